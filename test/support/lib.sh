@@ -10,6 +10,8 @@
 #   TEST_BUILDDIR   top of the build tree (default: the current directory)
 #   TEST_MPI        prefix of the MPI under test (default: the MPICH in the build tree)
 #   TEST_MPICC, TEST_MPIEXEC   its two commands, where they are not in TEST_MPI/bin
+#   TEST_MPIFC      its Fortran compiler, if it has one
+#   TEST_LIBDIR     where the ranks look for libraries first (default: TEST_MPI/lib)
 #   TEST_PRELOAD    path of liboceanfs, to test that face
 #   TEST_SCRATCH    a directory on the file system under test (default: TMPDIR)
 #   TEST_LONG       1 for the longer runs
@@ -19,6 +21,7 @@ srcdir=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 builddir=$(cd "${TEST_BUILDDIR:-.}" && pwd) || exit
 mpicc=${TEST_MPICC:-${TEST_MPI:-$builddir/mpich/stage}/bin/mpicc}
 mpiexec=${TEST_MPIEXEC:-${TEST_MPI:-$builddir/mpich/stage}/bin/mpiexec}
+mpifc=${TEST_MPIFC:-}
 long=${TEST_LONG:-0}
 face=${TEST_PRELOAD:+preload}
 face=${face:-adio}
@@ -28,10 +31,14 @@ case $("$mpiexec" --version 2>&1) in
 *) mpi_kind=mpich ;;
 esac
 
+# Programs in the build tree name the installed MPICH, which may be older or absent.
+libdir=${TEST_LIBDIR:-${TEST_MPI:-$builddir/mpich/stage}/lib}
+[ ! -d "$libdir" ] || export LD_LIBRARY_PATH=$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+
 # Programs and logs go to $workdir, which is always local; data files go to $scratch.
 workdir=$(mktemp -d) || exit
 scratch=$(mktemp -d "${TEST_SCRATCH:-${TMPDIR:-/tmp}}/oceanfs-test.XXXXXX") || exit
-export srcdir builddir mpicc mpiexec long face mpi_kind workdir scratch
+export srcdir builddir mpicc mpifc mpiexec long face mpi_kind workdir scratch
 
 finish_script() {
     local status=$?
@@ -64,6 +71,18 @@ check() {
         ;;
     esac
     rm -f "$log"
+}
+
+# relay LABEL COMMAND...: passes on the results of a command that ends in test/run, under a label.
+relay() {
+    local label=$1 status
+    shift
+    "$@" 2>&1 </dev/null | tee "$workdir/.relay" | sed -uE -e '/^(failed: |[0-9]+ (passed,|skipped)|$)/d' \
+        -e "s/^(ok -|FAIL -|skip -|==) /&$label: /"
+    status=${PIPESTATUS[0]}
+    [ "$status" -ne 0 ] || return 0
+    : >"$workdir/.failed"
+    grep -aq '^FAIL - ' "$workdir/.relay" || printf 'FAIL - %s (status %d)\n' "$label" "$status"
 }
 
 # host_list RANKS NODES: a host for each rank, as TEST_PLACEMENT asks. Under "uneven" the last

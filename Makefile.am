@@ -1,0 +1,73 @@
+ACLOCAL_AMFLAGS = -I build-aux/autotools
+
+AM_CPPFLAGS = -I$(srcdir)/ad_oceanfs
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+AM_LDFLAGS = -pthread
+
+# Each directory's Makefile.mk appends to these.
+bin_PROGRAMS =
+bin_SCRIPTS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+dist_bin_SCRIPTS =
+dist_doc_DATA =
+dist_man_MANS =
+dist_pkgdata_DATA =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README.md adio autogen.sh doc quickstart \
+    build-aux/build-mpich build-aux/cache.sh build-aux/modulefile.in
+
+include tools/Makefile.mk
+include examples/Makefile.mk
+include test/Makefile.mk
+
+if WITH_MPICH_SOURCE
+mpich_stage = $(abs_builddir)/mpich/stage
+DEFAULT_INCLUDES = -isystem $(mpich_stage)/include
+BUILT_SOURCES += mpich/stage.done
+
+mpich_flags = --with-file-system=oceanfs+ufs+nfs --with-device=ch4:ofi \
+    --with-libfabric=$(LIBFABRIC_PREFIX) --with-hwloc=$(HWLOC_PREFIX) \
+    --with-datatype-engine=dataloop --disable-cxx --disable-static --disable-maintainer-mode \
+    CC='$(CC)'
+if HAVE_FORTRAN
+mpich_flags += --enable-fortran=all FC='$(MPICH_FC)' FFLAGS='$(LAX_FCFLAGS)' FCFLAGS='$(LAX_FCFLAGS)'
+else
+mpich_flags += --disable-fortran
+endif
+
+mpich/stage.done: FORCE
+	@$(srcdir)/build-aux/build-mpich '$(MPICH_SOURCE)' '$(prefix)' $(mpich_flags) $(MPICH_FLAGS)
+
+install-exec-local: mpich/stage.done
+	$(MKDIR_P) '$(DESTDIR)$(prefix)'
+	cp -dR --remove-destination mpich/image/. '$(DESTDIR)$(prefix)'
+
+distclean-local:
+	rm -rf mpich
+
+uninstall-local:
+	cd mpich/image && find . ! -type d -printf '$(DESTDIR)$(prefix)/%P\0' | xargs -0 rm -f
+
+module_usage = Build with this module's mpicc, and put oceanfs: before a file's name.
+else
+module_usage = Start a program as: mpiexec -n 4 oceanfs-run --all ./program
+endif
+
+modulefile = $(datadir)/modulefiles/$(PACKAGE)/$(VERSION)
+
+install-data-local:
+	$(MKDIR_P) "$$(dirname '$(DESTDIR)$(modulefile)')"
+	sed -e 's|[@]VERSION@|$(VERSION)|' -e "s|[@]usage@|$(module_usage)|" \
+	    -e 's|[@]bindir@|$(bindir)|' -e 's|[@]libdir@|$(libdir)|' -e 's|[@]mandir@|$(mandir)|' \
+	    $(srcdir)/build-aux/modulefile.in >'$(DESTDIR)$(modulefile)'
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(modulefile)'
+
+FORCE:
+.PHONY: FORCE
