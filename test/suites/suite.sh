@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Runs other projects' test programs, unchanged, through the driver.
+
+# shellcheck source=test/support/project.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../support/project.sh"
+
+# compile PROGRAM ARG...
+compile() {
+    "$mpicc" -w -I"$workdir" -o "$workdir/$1" "${@:2}"
+}
+
+# through_driver VERDICT RANKS PROGRAM [ARG...]
+# Passes if the program ends well, prints a line that matches VERDICT, and the driver reported a
+# file of its own. Each program starts in an empty directory.
+through_driver() {
+    local verdict=$1 ranks=$2 program=$workdir/$3
+    shift 3
+    mkdir "$scratch/run" && cd "$scratch/run" || return
+    rm -f "$program.json"
+    ROMIO_FSTYPE_FORCE=oceanfs: OCEANFS_REPORT=json OCEANFS_REPORT_FILE=$program.json \
+        mpi_run "$ranks" "$program" "$@" >"$program.out" 2>&1
+    local status=$?
+    cd "$scratch" && rm -rf run
+    cat "$program.out"
+    [ "$status" -eq 0 ] || return 1
+    grep -qE "$verdict" "$program.out" || { echo "no line matches '$verdict'" && return 1; }
+    [ -s "$program.json" ] || { echo "the driver closed no file" && return 1; }
+}
+
+# with_memory GIB COMMAND...: for programs too large for the short run or for this machine.
+with_memory() {
+    [ "$long" = 1 ] || { echo "needs $1 GiB; make check-long runs it" && return 77; }
+    [ "$(awk '/^MemAvailable/ { print int($2 / 1048576) }' /proc/meminfo)" -ge "$1" ] ||
+        { echo "needs $1 GiB of free memory" && return 77; }
+    "${@:2}"
+}
