@@ -23,6 +23,13 @@ tools_oceanfs_demo_SOURCES = tools/oceanfs-demo.c ad_oceanfs/domain.c
 tools_oceanfs_demo_CPPFLAGS = $(AM_CPPFLAGS)
 tools_oceanfs_demo_LDADD = tools/bench/libbench.la
 
+if HAVE_HDF5
+noinst_PROGRAMS += tools/hdf5-bench
+tools_hdf5_bench_SOURCES = tools/hdf5-bench.c
+tools_hdf5_bench_CPPFLAGS = $(HDF5_CPPFLAGS)
+tools_hdf5_bench_LDADD = tools/bench/libbench.la $(HDF5_LIBS)
+endif
+
 dist_man_MANS += tools/oceanfs-bench.1 tools/oceanfs-demo.1
 EXTRA_DIST += tools/oceanfs-run.in
 

@@ -1,0 +1,133 @@
+/* handlers inherited|fatal|hints FILE
+ *
+ *   inherited   a failed call reaches the right error handler, once, with the file and the class
+ *   fatal       MPI_ERRORS_ARE_FATAL ends the job
+ *   hints       prints all the hints of the file, to compare one run with another */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int calls;
+static int seen_code;
+static MPI_File seen_file;
+
+static void record(MPI_File *file, int *code, ...)
+{
+    calls++;
+    seen_file = *file;
+    seen_code = *code;
+}
+
+static void expect(int condition, const char *what)
+{
+    if (!condition) {
+        printf("wrong: %s\n", what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static int class_of(int code)
+{
+    int class;
+    MPI_Error_class(code, &class);
+    return class;
+}
+
+static void expect_handled(int code, MPI_File file, int class, const char *what)
+{
+    expect(calls == 1 && seen_file == file && class_of(seen_code) == class &&
+               class_of(code) == class,
+           what);
+    calls = 0;
+}
+
+static MPI_File create(const char *name)
+{
+    MPI_File file;
+    int code =
+        MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    expect(code == MPI_SUCCESS, "open");
+    return file;
+}
+
+static int set_backward_view(MPI_File file)
+{
+    MPI_Datatype backward;
+    MPI_Type_create_hvector(2, 1, -8, MPI_INT, &backward);
+    MPI_Type_commit(&backward);
+    int code = MPI_File_set_view(file, 0, MPI_INT, backward, "native", MPI_INFO_NULL);
+    MPI_Type_free(&backward);
+    return code;
+}
+
+static void test_inherited(const char *name)
+{
+    MPI_Errhandler handler;
+    MPI_File file;
+    int value = 0;
+
+    MPI_File_create_errhandler(record, &handler);
+    MPI_File_set_errhandler(MPI_FILE_NULL, handler);
+    MPI_Errhandler_free(&handler);
+    expect_handled(MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
+                   MPI_FILE_NULL, MPI_ERR_NO_SUCH_FILE, "a missing file");
+
+    MPI_Barrier(MPI_COMM_WORLD);
+    file = create(name);
+    expect_handled(set_backward_view(file), file, MPI_ERR_TYPE, "an illegal view");
+    expect_handled(MPI_File_write_at(file, 0, &value, -1, MPI_INT, MPI_STATUS_IGNORE), file,
+                   MPI_ERR_COUNT, "a negative count");
+    expect(MPI_File_write_at_all(file, 0, &value, 1, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+               calls == 0,
+           "a good write");
+    MPI_File_call_errhandler(file, MPI_ERR_IO);
+    expect_handled(MPI_ERR_IO, file, MPI_ERR_IO, "call_errhandler");
+
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    expect(class_of(set_backward_view(file)) == MPI_ERR_TYPE && calls == 0, "MPI_ERRORS_RETURN");
+    expect(MPI_File_close(&file) == MPI_SUCCESS, "close");
+}
+
+static void test_fatal(const char *name)
+{
+    MPI_File file = create(name);
+
+    MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
+    set_backward_view(file);
+    puts("survived");
+    MPI_File_close(&file);
+}
+
+static void print_hints(const char *name)
+{
+    MPI_File file = create(name);
+    MPI_Info info;
+    int keys, found;
+
+    expect(MPI_File_get_info(file, &info) == MPI_SUCCESS, "get_info");
+    MPI_Info_get_nkeys(info, &keys);
+    printf("%d hints\n", keys);
+    for (int i = 0; i < keys; i++) {
+        char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
+        MPI_Info_get_nthkey(info, i, key);
+        MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+        printf("%s=%s\n", key, value);
+    }
+    MPI_Info_free(&info);
+    expect(MPI_File_close(&file) == MPI_SUCCESS, "close");
+}
+
+int main(int argc, char **argv)
+{
+    expect(argc == 3, "the arguments");
+    MPI_Init(&argc, &argv);
+    if (strcmp(argv[1], "inherited") == 0)
+        test_inherited(argv[2]);
+    else if (strcmp(argv[1], "fatal") == 0)
+        test_fatal(argv[2]);
+    else
+        print_hints(argv[2]);
+    MPI_Finalize();
+    return EXIT_SUCCESS;
+}
