@@ -43,6 +43,7 @@ program every_call
     call MPI_Init(e)
     call MPI_Comm_rank(MPI_COMM_WORLD, rank, e)
     call MPI_Comm_size(MPI_COMM_WORLD, ranks, e)
+    call open_missing_file()
     call MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL, e)
     mine = reshape([(i * ranks + rank, i = 0, n * parts - 1)], shape(mine))
     got = -1
@@ -92,6 +93,15 @@ contains
         call MPI_File_sync(file, e)
         call MPI_Barrier(MPI_COMM_WORLD, e)
         call MPI_File_sync(file, e)
+    end subroutine
+
+    subroutine open_missing_file()
+        integer :: code, class
+
+        call MPI_File_open(MPI_COMM_WORLD, trim(name) // '.missing', MPI_MODE_RDONLY, &
+                           MPI_INFO_NULL, file, code)
+        call MPI_Error_class(code, class, e)
+        call expect(class == MPI_ERR_NO_SUCH_FILE, 'a missing file')
     end subroutine
 
     subroutine check_settings()
