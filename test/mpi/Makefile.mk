@@ -1,0 +1,48 @@
+EXTRA_DIST += test/mpi/cases.sh test/mpi/client.test test/mpi/errors.test test/mpi/faults.test \
+    test/mpi/hdf5.test test/mpi/hints.test test/mpi/interface.test test/mpi/random.test \
+    test/mpi/reported.test test/mpi/scale.test test/mpi/selection.test
+
+check_LTLIBRARIES += test/mpi/libharness.la
+test_mpi_libharness_la_SOURCES = \
+    test/mpi/expect.c test/mpi/expect.h \
+    test/mpi/harness.c test/mpi/harness.h \
+    test/mpi/slots.c test/mpi/slots.h \
+    test/mpi/typemap.c test/mpi/typemap.h \
+    test/mpi/ways.c test/mpi/ways.h
+
+check_PROGRAMS += test/mpi/errors test/mpi/external32 test/mpi/job test/mpi/large \
+    test/mpi/nonblocking test/mpi/pointers test/mpi/random test/mpi/reported test/mpi/threads
+test_mpi_errors_LDADD = test/mpi/libharness.la
+test_mpi_external32_LDADD = test/mpi/libharness.la
+test_mpi_job_LDADD = test/mpi/libharness.la
+test_mpi_large_LDADD = test/mpi/libharness.la
+test_mpi_nonblocking_LDADD = test/mpi/libharness.la
+test_mpi_pointers_LDADD = test/mpi/libharness.la
+test_mpi_random_LDADD = test/mpi/libharness.la
+test_mpi_reported_LDADD = test/mpi/libharness.la
+test_mpi_threads_LDADD = test/mpi/libharness.la
+
+# The linker exports the spy's functions because the C library has others of the same names.
+spy_sources = test/mpi/spy.c test/mpi/spy.h test/support/interpose.h
+check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/scale
+test_mpi_client_SOURCES = test/mpi/client.c $(spy_sources)
+test_mpi_client_LDADD = test/mpi/libharness.la -ldl
+test_mpi_faults_SOURCES = test/mpi/faults.c $(spy_sources)
+test_mpi_faults_LDADD = test/mpi/libharness.la -ldl
+test_mpi_files_SOURCES = test/mpi/files.c $(spy_sources)
+test_mpi_files_LDADD = test/mpi/libharness.la -ldl
+test_mpi_scale_SOURCES = test/mpi/scale.c $(spy_sources)
+test_mpi_scale_LDADD = test/mpi/libharness.la -ldl
+
+if HAVE_HDF5
+check_PROGRAMS += test/mpi/hdf5
+test_mpi_hdf5_CPPFLAGS = $(HDF5_CPPFLAGS)
+test_mpi_hdf5_LDADD = test/mpi/libharness.la $(HDF5_LIBS)
+endif
+
+# Libtool makes a shared object only of a library that has an -rpath.
+check_LTLIBRARIES += test/support/standin.la
+test_support_standin_la_SOURCES = test/support/standin.c test/support/standin.h \
+    test/support/interpose.h
+test_support_standin_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -rpath '$(abs_builddir)'
+test_support_standin_la_LIBADD = -ldl
