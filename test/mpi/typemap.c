@@ -502,6 +502,16 @@ static bool is_legal(const struct typemap *map, enum use use)
     return true;
 }
 
+/* Leaves out what the MPI libraries themselves cannot construct. */
+static bool can_build(constructor *build, const struct typemap *child)
+{
+    /* Open MPI refuses an array of empty items, and one that runs backwards is not defined. */
+    if (build == subarray || build == darray)
+        return child->size > 0 && child->extent > 0;
+    /* MPICH 4.0's dataloop engine aborts in MPI_Type_commit. */
+    return build != indexed || child->extent != 0;
+}
+
 static struct typemap nested(const struct recipe *recipe, int depth)
 {
     static constructor *const constructors[] = {
@@ -514,8 +524,7 @@ static struct typemap nested(const struct recipe *recipe, int depth)
     for (;;) {
         struct typemap map = {0};
         constructor *build = constructors[roll(recipe->dice, 0, LENGTH(constructors) - 1)];
-        /* An array of items that run backwards is not defined. */
-        if ((build == subarray || build == darray) && child.extent <= 0)
+        if (!can_build(build, &child))
             continue;
         const char *name = build(recipe, &map, &child);
         measure(&map);
