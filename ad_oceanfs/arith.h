@@ -38,7 +38,7 @@ static inline int64_t ofs_round_up(int64_t value, int64_t unit)
 static inline bool ofs_scale(int64_t a, int64_t b, int64_t c, int64_t *result)
 {
     return !__builtin_mul_overflow(a, b, result) && !__builtin_add_overflow(*result, c, result) &&
-           *result < OFS_LIMIT && *result > -OFS_LIMIT;
+           *result<OFS_LIMIT && * result> - OFS_LIMIT;
 }
 
 /* A positive divisor with its inverse, which is computed once so that loops only multiply. */

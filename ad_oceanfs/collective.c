@@ -1,0 +1,171 @@
+#include "collective.h"
+
+/* A path is named by its counter in the report. */
+#define UNDECIDED OFS_COUNTER_COUNT
+
+void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
+                         const struct ofs_call *arguments, bool blocking)
+{
+    call->file = file;
+    call->blocking = blocking;
+    call->stage = OFS_STARTING;
+    call->went_alone = false;
+    call->error = ofs_data_prepare(file, arguments, &call->data);
+}
+
+static int64_t hint_for(const struct ofs_collective *call)
+{
+    return call->file->hints.values[OFS_CB_READ + call->data.transfer.direction];
+}
+
+/* Whether a system call for each piece costs less than passing the data through a window. */
+static bool has_large_pieces(const struct ofs_collective *call)
+{
+    const struct ofs_file *file = call->file;
+    const struct ofs_transfer *transfer = &call->data.transfer;
+    int64_t pieces = ofs_pattern_pieces(&transfer->file);
+
+    if (pieces == 1 && transfer->direction == OFS_READ)
+        return file->team->node.count == 1 || transfer->file.bytes >= 4 * OFS_KIB;
+    return (double)transfer->file.bytes >= (double)pieces * (double)(4 * file->call_bytes);
+}
+
+/* Why a rank does its own I/O without hearing from the others, which saves a vote. */
+static enum ofs_counter reason_to_go_alone(const struct ofs_collective *call)
+{
+    const struct ofs_file *file = call->file;
+    const struct ofs_transfer *transfer = &call->data.transfer;
+
+    if (transfer->file.bytes == 0)
+        return UNDECIDED;
+    if (file->size == 1)
+        return OFS_N_PATH_ALONE;
+    if (file->atomic && ofs_writable(file))
+        return OFS_N_PATH_ATOMIC;
+    if (!ofs_pattern_ascends(&transfer->file))
+        return OFS_N_PATH_UNORDERED;
+    if (hint_for(call) != OFS_AUTOMATIC)
+        return hint_for(call) == OFS_DISABLE ? OFS_N_PATH_DISABLED : UNDECIDED;
+    /* A write must first learn whether nodes share blocks, and whether it can do without locks. */
+    if (transfer->direction == OFS_WRITE && (file->team->node.count > 1 || file->holes))
+        return UNDECIDED;
+    return has_large_pieces(call) ? OFS_N_PATH_LARGE : UNDECIDED;
+}
+
+static enum ofs_counter choose_path(const struct ofs_collective *call, const struct ofs_tally *all)
+{
+    double span = (double)(all->range.end - all->range.first);
+
+    if (hint_for(call) == OFS_ENABLE)
+        return OFS_N_PATH_FORCED;
+    if (call->data.transfer.direction == OFS_READ)
+        return span > (double)all->bytes + (double)all->pieces * (double)call->file->call_bytes
+                   ? OFS_N_PATH_SPARSE
+                   : OFS_N_PATH_SMALL;
+    if (all->flags & OFS_SMALL_PIECES)
+        return OFS_N_PATH_SMALL;
+    return all->flags & OFS_SHARED_BLOCK && all->flags & OFS_UNALIGNED ? OFS_N_PATH_SHARED_BLOCKS
+                                                                       : OFS_N_PATH_LARGE;
+}
+
+static void describe_own_part(const struct ofs_collective *call, struct ofs_tally *tally)
+{
+    const struct ofs_pattern *pattern = &call->data.transfer.file;
+    int64_t block = call->file->hints.values[OFS_STRIPING_UNIT];
+
+    tally->range = ofs_pattern_bounds(pattern);
+    tally->block_end = ofs_round_up(tally->range.end, block);
+    tally->bytes = pattern->bytes;
+    tally->pieces = ofs_pattern_pieces(pattern);
+    tally->grain = (uint64_t)(tally->range.first | tally->range.end);
+    if (tally->range.end - tally->range.first > pattern->bytes)
+        tally->grain |= pattern->top.grain | (uint64_t)pattern->origin;
+    if (!has_large_pieces(call))
+        tally->flags |= OFS_SMALL_PIECES;
+
+    bool aligned = tally->range.end - tally->range.first == pattern->bytes
+                       ? tally->range.first % block == 0 && tally->range.end == tally->block_end
+                       : (tally->grain & -tally->grain) % (uint64_t)block == 0;
+    if (!aligned)
+        tally->flags |= OFS_UNALIGNED;
+}
+
+static ofs_error move_own_part(struct ofs_collective *call, bool exclusive)
+{
+    ofs_error error = ofs_data_move(call->file, &call->data, exclusive);
+
+    return call->data.transfer.direction == OFS_WRITE
+               ? ofs_first_error(error, ofs_publish(call->file))
+               : error;
+}
+
+static void start(struct ofs_collective *call)
+{
+    struct ofs_tally tally = ofs_tally(call->error);
+    struct ofs_pattern *pattern = &call->data.transfer.file;
+    enum ofs_counter reason = reason_to_go_alone(call);
+
+    if (reason != UNDECIDED) {
+        call->went_alone = true;
+        call->file->stats.counts[reason]++;
+        tally.error = move_own_part(call, false);
+        ofs_pattern_flat(pattern, 0, 0);
+    } else if (pattern->bytes > 0) {
+        describe_own_part(call, &tally);
+    }
+    ofs_vote_cast(&call->vote, call->file->team, &tally);
+    call->stage = OFS_OPENING;
+}
+
+/* Acts on the opening vote, and returns whether that was all. */
+static bool take_path(struct ofs_collective *call)
+{
+    struct ofs_file *file = call->file;
+    const struct ofs_tally *all = &call->vote.tally;
+    enum ofs_counter path = all->bytes == 0 ? OFS_N_PATH_EMPTY : choose_path(call, all);
+
+    call->error = all->error;
+    if (call->error)
+        return true;
+    file->stats.counts[path] += !call->went_alone;
+    if (path == OFS_N_PATH_EMPTY)
+        return true;
+    if (path == OFS_N_PATH_LARGE || path == OFS_N_PATH_SPARSE) {
+        struct ofs_tally tally =
+            ofs_tally(call->went_alone ? OFS_OK : move_own_part(call, call->blocking));
+        ofs_vote_cast(&call->vote, file->team, &tally);
+        call->stage = OFS_CLOSING;
+    } else {
+        ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
+        call->stage = OFS_IN_ROUNDS;
+    }
+    return false;
+}
+
+bool ofs_collective_poll(void *state)
+{
+    struct ofs_collective *call = state;
+    struct ofs_file *file = call->file;
+
+    if (call->stage == OFS_STARTING)
+        start(call);
+    if (call->stage == OFS_OPENING) {
+        if (!ofs_vote_poll(&call->vote, file->team, file->comm))
+            return false;
+        if (take_path(call))
+            return true;
+    }
+    if (call->stage == OFS_CLOSING) {
+        if (!ofs_vote_poll(&call->vote, file->team, file->comm))
+            return false;
+        call->error = call->vote.tally.error;
+        return true;
+    }
+    if (!ofs_rounds_poll(&call->rounds))
+        return false;
+    call->error = call->rounds.vote.tally.error;
+    if (!call->went_alone)
+        call->data.done =
+            ofs_pattern_position(&call->data.transfer.file, call->rounds.vote.tally.eof);
+    return true;
+}

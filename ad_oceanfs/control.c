@@ -1,0 +1,94 @@
+/* Calls on a file as a whole: sync, size and atomicity. */
+#include "file.h"
+
+ofs_error ofs_publish(struct ofs_file *file)
+{
+    if (!file->grouped)
+        return OFS_OK;
+
+    ofs_error error = ofs_store_sync(&file->store);
+    if (file->amode & MPI_MODE_RDWR)
+        ofs_store_forget(&file->store);
+    return error;
+}
+
+ofs_error ofs_sync(struct ofs_file *file)
+{
+    if (!ofs_writable(file))
+        return ofs_fail(OFS_E_READ_ONLY);
+    ofs_lock_collective(file);
+    file->stats.counts[OFS_N_SYNCS]++;
+    return ofs_unlock(
+        file, ofs_agree(file, file->grouped ? ofs_publish(file) : ofs_store_sync(&file->store)));
+}
+
+/* Also a barrier, so that no rank's earlier write comes after what follows. */
+static ofs_error agree_on_value(struct ofs_file *file, ofs_error error, int64_t value)
+{
+    struct ofs_tally tally = ofs_tally(error);
+
+    tally.range = (struct ofs_range){value, value};
+    if (ofs_vote(file, &tally))
+        return tally.error;
+    return tally.range.first == tally.range.end ? OFS_OK : ofs_fail(OFS_E_NOT_SAME);
+}
+
+static ofs_error change_size(struct ofs_file *file, int64_t bytes,
+                             ofs_error (*change)(struct ofs_store *, int64_t))
+{
+    if (file->amode & (MPI_MODE_RDONLY | MPI_MODE_SEQUENTIAL))
+        return ofs_fail(ofs_writable(file) ? OFS_E_SEQUENTIAL : OFS_E_READ_ONLY);
+    ofs_lock_collective(file);
+
+    ofs_error error = bytes < 0 || bytes >= OFS_LIMIT
+                          ? ofs_fail(bytes < 0 ? OFS_E_NEGATIVE : OFS_E_TOO_FAR)
+                          : ofs_publish(file);
+    error = agree_on_value(file, error, bytes);
+    if (error)
+        return ofs_unlock(file, error);
+    if (file->rank == 0)
+        error = change(&file->store, bytes);
+    return ofs_unlock(file, ofs_agree(file, error ? error : ofs_publish(file)));
+}
+
+ofs_error ofs_set_size(struct ofs_file *file, MPI_Offset bytes)
+{
+    return change_size(file, bytes, ofs_store_resize);
+}
+
+ofs_error ofs_preallocate(struct ofs_file *file, MPI_Offset bytes)
+{
+    return change_size(file, bytes, ofs_store_preallocate);
+}
+
+ofs_error ofs_get_size(struct ofs_file *file, MPI_Offset *bytes)
+{
+    struct ofs_file_facts facts = {0};
+
+    if (!bytes)
+        return ofs_fail(OFS_E_NULL_ARGUMENT);
+    ofs_lock(file);
+    ofs_error error = ofs_store_stat(&file->store, &facts);
+    *bytes = facts.bytes;
+    return ofs_unlock(file, error);
+}
+
+ofs_error ofs_set_atomicity(struct ofs_file *file, bool atomic, bool agreed)
+{
+    ofs_lock_collective(file);
+
+    ofs_error error = agreed ? OFS_OK : agree_on_value(file, OFS_OK, atomic);
+    if (!error && atomic && file->grouped)
+        error = ofs_fail(OFS_E_ATOMIC_GROUP);
+    if (!error)
+        file->atomic = atomic;
+    return ofs_unlock(file, error);
+}
+
+ofs_error ofs_get_atomicity(struct ofs_file *file, int *atomic)
+{
+    if (!atomic)
+        return ofs_fail(OFS_E_NULL_ARGUMENT);
+    *atomic = file->atomic;
+    return OFS_OK;
+}

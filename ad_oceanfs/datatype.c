@@ -1,0 +1,333 @@
+#include "datatype.h"
+#include "contents.h"
+#include "external32.h"
+
+#include <pthread.h>
+
+/* A decoded type. Its bounds come from MPI, except in external32, where they are worked out. */
+struct part {
+    struct ofs_shape shape;
+    int64_t lower, extent;
+};
+
+enum {
+    MEMO_SIZE = 16
+};
+
+struct decoder {
+    struct ofs_layout *layout;
+    bool external;
+    int depth;
+    /* A struct may name one type many times. Holding a handle keeps it from being reused. */
+    struct {
+        MPI_Datatype type;
+        struct part part;
+    } memo[MEMO_SIZE];
+    int memo_count;
+};
+
+static struct part decode(struct decoder *decoder, MPI_Datatype type);
+
+static void fail(struct decoder *decoder, ofs_error error)
+{
+    decoder->layout->error = ofs_first_error(decoder->layout->error, error);
+}
+
+static int64_t scale(struct decoder *decoder, int64_t a, int64_t b, int64_t c)
+{
+    int64_t result;
+
+    if (ofs_scale(a, b, c, &result))
+        return result;
+    fail(decoder, ofs_fail(OFS_E_TOO_FAR));
+    return 0;
+}
+
+/* Takes over the handle. */
+static struct part decode_member(struct decoder *decoder, MPI_Datatype *type)
+{
+    for (int i = 0; i < ofs_min(decoder->memo_count, MEMO_SIZE); i++)
+        if (decoder->memo[i].type == *type)
+            return decoder->memo[i].part;
+
+    struct part part = decode(decoder, *type);
+    int slot = decoder->memo_count % MEMO_SIZE;
+    if (decoder->memo_count++ >= MEMO_SIZE)
+        ofs_type_drop(&decoder->memo[slot].type);
+    decoder->memo[slot].type = *type;
+    decoder->memo[slot].part = part;
+    *type = MPI_DATATYPE_NULL;
+    return part;
+}
+
+static struct part repeat(struct decoder *decoder, struct part part, int64_t count, int64_t stride)
+{
+    if (count == 0)
+        return (struct part){0};
+
+    int64_t reach = scale(decoder, count - 1, stride, 0);
+    return (struct part){ofs_layout_repeat(decoder->layout, part.shape, count, stride),
+                         scale(decoder, 1, part.lower, ofs_min(reach, 0)),
+                         scale(decoder, 1, part.extent, ofs_max(reach, -reach))};
+}
+
+static struct part decode_basic(struct decoder *decoder, MPI_Datatype type)
+{
+    struct ofs_layout *layout = decoder->layout;
+    MPI_Count bytes = 0, first = 0, span = 0;
+
+    if (decoder->external) {
+        int64_t external = 0;
+        fail(decoder, ofs_external_bytes(type, &external));
+        return (struct part){ofs_layout_piece(layout, external), 0, external};
+    }
+    fail(decoder, ofs_mpi(PMPI_Type_size_x(type, &bytes)));
+    fail(decoder, ofs_mpi(PMPI_Type_get_true_extent_x(type, &first, &span)));
+    if (bytes == span || bytes == 0)
+        return (struct part){.shape = ofs_layout_piece(layout, bytes)};
+
+    /* Only a pair such as MPI_SHORT_INT has a hole, before its int. */
+    struct ofs_list list = ofs_list_begin(layout, 2);
+    ofs_list_add_piece(&list, 0, bytes - (int64_t)sizeof(int));
+    ofs_list_add_piece(&list, span - (int64_t)sizeof(int), sizeof(int));
+    return (struct part){.shape = ofs_list_end(&list)};
+}
+
+/* The indexed constructors and struct: blocks, each with a length and a displacement. */
+static struct part decode_blocks(struct decoder *decoder, struct ofs_contents *contents)
+{
+    int combiner = contents->combiner;
+    bool one_length =
+        combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
+    bool in_bytes = combiner != MPI_COMBINER_INDEXED && combiner != MPI_COMBINER_INDEXED_BLOCK;
+    int64_t count = ofs_argument(contents, 0);
+    int64_t displacements = 1 + (one_length ? 1 : count);
+    struct ofs_list list = ofs_list_begin(decoder->layout, count);
+    struct ofs_range bounds = {INT64_MAX, INT64_MIN};
+    struct part member = {0}, block = {0};
+    int64_t block_length = -1;
+
+    for (int64_t i = 0; i < count && !decoder->layout->error; i++) {
+        if (i < contents->type_count) {
+            member = decode_member(decoder, &contents->types[i]);
+            block_length = -1;
+        }
+        const struct ofs_node *node = member.shape.node;
+        int64_t length = ofs_argument(contents, one_length ? 1 : 1 + i);
+        if (length == 0)
+            continue;
+        int64_t offset = scale(decoder, ofs_argument(contents, displacements + i),
+                               in_bytes ? 1 : member.extent, 0);
+
+        if (node && node->kind == OFS_PIECE && node->bytes.value == member.extent) {
+            block.lower = member.lower;
+            block.extent = scale(decoder, length, member.extent, 0);
+            ofs_list_add_piece(&list, offset + member.shape.origin, block.extent);
+        } else {
+            if (length != block_length)
+                block = repeat(decoder, member, block_length = length, member.extent);
+            ofs_list_add(&list, ofs_layout_shift(decoder->layout, block.shape, offset, 1));
+        }
+        if (decoder->external) {
+            int64_t lower = scale(decoder, 1, offset, block.lower);
+            bounds.first = ofs_min(bounds.first, lower);
+            bounds.end = ofs_max(bounds.end, scale(decoder, 1, lower, block.extent));
+        }
+    }
+    if (bounds.first > bounds.end)
+        bounds = (struct ofs_range){0, 0};
+    return (struct part){ofs_list_end(&list), bounds.first, bounds.end - bounds.first};
+}
+
+/* What a subarray or darray takes of one dimension: `length` of every `period` elements, from
+ * `first` up to `end`. */
+struct selection {
+    int64_t size, first, length, period, end;
+};
+
+static struct selection select_subarray(const struct ofs_contents *contents, int64_t dimension)
+{
+    int64_t dimensions = ofs_argument(contents, 0);
+    int64_t length = ofs_argument(contents, 1 + dimensions + dimension);
+    int64_t first = ofs_argument(contents, 1 + 2 * dimensions + dimension);
+
+    return (struct selection){ofs_argument(contents, 1 + dimension), first, length, length,
+                              first + length};
+}
+
+static struct selection select_darray(const struct ofs_contents *contents, int64_t dimension)
+{
+    int64_t dimensions = ofs_argument(contents, 2);
+    int64_t size = ofs_argument(contents, 3 + dimension);
+    int64_t distribution = ofs_argument(contents, 3 + dimensions + dimension);
+    int64_t length = ofs_argument(contents, 3 + 2 * dimensions + dimension);
+    int64_t grid = 3 + 3 * dimensions;
+    int64_t processes = ofs_argument(contents, grid + dimension);
+    int64_t rank = ofs_argument(contents, 1);
+
+    /* The process grid is row-major whatever the array's order. */
+    for (int64_t later = dimension + 1; later < dimensions; later++)
+        rank /= ofs_argument(contents, grid + later);
+    if (distribution == MPI_DISTRIBUTE_NONE)
+        return (struct selection){size, 0, size, size, size};
+    if (length == MPI_DISTRIBUTE_DFLT_DARG)
+        length = distribution == MPI_DISTRIBUTE_BLOCK ? (size + processes - 1) / processes : 1;
+    return (struct selection){size, rank % processes * length, length, processes * length, size};
+}
+
+static struct part apply_selection(struct decoder *decoder, struct part element,
+                                   struct selection taken)
+{
+    struct ofs_layout *layout = decoder->layout;
+    int64_t extent = scale(decoder, taken.size, element.extent, 0);
+
+    if (taken.first >= taken.end || taken.length == 0)
+        return (struct part){.extent = extent};
+
+    int64_t blocks = (taken.end - taken.first + taken.period - taken.length) / taken.period;
+    int64_t tail = taken.first + blocks * taken.period;
+    struct ofs_shape shape = ofs_layout_repeat(layout, element.shape, taken.length, element.extent);
+    shape =
+        ofs_layout_repeat(layout, shape, blocks, scale(decoder, taken.period, element.extent, 0));
+    shape = ofs_layout_shift(layout, shape, taken.first, element.extent);
+    if (tail < taken.end) {
+        struct ofs_list list = ofs_list_begin(layout, 2);
+        ofs_list_add(&list, shape);
+        shape = ofs_layout_repeat(layout, element.shape, taken.end - tail, element.extent);
+        ofs_list_add(&list, ofs_layout_shift(layout, shape, tail, element.extent));
+        shape = ofs_list_end(&list);
+    }
+    return (struct part){shape, 0, extent};
+}
+
+static struct part decode_array(struct decoder *decoder, const struct ofs_contents *contents,
+                                struct part part)
+{
+    bool distributed = contents->combiner == MPI_COMBINER_DARRAY;
+    int64_t dimensions = ofs_argument(contents, distributed ? 2 : 0);
+    int64_t order = ofs_argument(contents, distributed ? 3 + 4 * dimensions : 1 + 3 * dimensions);
+
+    for (int64_t i = 0; i < dimensions; i++) {
+        int64_t dimension = order == MPI_ORDER_C ? dimensions - 1 - i : i;
+        part = apply_selection(decoder, part,
+                               distributed ? select_darray(contents, dimension)
+                                           : select_subarray(contents, dimension));
+    }
+    return part;
+}
+
+static struct part decode_derived(struct decoder *decoder, struct ofs_contents *contents)
+{
+    int combiner = contents->combiner;
+
+    if (combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_HINDEXED ||
+        combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK ||
+        combiner == MPI_COMBINER_STRUCT)
+        return decode_blocks(decoder, contents);
+
+    struct part old = decode_member(decoder, &contents->types[0]);
+    switch (combiner) {
+        case MPI_COMBINER_DUP:
+            return old;
+        case MPI_COMBINER_RESIZED:
+            return (struct part){old.shape, ofs_argument(contents, 0), ofs_argument(contents, 1)};
+        case MPI_COMBINER_CONTIGUOUS:
+            return repeat(decoder, old, ofs_argument(contents, 0), old.extent);
+        case MPI_COMBINER_VECTOR:
+        case MPI_COMBINER_HVECTOR:
+            return repeat(decoder, repeat(decoder, old, ofs_argument(contents, 1), old.extent),
+                          ofs_argument(contents, 0),
+                          scale(decoder, ofs_argument(contents, 2),
+                                combiner == MPI_COMBINER_VECTOR ? old.extent : 1, 0));
+        case MPI_COMBINER_SUBARRAY:
+        case MPI_COMBINER_DARRAY:
+            return decode_array(decoder, contents, old);
+        default:
+            fail(decoder, ofs_fail(OFS_E_BAD_TYPE));
+            return old;
+    }
+}
+
+static struct part decode(struct decoder *decoder, MPI_Datatype type)
+{
+    struct ofs_contents contents;
+    struct part part = {0};
+    MPI_Count lower = 0, extent = 0;
+
+    if (decoder->depth > OFS_MAX_DEPTH)
+        fail(decoder, ofs_fail(OFS_E_TOO_DEEP));
+    if (decoder->layout->error)
+        return part;
+    fail(decoder, ofs_contents_get(type, &contents));
+    decoder->depth++;
+    if (!decoder->layout->error)
+        part =
+            contents.type_count ? decode_derived(decoder, &contents) : decode_basic(decoder, type);
+    decoder->depth--;
+    ofs_contents_free(&contents);
+    if (!decoder->external && !decoder->layout->error) {
+        fail(decoder, ofs_mpi(PMPI_Type_get_extent_x(type, &lower, &extent)));
+        part.extent = scale(decoder, extent, 1, 0);
+    }
+    return part;
+}
+
+ofs_error ofs_decode(MPI_Datatype type, bool external, struct ofs_layout **layout)
+{
+    struct decoder decoder = {.layout = ofs_layout_new(), .external = external};
+
+    *layout = NULL;
+    if (!decoder.layout)
+        return ofs_fail(OFS_E_MEMORY);
+
+    struct part part = decode(&decoder, type);
+    for (int i = 0; i < ofs_min(decoder.memo_count, MEMO_SIZE); i++)
+        ofs_type_drop(&decoder.memo[i].type);
+
+    ofs_error error = decoder.layout->error;
+    decoder.layout->root = part.shape;
+    decoder.layout->extent = part.extent;
+    if (error)
+        ofs_layout_release(decoder.layout);
+    else
+        *layout = decoder.layout;
+    return error;
+}
+
+static int forget(MPI_Datatype type, int key, void *layout, void *unused)
+{
+    (void)type, (void)key, (void)unused;
+    ofs_layout_release(layout);
+    return MPI_SUCCESS;
+}
+
+/* MPI_TYPE_NULL_COPY_FN, which some libraries define as a symbol of their own. */
+static int keep_from_copies(MPI_Datatype type, int key, void *unused, void *in, void *out,
+                            int *copy)
+{
+    (void)type, (void)key, (void)unused, (void)in, (void)out;
+    *copy = 0;
+    return MPI_SUCCESS;
+}
+
+ofs_error ofs_decode_cached(MPI_Datatype type, struct ofs_layout **layout)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static int key = MPI_KEYVAL_INVALID;
+    ofs_error error = OFS_OK;
+    int found = 0;
+
+    pthread_mutex_lock(&mutex);
+    if (key == MPI_KEYVAL_INVALID)
+        error = ofs_mpi(PMPI_Type_create_keyval(keep_from_copies, forget, &key, NULL));
+    if (!error)
+        error = ofs_mpi(PMPI_Type_get_attr(type, key, layout, &found));
+    if (!error && !found) {
+        error = ofs_decode(type, false, layout);
+        found = !error && PMPI_Type_set_attr(type, key, *layout) == MPI_SUCCESS;
+    }
+    if (found)
+        ofs_layout_retain(*layout);
+    pthread_mutex_unlock(&mutex);
+    return error;
+}

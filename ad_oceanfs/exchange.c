@@ -1,0 +1,199 @@
+#include "exchange.h"
+
+static void check(struct ofs_exchange *exchange, int code)
+{
+    exchange->error = ofs_first_error(exchange->error, ofs_mpi(code));
+}
+
+/* A request that fails counts as finished. */
+static bool finished(struct ofs_exchange *exchange, MPI_Request *request)
+{
+    int done = true;
+
+    if (*request != MPI_REQUEST_NULL) {
+        int code = PMPI_Test(request, &done, MPI_STATUS_IGNORE);
+        check(exchange, code);
+        if (code != MPI_SUCCESS)
+            *request = MPI_REQUEST_NULL;
+    }
+    return *request == MPI_REQUEST_NULL;
+}
+
+static void count_message(struct ofs_exchange *exchange, int64_t bytes)
+{
+    exchange->stats->counts[OFS_N_MESSAGES]++;
+    exchange->stats->counts[OFS_N_MESSAGE_BYTES] += bytes;
+}
+
+void ofs_exchange_begin(struct ofs_exchange *exchange)
+{
+    struct ofs_team *team = exchange->team;
+    struct ofs_outbox *outbox = ofs_team_outbox(team, team->node_rank);
+
+    /* A fast node may send for the next step before this one's vote has reached us. */
+    exchange->tag = OFS_TAG_PARCEL + (int)(team->votes & 1);
+    exchange->outboxes_ready = exchange->matched = exchange->served = 0;
+    for (int i = 0; i < OFS_IN_FLIGHT; i++)
+        exchange->flights[i][0] = exchange->flights[i][1] = MPI_REQUEST_NULL;
+    for (int i = 0; i < OFS_LANES; i++)
+        exchange->lanes[i].request = MPI_REQUEST_NULL;
+    outbox->sent_bytes = 0;
+    atomic_store_explicit(&outbox->vote, team->votes + 1, memory_order_release);
+}
+
+static struct ofs_parcel *unsent(struct ofs_outbox *outbox)
+{
+    return outbox->sent_bytes < outbox->used_bytes ? (void *)(outbox->parcels + outbox->sent_bytes)
+                                                   : NULL;
+}
+
+/* Takes the parcels of the earliest turn into team->batch, and returns how many. */
+static int next_batch(struct ofs_team *team)
+{
+    int turn = INT32_MAX, count = 0;
+    int64_t room = ofs_team_room(team);
+
+    for (int i = 0; i < team->node_size; i++) {
+        const struct ofs_parcel *parcel = unsent(ofs_team_outbox(team, i));
+        if (parcel && parcel->turn < turn)
+            turn = parcel->turn;
+    }
+    for (int i = 0; i < team->node_size; i++) {
+        struct ofs_outbox *outbox = ofs_team_outbox(team, i);
+        struct ofs_parcel *parcel = unsent(outbox);
+        if (parcel && parcel->turn == turn && ofs_parcel_bytes(parcel) <= room) {
+            room -= ofs_parcel_bytes(parcel);
+            outbox->sent_bytes += ofs_parcel_bytes(parcel);
+            team->batch[count++] = parcel;
+        }
+    }
+    return count;
+}
+
+/* Sends a batch, or receives its reply, in place. */
+static void post_batch(struct ofs_exchange *exchange, int count, bool reply, MPI_Request *request)
+{
+    struct ofs_team *team = exchange->team;
+    int domain = ofs_plan_domain(exchange->plan, team->batch[0]->turn);
+    int peer = team->aggregators[ofs_domain_owner(&exchange->plan->domains, domain)];
+    char *start = reply ? ofs_parcel_data(team->batch[0]) : (char *)team->batch[0];
+    MPI_Datatype type = MPI_BYTE;
+    int64_t total = 0;
+
+    for (int i = 0; i < count; i++) {
+        struct ofs_parcel *parcel = team->batch[i];
+        int64_t sent = exchange->direction == OFS_WRITE ? ofs_parcel_bytes(parcel)
+                                                        : ofs_parcel_head_bytes(parcel);
+        team->places[i] = (reply ? ofs_parcel_data(parcel) : (char *)parcel) - start;
+        team->lengths[i] = (int)(reply ? parcel->data_bytes : sent);
+        total += team->lengths[i];
+    }
+    if (count > 1) {
+        check(exchange,
+              PMPI_Type_create_hindexed(count, team->lengths, team->places, MPI_BYTE, &type));
+        check(exchange, PMPI_Type_commit(&type));
+    }
+    int items = count > 1 ? 1 : (int)total;
+    if (reply) {
+        check(exchange,
+              PMPI_Irecv(start, items, type, peer, OFS_TAG_REPLY, exchange->comm, request));
+    } else {
+        check(exchange,
+              PMPI_Issend(start, items, type, peer, exchange->tag, exchange->comm, request));
+        count_message(exchange, total);
+    }
+    if (type != MPI_BYTE)
+        check(exchange, PMPI_Type_free(&type));
+}
+
+bool ofs_exchange_send(struct ofs_exchange *exchange)
+{
+    struct ofs_team *team = exchange->team;
+    bool through = true;
+
+    if (!ofs_is_delegate(team))
+        return true;
+    for (; exchange->outboxes_ready < team->node_size; exchange->outboxes_ready++)
+        if (atomic_load_explicit(&ofs_team_outbox(team, exchange->outboxes_ready)->vote,
+                                 memory_order_acquire) != team->votes + 1)
+            return false;
+
+    for (int i = 0, count = 1; i < OFS_IN_FLIGHT; i++) {
+        MPI_Request *flight = exchange->flights[i];
+        if (!finished(exchange, &flight[0]) || !finished(exchange, &flight[1])) {
+            through = false;
+        } else if (count > 0 && (count = next_batch(team)) > 0) {
+            if (exchange->direction == OFS_READ)
+                post_batch(exchange, count, true, &flight[1]);
+            post_batch(exchange, count, false, &flight[0]);
+            through = false;
+        }
+    }
+    return through;
+}
+
+/* A read's reply is built behind the request, which left room for it. */
+static void apply(struct ofs_exchange *exchange, struct ofs_lane *lane, char *message,
+                  const struct ofs_window *window)
+{
+    enum ofs_phase outer = ofs_enter(exchange->stats, OFS_T_COPY);
+    char *reply = message + lane->bytes, *reply_end = reply;
+
+    while (message < reply) {
+        struct ofs_parcel *parcel = (void *)message;
+        if (exchange->direction == OFS_WRITE) {
+            ofs_parcel_apply(parcel, OFS_WRITE, ofs_parcel_data(parcel), window);
+            message += ofs_parcel_bytes(parcel);
+        } else {
+            ofs_parcel_apply(parcel, OFS_READ, reply_end, window);
+            message += ofs_parcel_head_bytes(parcel);
+            reply_end += parcel->data_bytes;
+        }
+    }
+    ofs_enter(exchange->stats, outer);
+    if (exchange->direction == OFS_READ) {
+        check(exchange, PMPI_Isend(reply, (int)(reply_end - reply), MPI_BYTE, lane->source,
+                                   OFS_TAG_REPLY, exchange->comm, &lane->request));
+        count_message(exchange, reply_end - reply);
+    }
+}
+
+static void match(struct ofs_exchange *exchange)
+{
+    int index = exchange->matched & (OFS_LANES - 1), found = false;
+    struct ofs_lane *lane = &exchange->lanes[index];
+    MPI_Message message;
+    MPI_Status status;
+
+    if (exchange->matched - exchange->served == OFS_LANES || !finished(exchange, &lane->request))
+        return;
+    check(exchange,
+          PMPI_Improbe(MPI_ANY_SOURCE, exchange->tag, exchange->comm, &found, &message, &status));
+    if (!found)
+        return;
+    lane->source = status.MPI_SOURCE;
+    check(exchange, PMPI_Get_count(&status, MPI_BYTE, &lane->bytes));
+    check(exchange, PMPI_Imrecv(ofs_team_lane(exchange->team, index), lane->bytes, MPI_BYTE,
+                                &message, &lane->request));
+    exchange->matched++;
+}
+
+bool ofs_exchange_serve(struct ofs_exchange *exchange, const struct ofs_window *window)
+{
+    if (!ofs_is_aggregator(exchange->team))
+        return true;
+    match(exchange);
+    /* In order of arrival, since a delegate tells replies apart by their order. */
+    for (; exchange->served < exchange->matched; exchange->served++) {
+        int index = exchange->served & (OFS_LANES - 1);
+        struct ofs_lane *lane = &exchange->lanes[index];
+        if (!finished(exchange, &lane->request))
+            return false;
+        if (!exchange->error)
+            apply(exchange, lane, ofs_team_lane(exchange->team, index), window);
+    }
+    for (int i = 0; i < OFS_LANES; i++)
+        if (!finished(exchange, &exchange->lanes[i].request))
+            return false;
+    return true;
+}

@@ -1,0 +1,43 @@
+/* One step's traffic between nodes.
+ *
+ * The delegate merges its node's outboxes into one message for each aggregator. Aggregators are not
+ * told what is coming: sends are synchronous and the delegate votes only when they are through, so
+ * every message has been matched by the time the vote is over. */
+#ifndef OFS_EXCHANGE_H
+#define OFS_EXCHANGE_H
+
+#include "team.h"
+
+enum {
+    OFS_IN_FLIGHT = 8 /* messages from one delegate */
+};
+
+struct ofs_exchange {
+    struct ofs_team *team;
+    MPI_Comm comm;
+    const struct ofs_plan *plan;
+    struct ofs_stats *stats;
+    enum ofs_direction direction;
+    ofs_error error;
+    int tag;
+
+    int outboxes_ready;
+    MPI_Request flights[OFS_IN_FLIGHT][2]; /* a message and, for a read, its reply */
+
+    struct ofs_lane {
+        MPI_Request request;
+        int source, bytes;
+    } lanes[OFS_LANES];
+    int matched, served; /* messages, which take the lanes in turn */
+};
+
+/* Starts a step, once this rank's outbox is filled. */
+void ofs_exchange_begin(struct ofs_exchange *exchange);
+
+/* Returns whether this rank has nothing left to send and no reply to wait for. */
+bool ofs_exchange_send(struct ofs_exchange *exchange);
+
+/* Applies what has come in to an aggregator's window. Returns whether nothing is under way. */
+bool ofs_exchange_serve(struct ofs_exchange *exchange, const struct ofs_window *window);
+
+#endif

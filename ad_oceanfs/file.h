@@ -1,0 +1,147 @@
+/* An open file, and what the engine's parts share about it. */
+#ifndef OFS_FILE_H
+#define OFS_FILE_H
+
+#include "hints.h"
+#include "oceanfs.h"
+#include "team.h"
+
+#include <pthread.h>
+
+struct ofs_view {
+    int64_t displacement;
+    int64_t etype_bytes;       /* in the file */
+    struct ofs_layout *layout; /* NULL if the view is all bytes from `origin` on */
+    int64_t origin;
+    bool external;
+    MPI_Datatype etype, filetype; /* predefined, or wrappers that keep the user's types alive */
+};
+
+/* Collective calls set `base` on every rank and start a new epoch. Only independent calls need the
+ * pointer file, whose position counts if its epoch is the current one. */
+struct ofs_shared_pointer {
+    int64_t base;
+    int64_t own_end; /* of this rank's last access, or `base`; the greatest is the pointer */
+    int64_t epoch;
+    char *path;
+    struct ofs_store store;
+    struct ofs_stats uncounted;
+};
+
+struct ofs_file {
+    MPI_Comm comm;
+    int rank, size, amode;
+    char *name;
+    char *path; /* absolute, since the program may change directory */
+    uint64_t id;
+    pthread_mutex_t mutex;
+
+    struct ofs_hints hints;
+    unsigned hints_version;
+    int64_t default_block_bytes;
+    int64_t call_bytes; /* what one system call is worth, in bytes moved */
+    struct ofs_team *team;
+
+    struct ofs_store store;
+    struct ofs_scratch scratch;
+    bool on_oceanfs, grouped, view_read_refused;
+    bool atomic;
+    bool holes; /* in any rank's view */
+    bool locks_probed, locks_broken;
+
+    struct ofs_view view;
+    int64_t pointer; /* in etypes, like the shared one */
+    struct ofs_shared_pointer shared;
+    MPI_Datatype flat_type; /* the last predefined type used in memory, and its size */
+    int64_t flat_type_bytes;
+
+    bool split_active;
+    int64_t split_bytes;
+    _Atomic uint64_t started, finished; /* nonblocking collectives, which run in order */
+
+    struct ofs_stats stats;
+    struct ofs_domains widest; /* of the aggregated calls */
+};
+
+static inline bool ofs_writable(const struct ofs_file *file)
+{
+    return !(file->amode & MPI_MODE_RDONLY);
+}
+
+static inline void ofs_lock(struct ofs_file *file)
+{
+    pthread_mutex_lock(&file->mutex);
+}
+
+static inline ofs_error ofs_unlock(struct ofs_file *file, ofs_error result)
+{
+    pthread_mutex_unlock(&file->mutex);
+    return result;
+}
+
+/* pending.c */
+
+/* Finishes the file's nonblocking collectives, then locks it. */
+void ofs_lock_collective(struct ofs_file *file);
+
+/* Polls until done, keeping MPI and other files moving. */
+void ofs_wait(struct ofs_file *file, bool (*poll)(void *), void *state);
+
+/* Replace a rank's tally or error with the whole team's. */
+ofs_error ofs_vote(struct ofs_file *file, struct ofs_tally *tally);
+ofs_error ofs_agree(struct ofs_file *file, ofs_error error);
+
+/* settings.c */
+
+ofs_error ofs_hints_from_info(struct ofs_hints *hints, MPI_Info info,
+                              struct ofs_complaints *complaints);
+
+/* Collective. Gives the file the team that `hints` call for, and makes them its hints. Rank 0 may
+ * offer a team from the pool, whose id all pass. Nothing changes on an error. */
+ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
+                          struct ofs_team *offered, uint64_t offered_id);
+struct ofs_team_order ofs_team_order(const struct ofs_hints *hints);
+
+/* Collective. Votes, with any change of hints that `info` asks for as part of it. */
+ofs_error ofs_vote_with_info(struct ofs_file *file, struct ofs_tally *tally, MPI_Info info);
+
+/* These speak on rank 0 only. */
+void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complaints *complaints);
+void ofs_warn(const struct ofs_file *file, const char *topic, const char *text);
+void ofs_warn_of_tally(const struct ofs_file *file, const struct ofs_tally *tally);
+
+struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction);
+
+/* view.c */
+
+void ofs_view_init(struct ofs_view *view);
+void ofs_view_free(struct ofs_view *view);
+
+/* Selects `bytes` of data from a position in etypes. */
+ofs_error ofs_view_select(const struct ofs_view *view, int64_t position, int64_t bytes,
+                          struct ofs_pattern *pattern);
+ofs_error ofs_view_offset(const struct ofs_view *view, int64_t position, int64_t *offset);
+
+/* The position of the first etype that starts at or after an offset. */
+int64_t ofs_view_position(const struct ofs_view *view, int64_t offset);
+
+/* pointer.c */
+
+void ofs_shared_reset(struct ofs_file *file, int64_t position);
+
+/* Moves the shared pointer on and gives where this rank's part starts. The ordered form is
+ * collective, and moves nothing if any rank brings an error. */
+ofs_error ofs_shared_advance(struct ofs_file *file, int64_t etypes, int64_t *position);
+ofs_error ofs_shared_advance_ordered(struct ofs_file *file, ofs_error error, int64_t etypes,
+                                     int64_t *position);
+const char *ofs_shared_path(struct ofs_file *file);
+
+/* control.c */
+
+/* What a member of a group owes the others at the end of a collective write. */
+ofs_error ofs_publish(struct ofs_file *file);
+
+/* report.c: collective */
+void ofs_report(struct ofs_file *file);
+
+#endif

@@ -1,0 +1,39 @@
+/* One rank's own I/O: whole pieces, sieved stretches, or the client's view read.
+ *
+ * Holes keep their bytes. A read leaves the part of the buffer that lies past end of file alone. */
+#ifndef OFS_INDEPENDENT_H
+#define OFS_INDEPENDENT_H
+
+#include "copy.h"
+#include "store.h"
+
+/* What a call may do on its way to the store. */
+struct ofs_policy {
+    int64_t buffer_bytes;
+    int64_t gap_bytes; /* sieve if that moves fewer bytes than this a piece; 0 for never */
+    bool lock;         /* each write, against a neighbour's read-modify-write */
+    bool atomic;       /* lock the whole call instead */
+    bool view_read;    /* cleared if the client refuses */
+};
+
+/* Whether one large call that spans `pieces` is cheaper than a call for each. */
+static inline bool ofs_worth_sieving(const struct ofs_policy *policy, int64_t span_bytes,
+                                     int64_t pieces)
+{
+    return pieces > 1 && (double)span_bytes < (double)pieces * (double)policy->gap_bytes;
+}
+
+/* Scratch memory that is kept between calls, since fresh pages cost more than the I/O. */
+struct ofs_scratch {
+    char *data;
+    int64_t bytes;
+};
+
+char *ofs_scratch_get(struct ofs_scratch *scratch, int64_t bytes);
+
+/* Carries out a transfer. *done is short only at end of file or on an error. */
+ofs_error ofs_independent(struct ofs_store *store, struct ofs_scratch *scratch,
+                          struct ofs_policy *policy, const struct ofs_transfer *transfer,
+                          int64_t *done);
+
+#endif

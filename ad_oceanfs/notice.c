@@ -1,0 +1,67 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "notice.h"
+#include "text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    MOST_NOTICES = 64
+};
+
+static bool first_in_process(uint64_t topic)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static uint64_t given[MOST_NOTICES];
+    static int count;
+    int i = 0;
+
+    pthread_mutex_lock(&mutex);
+    while (i < count && given[i] != topic)
+        i++;
+    bool first = i == count && count < MOST_NOTICES;
+    if (first)
+        given[count++] = topic;
+    pthread_mutex_unlock(&mutex);
+    return first;
+}
+
+/* The ranks of a job on one host have the launcher as their parent. They race for a name in Linux's
+ * abstract socket space, which leaves no file behind. Nothing listens on it or connects to it. */
+static bool first_on_host(uint64_t topic)
+{
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    if (claim < 0)
+        return true;
+    (void)snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "oceanfs-%ld-%" PRIx64,
+                   (long)getppid(), topic);
+    if (bind(claim, (struct sockaddr *)&name, sizeof name) == 0)
+        return true; /* held until the process ends */
+    bool taken = errno == EADDRINUSE;
+    close(claim);
+    return !taken;
+}
+
+void ofs_notice(bool whole_job, const char *topic, const char *text)
+{
+    char line[2048] = "";
+    uint64_t hash = ofs_hash(0, topic ? topic : text, strlen(topic ? topic : text));
+
+    if (!first_in_process(hash) || (!whole_job && !first_on_host(hash)))
+        return;
+    FILE *out = fmemopen(line, sizeof line - 1, "w");
+    if (!out)
+        return;
+    ofs_put_plain(out, text);
+    (void)fclose(out);
+    fprintf(stderr, "oceanfs: %s\n", line);
+}

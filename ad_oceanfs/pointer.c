@@ -1,0 +1,159 @@
+/* The individual and the shared file pointer. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+void ofs_shared_reset(struct ofs_file *file, int64_t position)
+{
+    file->shared.base = file->shared.own_end = position;
+    file->shared.epoch++;
+}
+
+const char *ofs_shared_path(struct ofs_file *file)
+{
+    const char *slash = strrchr(file->path, '/');
+    char *path;
+
+    if (!file->shared.path &&
+        asprintf(&path, "%.*s.oceanfs-pointer-%" PRIx64, slash ? (int)(slash + 1 - file->path) : 0,
+                 file->path, file->id) >= 0)
+        file->shared.store.path = file->shared.path = path;
+    return file->shared.path;
+}
+
+static ofs_error advance_in_file(struct ofs_shared_pointer *shared, int64_t etypes,
+                                 int64_t *position)
+{
+    struct {
+        int64_t epoch, position;
+    } record = {0};
+    const struct ofs_range whole = {0, sizeof record};
+    ofs_error error = ofs_store_lock(&shared->store, whole, true);
+
+    if (error)
+        return error;
+    error = ofs_store_read_old(&shared->store, whole, (char *)&record);
+    *position = record.epoch == shared->epoch ? record.position : shared->base;
+    record.epoch = shared->epoch;
+    if (!error && !ofs_scale(1, *position, etypes, &record.position))
+        error = ofs_fail(OFS_E_TOO_FAR);
+    if (!error && etypes > 0)
+        error = ofs_store_write(&shared->store, whole, (char *)&record);
+    return ofs_first_error(error, ofs_store_unlock(&shared->store, whole));
+}
+
+ofs_error ofs_shared_advance(struct ofs_file *file, int64_t etypes, int64_t *position)
+{
+    struct ofs_shared_pointer *shared = &file->shared;
+    ofs_error error = OFS_OK;
+
+    *position = shared->own_end;
+    if (file->size > 1)
+        error = ofs_shared_path(file) ? advance_in_file(shared, etypes, position)
+                                      : ofs_fail(OFS_E_MEMORY);
+    if (!error && !ofs_scale(1, *position, etypes, &etypes))
+        return ofs_fail(OFS_E_TOO_FAR);
+    if (!error)
+        shared->own_end = etypes;
+    return ofs_error_errno(error) ? ofs_fail_errno(OFS_E_SHARED_POINTER, ofs_error_errno(error))
+                                  : error;
+}
+
+ofs_error ofs_shared_advance_ordered(struct ofs_file *file, ofs_error error, int64_t etypes,
+                                     int64_t *position)
+{
+    struct ofs_tally tally = ofs_tally(error);
+    MPI_Request request = MPI_REQUEST_NULL;
+    int64_t before = 0, end;
+
+    tally.range.end = file->shared.own_end;
+    tally.bytes = etypes;
+    if (ofs_vote(file, &tally))
+        return tally.error;
+    if (!ofs_scale(1, tally.range.end, tally.bytes, &end))
+        return ofs_fail(OFS_E_TOO_FAR);
+    ofs_shared_reset(file, end);
+    error = ofs_mpi(PMPI_Iexscan(&etypes, &before, 1, MPI_INT64_T, MPI_SUM, file->comm, &request));
+    error = ofs_first_error(error, ofs_mpi(ofs_await(&request)));
+    *position = tally.range.end + (file->rank > 0 ? before : 0);
+    return error;
+}
+
+static ofs_error resolve(struct ofs_file *file, int64_t current, MPI_Offset offset, int whence,
+                         int64_t *position)
+{
+    struct ofs_file_facts facts;
+    int64_t from = whence == MPI_SEEK_CUR ? current : 0;
+
+    if (file->amode & MPI_MODE_SEQUENTIAL)
+        return ofs_fail(OFS_E_SEQUENTIAL);
+    if (whence == MPI_SEEK_END) {
+        ofs_error error = ofs_store_stat(&file->store, &facts);
+        if (error)
+            return error;
+        from = ofs_view_position(&file->view, ofs_min(facts.bytes, OFS_LIMIT));
+    } else if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR) {
+        return ofs_fail(OFS_E_WHENCE);
+    }
+    if (!ofs_scale(1, from, offset, &from))
+        return ofs_fail(OFS_E_TOO_FAR);
+    if (from < 0)
+        return ofs_fail(OFS_E_NEGATIVE);
+    *position = from;
+    return OFS_OK;
+}
+
+ofs_error ofs_seek(struct ofs_file *file, MPI_Offset offset, int whence)
+{
+    ofs_lock(file);
+    return ofs_unlock(file, resolve(file, file->pointer, offset, whence, &file->pointer));
+}
+
+ofs_error ofs_seek_shared(struct ofs_file *file, MPI_Offset offset, int whence)
+{
+    struct ofs_tally asked = ofs_tally(OFS_OK), found = ofs_tally(OFS_OK);
+
+    ofs_lock_collective(file);
+    asked.range = (struct ofs_range){offset, offset};
+    asked.grain = (uint64_t)whence;
+    asked.block_end = file->shared.own_end;
+    found.error = ofs_vote(file, &asked);
+    if (asked.range.first != asked.range.end || asked.grain != (uint64_t)whence)
+        found.error = ofs_fail(OFS_E_NOT_SAME);
+    /* All earlier writes are done by now, so the end of the file is settled. */
+    if (!found.error && file->rank == 0)
+        found.error = resolve(file, asked.block_end, offset, whence, &found.range.end);
+    if (!ofs_vote(file, &found))
+        ofs_shared_reset(file, found.range.end);
+    return ofs_unlock(file, found.error);
+}
+
+ofs_error ofs_get_position(struct ofs_file *file, MPI_Offset *position)
+{
+    if (!position || file->amode & MPI_MODE_SEQUENTIAL)
+        return ofs_fail(position ? OFS_E_SEQUENTIAL : OFS_E_NULL_ARGUMENT);
+    ofs_lock(file);
+    *position = file->pointer;
+    return ofs_unlock(file, OFS_OK);
+}
+
+ofs_error ofs_get_position_shared(struct ofs_file *file, MPI_Offset *position)
+{
+    int64_t found;
+
+    if (!position)
+        return ofs_fail(OFS_E_NULL_ARGUMENT);
+    ofs_lock(file);
+    ofs_error error = ofs_shared_advance(file, 0, &found);
+    /* Where no rank can make the pointer file, only collective calls have moved the pointer. */
+    if (ofs_error_errno(error) == EACCES || ofs_error_errno(error) == EROFS)
+        error = OFS_OK;
+    *position = found;
+    return ofs_unlock(file, error);
+}

@@ -1,0 +1,100 @@
+#include "request.h"
+#include "pending.h"
+
+#include <stdlib.h>
+
+struct ofs_request {
+    MPI_Request handle;
+    MPI_Comm comm;
+    int code;
+    int64_t bytes;
+    atomic_bool finished;
+    atomic_int users; /* the engine and the program, which may free it early */
+};
+
+void ofs_status_set(MPI_Status *status, int64_t bytes)
+{
+    if (status && status != MPI_STATUS_IGNORE) {
+        PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
+        PMPI_Status_set_cancelled(status, false);
+    }
+}
+
+static int query(void *state, MPI_Status *status)
+{
+    const struct ofs_request *request = state;
+
+    ofs_status_set(status, request->bytes);
+    status->MPI_SOURCE = MPI_UNDEFINED;
+    status->MPI_TAG = request->code == MPI_SUCCESS ? MPI_UNDEFINED : OFS_REQUEST_TAG;
+    status->MPI_ERROR = request->code;
+    return request->code;
+}
+
+static int release(void *state)
+{
+    struct ofs_request *request = state;
+
+    if (atomic_fetch_sub(&request->users, 1) == 1)
+        free(request);
+    return MPI_SUCCESS;
+}
+
+/* File I/O cannot be cancelled; it just completes. */
+static int cancel(void *state, int complete)
+{
+    (void)state, (void)complete;
+    return MPI_SUCCESS;
+}
+
+#if OFS_CAN_POLL
+static int poll_one(void *state, MPI_Status *status)
+{
+    struct ofs_request *request = state;
+
+    (void)status;
+    if (!request->finished)
+        ofs_idle(request->comm);
+    return MPI_SUCCESS;
+}
+
+static int wait_for_all(int count, void **states, double timeout, MPI_Status *status)
+{
+    (void)timeout;
+    for (int i = 0; i < count; i++)
+        while (!((struct ofs_request *)states[i])->finished)
+            poll_one(states[i], status);
+    return MPI_SUCCESS;
+}
+#endif
+
+ofs_error ofs_request_start(MPI_Comm comm, struct ofs_request **request, MPI_Request *handle)
+{
+    struct ofs_request *state = calloc(1, sizeof *state);
+
+    if (!state)
+        return ofs_fail(OFS_E_MEMORY);
+    state->comm = comm;
+    atomic_init(&state->users, 2);
+#if OFS_CAN_POLL
+    int code = PMPIX_Grequest_start(query, release, cancel, poll_one, wait_for_all, state, handle);
+#else
+    int code = PMPI_Grequest_start(query, release, cancel, state, handle);
+#endif
+    if (code != MPI_SUCCESS) {
+        free(state);
+        return ofs_mpi(code);
+    }
+    state->handle = *handle;
+    *request = state;
+    return OFS_OK;
+}
+
+void ofs_request_finish(struct ofs_request *request, int code, int64_t bytes)
+{
+    request->code = code;
+    request->bytes = bytes;
+    PMPI_Grequest_complete(request->handle);
+    request->finished = true;
+    release(request);
+}

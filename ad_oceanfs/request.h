@@ -1,0 +1,22 @@
+/* The MPI request of a nonblocking call. */
+#ifndef OFS_REQUEST_H
+#define OFS_REQUEST_H
+
+#include "oceanfs.h"
+
+/* MPICH and its descendants poll a generalized request while the program waits for it. */
+#if defined(MPICH_VERSION) && !defined(BUILD_MPI_ABI)
+#define OFS_CAN_POLL true
+#else
+#define OFS_CAN_POLL false
+#endif
+
+struct ofs_request;
+
+/* Every request that was started must be finished. */
+ofs_error ofs_request_start(MPI_Comm comm, struct ofs_request **request, MPI_Request *handle);
+void ofs_request_finish(struct ofs_request *request, int code, int64_t bytes);
+
+void ofs_status_set(MPI_Status *status, int64_t bytes);
+
+#endif

@@ -1,0 +1,249 @@
+#include "rounds.h"
+
+static bool is_write(const struct ofs_rounds *rounds)
+{
+    return rounds->transfer->direction == OFS_WRITE;
+}
+
+static struct ofs_round copying(const struct ofs_rounds *rounds)
+{
+    return is_write(rounds) ? rounds->leading : rounds->trailing;
+}
+
+static bool exchanges(const struct ofs_rounds *rounds)
+{
+    return rounds->file->team->node.count > 1 && copying(rounds).depth != OFS_NO_ROUND;
+}
+
+/* The window of one of this node's aggregators in a round. */
+static struct ofs_window window_of(const struct ofs_rounds *rounds, int node_rank,
+                                   struct ofs_round round)
+{
+    const struct ofs_team *team = rounds->file->team;
+    const struct ofs_plan *plan = &rounds->plan;
+    int domain = ofs_domain_of(&plan->domains, team->node.first_aggregator + node_rank);
+    char *slot = ofs_team_slot(team, node_rank, round.window);
+
+    return (struct ofs_window){slot,
+                               {ofs_team_coverage(team, slot), rounds->shift},
+                               ofs_domain_start(&plan->domains, domain) + round.depth,
+                               ofs_plan_window(plan, domain, round.depth)};
+}
+
+static bool own_window(const struct ofs_rounds *rounds, struct ofs_round round,
+                       struct ofs_window *window)
+{
+    const struct ofs_team *team = rounds->file->team;
+
+    if (!ofs_is_aggregator(team) || round.depth == OFS_NO_ROUND)
+        return false;
+    *window = window_of(rounds, team->node_rank, round);
+    return window->range.first < window->range.end;
+}
+
+static void do_io(struct ofs_rounds *rounds)
+{
+    struct ofs_file *file = rounds->file;
+    struct ofs_tally *tally = &rounds->tally;
+    struct ofs_window window;
+
+    if (!own_window(rounds, is_write(rounds) ? rounds->trailing : rounds->leading, &window))
+        return;
+    if (is_write(rounds)) {
+        struct ofs_policy policy = ofs_policy(file, OFS_WRITE);
+        tally->error =
+            ofs_window_write(&window, &file->store, &file->scratch, &policy, rounds->exclusive);
+        ofs_window_clear(&window);
+    } else {
+        tally->error = ofs_window_read(&window, &file->store, &tally->eof);
+    }
+}
+
+static void copy_on_node(const struct ofs_transfer *transfer, struct ofs_range *stream,
+                         const struct ofs_window *window)
+{
+    struct ofs_cursor cursor;
+    struct ofs_run runs[OFS_BATCH];
+
+    ofs_cursor_init(&cursor, transfer, *stream);
+    for (int n; (n = ofs_pattern_walk(&transfer->file, stream, runs, OFS_BATCH)) > 0;) {
+        ofs_copy_runs(&cursor, runs, n, window->image, window->origin);
+        if (transfer->direction == OFS_WRITE)
+            ofs_coverage_mark(window->coverage, runs, n, window->origin);
+    }
+}
+
+/* Returns false if the outbox filled up first. */
+static bool copy_share(struct ofs_rounds *rounds, struct ofs_round round)
+{
+    const struct ofs_team *team = rounds->file->team;
+    const struct ofs_domains *domains = &rounds->plan.domains;
+    struct ofs_share *share = &rounds->share;
+    int domain = ofs_plan_domain(&rounds->plan, share->turn);
+    int node_rank = ofs_domain_owner(domains, domain) - team->node.first_aggregator;
+
+    if (node_rank >= 0 && node_rank < team->node.aggregators) {
+        struct ofs_window window = window_of(rounds, node_rank, round);
+        copy_on_node(rounds->transfer, &share->stream, &window);
+    } else if (share->stream.first < share->stream.end) {
+        struct ofs_outbox *outbox = ofs_team_outbox(team, team->node_rank);
+        outbox->used_bytes += ofs_parcel_pack(
+            outbox->parcels + outbox->used_bytes, ofs_team_room(team) - outbox->used_bytes,
+            rounds->transfer, share, ofs_domain_start(domains, domain) + round.depth);
+    }
+    return share->stream.first >= share->stream.end;
+}
+
+static void do_copying(struct ofs_rounds *rounds)
+{
+    const struct ofs_pattern *pattern = &rounds->transfer->file;
+    struct ofs_round round = copying(rounds);
+    struct ofs_share *share = &rounds->share;
+
+    if (round.depth == OFS_NO_ROUND)
+        return;
+    int64_t before_eof = ofs_pattern_position(pattern, rounds->vote.tally.eof);
+    for (;; share->turn++) {
+        if (share->stream.first >= share->stream.end &&
+            !ofs_plan_share(&rounds->plan, pattern, round.depth, share))
+            return;
+        share->stream.end = ofs_min(share->stream.end, before_eof);
+        if (!copy_share(rounds, round)) {
+            rounds->tally.flags |= OFS_MORE;
+            return;
+        }
+    }
+}
+
+static void work(struct ofs_rounds *rounds)
+{
+    struct ofs_file *file = rounds->file;
+    const struct ofs_team *team = file->team;
+    struct ofs_tally *tally = &rounds->tally;
+    /* Half of a lone node's ranks copy while the other half has the file. */
+    bool io_first = team->node.count == 1 && team->node_rank & 1;
+
+    *tally = ofs_tally(OFS_OK);
+    tally->eof = rounds->vote.tally.eof;
+    if (!rounds->again)
+        rounds->share = (struct ofs_share){.turn = rounds->plan.first_turn};
+    if (io_first)
+        do_io(rounds);
+    if (exchanges(rounds))
+        ofs_team_outbox(team, team->node_rank)->used_bytes = 0;
+    do_copying(rounds);
+    if (exchanges(rounds))
+        ofs_exchange_begin(&rounds->exchange);
+    if (!io_first && !rounds->again)
+        do_io(rounds);
+
+    if (rounds->leading.depth != OFS_NO_ROUND)
+        tally->next_round =
+            ofs_plan_next_round(&rounds->plan, &rounds->transfer->file, rounds->leading.depth);
+    else if (is_write(rounds))
+        tally->error = ofs_first_error(tally->error, ofs_publish(file));
+}
+
+static bool serve(struct ofs_rounds *rounds)
+{
+    struct ofs_window window;
+
+    return !exchanges(rounds) || !own_window(rounds, copying(rounds), &window) ||
+           ofs_exchange_serve(&rounds->exchange, &window);
+}
+
+static void unpack_replies(const struct ofs_rounds *rounds)
+{
+    const struct ofs_team *team = rounds->file->team;
+    struct ofs_outbox *outbox = ofs_team_outbox(team, team->node_rank);
+
+    for (int64_t at = 0; at < outbox->used_bytes;) {
+        struct ofs_parcel *parcel = (void *)(outbox->parcels + at);
+        ofs_copy_packed(rounds->transfer,
+                        (struct ofs_range){parcel->position, parcel->position + parcel->data_bytes},
+                        ofs_parcel_data(parcel));
+        at += ofs_parcel_bytes(parcel);
+    }
+}
+
+/* Acts on a step's vote, and returns whether the call is over. */
+static bool end_step(struct ofs_rounds *rounds)
+{
+    const struct ofs_tally *result = &rounds->vote.tally;
+    struct ofs_window window;
+
+    if (result->error) {
+        if (is_write(rounds) && own_window(rounds, rounds->leading, &window))
+            ofs_window_clear(&window);
+        return true;
+    }
+    if (exchanges(rounds) && !is_write(rounds))
+        unpack_replies(rounds);
+    rounds->again = result->flags & OFS_MORE;
+    if (rounds->again)
+        return false;
+    rounds->trailing = rounds->leading;
+    rounds->leading = (struct ofs_round){result->next_round, !rounds->trailing.window};
+    if (rounds->trailing.depth == OFS_NO_ROUND)
+        return true;
+    rounds->file->stats.counts[OFS_N_ROUNDS] += rounds->file->rank == 0;
+    return false;
+}
+
+bool ofs_rounds_poll(struct ofs_rounds *rounds)
+{
+    struct ofs_file *file = rounds->file;
+
+    for (;;) {
+        if (rounds->stage == OFS_WORKING) {
+            enum ofs_phase outer = ofs_enter(&file->stats, OFS_T_COPY);
+            work(rounds);
+            ofs_enter(&file->stats, outer);
+            rounds->stage = OFS_SENDING;
+        }
+        if (rounds->stage == OFS_SENDING) {
+            bool sent = !exchanges(rounds) || ofs_exchange_send(&rounds->exchange);
+            serve(rounds);
+            if (!sent)
+                return false;
+            rounds->tally.error = ofs_first_error(rounds->tally.error, rounds->exchange.error);
+            ofs_vote_cast(&rounds->vote, file->team, &rounds->tally);
+            rounds->stage = OFS_VOTING;
+        }
+        if (rounds->stage == OFS_VOTING && ofs_vote_poll(&rounds->vote, file->team, file->comm))
+            rounds->stage = OFS_SERVING;
+        if (!serve(rounds) || rounds->stage == OFS_VOTING)
+            return false;
+        if (end_step(rounds))
+            return true;
+        rounds->stage = OFS_WORKING;
+    }
+}
+
+void ofs_rounds_begin(struct ofs_rounds *rounds, struct ofs_file *file,
+                      const struct ofs_transfer *transfer, const struct ofs_tally *opening,
+                      bool exclusive)
+{
+    struct ofs_team *team = file->team;
+    const struct ofs_node_facts *node = &team->node;
+    int64_t block_bytes = file->hints.values[OFS_STRIPING_UNIT];
+
+    *rounds = (struct ofs_rounds){
+        .file = file,
+        .transfer = transfer,
+        .exclusive = exclusive,
+        .shift = __builtin_ctzll(opening->grain |
+                                 (uint64_t)(block_bytes | team->window_bytes | OFS_COARSEST_GRAIN)),
+        .trailing = {OFS_NO_ROUND, 1},
+        .exchange = {team, file->comm, &rounds->plan, &file->stats, transfer->direction},
+        .vote.tally = ofs_tally(OFS_OK),
+    };
+    /* Each node starts with its neighbour's domain, and each rank of a lone node with its own. */
+    ofs_plan_init(&rounds->plan, opening->range, block_bytes, team->window_bytes,
+                  node->all_aggregators,
+                  node->count > 1 ? node->first_aggregator + node->aggregators : team->node_rank);
+
+    struct ofs_range widest = file->widest.request;
+    if (opening->range.end - opening->range.first > widest.end - widest.first)
+        file->widest = rounds->plan.domains;
+}

@@ -1,0 +1,219 @@
+/* Hints as they apply to an open file. Rank 0's are everyone's. */
+#include "file.h"
+#include "notice.h"
+
+#include <stdio.h>
+#include <string.h>
+
+ofs_error ofs_hints_from_info(struct ofs_hints *hints, MPI_Info info,
+                              struct ofs_complaints *complaints)
+{
+    char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
+    int keys = 0, found = 0;
+    int code = info == MPI_INFO_NULL ? MPI_SUCCESS : PMPI_Info_get_nkeys(info, &keys);
+
+    for (int i = 0; i < keys && code == MPI_SUCCESS; i++) {
+        code = PMPI_Info_get_nthkey(info, i, key);
+#if MPI_VERSION >= 4
+        if (code == MPI_SUCCESS)
+            code = PMPI_Info_get_string(info, key, &(int){sizeof value}, value, &found);
+#else
+        if (code == MPI_SUCCESS)
+            code = PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+#endif
+        if (code == MPI_SUCCESS && found)
+            ofs_hints_set(hints, ofs_trim(key), value, OFS_FROM_INFO, complaints);
+    }
+    return code == MPI_SUCCESS ? OFS_OK : ofs_fail(OFS_E_INFO);
+}
+
+struct ofs_team_order ofs_team_order(const struct ofs_hints *hints)
+{
+    return (struct ofs_team_order){hints->values[OFS_WINDOW_SIZE], (int)hints->values[OFS_CB_NODES],
+                                   hints->config_list};
+}
+
+static ofs_error find_team(struct ofs_file *file, const struct ofs_hints *hints, uint64_t pooled_id,
+                           struct ofs_team **team)
+{
+    int found = false;
+
+    if (pooled_id) {
+        if (!*team)
+            *team = ofs_team_take(file->rank, file->size, 0, pooled_id);
+        found = *team != NULL;
+        if (PMPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MIN, file->comm) != MPI_SUCCESS)
+            found = false;
+    }
+    if (found)
+        return OFS_OK;
+    ofs_team_give_back(*team);
+    return ofs_team_form(file->comm, ofs_team_order(hints),
+                         file->id + 2 * (uint64_t)file->hints_version, team);
+}
+
+ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
+                          struct ofs_team *offered, uint64_t offered_id)
+{
+    if (!file->team || file->team->window_bytes != hints->values[OFS_WINDOW_SIZE]) {
+        ofs_error error = find_team(file, hints, offered_id, &offered);
+        if (error)
+            return error;
+        ofs_team_give_back(file->team);
+        file->team = offered;
+    }
+    file->hints = *hints;
+    file->hints.values[OFS_CB_NODES] = file->team->node.all_aggregators;
+    if (file->team->list_ignored) {
+        char text[256];
+        (void)snprintf(
+            text, sizeof text,
+            "cb_config_list=\"%.100s\" allows no aggregator on any host of the job; using "
+            "the default placement",
+            hints->config_list);
+        ofs_warn(file, NULL, text);
+        *file->hints.config_list = '\0';
+    }
+    file->hints_version++;
+    file->store.block_bytes = hints->values[OFS_STRIPING_UNIT];
+    if (!file->stats.timing && file->stats.phase == OFS_T_NONE)
+        file->stats.since = ofs_now();
+    file->stats.timing = hints->values[OFS_REPORT] != OFS_REPORT_NONE;
+    return OFS_OK;
+}
+
+/* What the file's hints would be after `info`. */
+static ofs_error propose(const struct ofs_file *file, MPI_Info info, struct ofs_hints *hints,
+                         struct ofs_complaints *complaints)
+{
+    *hints = file->hints;
+    ofs_error error = ofs_hints_from_info(hints, info, complaints);
+
+    for (int hint = 0; hint < OFS_HINT_COUNT; hint++) {
+        if (ofs_hint_table[hint].at_open_only) {
+            hints->values[hint] = file->hints.values[hint];
+            hints->origins[hint] = file->hints.origins[hint];
+        }
+    }
+    memcpy(hints->config_list, file->hints.config_list, sizeof hints->config_list);
+    ofs_hints_settle(hints, file->default_block_bytes);
+    return error;
+}
+
+/* Costs one vote unless a hint changes, since HDF5 hands back every hint with every view. */
+ofs_error ofs_vote_with_info(struct ofs_file *file, struct ofs_tally *tally, MPI_Info info)
+{
+    struct ofs_hints proposed, chosen;
+    struct ofs_complaints complaints;
+
+    complaints.count = 0;
+    if (info != MPI_INFO_NULL) {
+        tally->error = ofs_first_error(tally->error, propose(file, info, &proposed, &complaints));
+        tally->flags |= ofs_hints_equal(&proposed, &file->hints) ? 0 : OFS_NEW_HINTS;
+    }
+    if (ofs_vote(file, tally))
+        return tally->error;
+    if (tally->flags & OFS_NEW_HINTS) {
+        if (info == MPI_INFO_NULL)
+            proposed = file->hints;
+        chosen = proposed;
+        struct ofs_tally second =
+            ofs_tally(ofs_mpi(PMPI_Bcast(&chosen, sizeof chosen, MPI_BYTE, 0, file->comm)));
+        second.flags = ofs_hints_equal(&chosen, &proposed) ? 0 : OFS_OTHER_HINTS;
+        tally->error =
+            ofs_vote(file, &second) ? second.error : ofs_adopt_hints(file, &chosen, NULL, 0);
+        ofs_warn_of_tally(file, &second);
+    }
+    ofs_voice_complaints(file, &complaints);
+    return tally->error;
+}
+
+ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info)
+{
+    struct ofs_tally tally = ofs_tally(OFS_OK);
+
+    ofs_lock_collective(file);
+    return ofs_unlock(file, ofs_vote_with_info(file, &tally, info));
+}
+
+ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info)
+{
+    char number[24];
+    int code = PMPI_Info_set(info, "romio_filesystem_type", OFS_DRIVER_NAME);
+
+    ofs_lock(file);
+    if (code == MPI_SUCCESS)
+        code = PMPI_Info_set(info, "romio_visibility_immediate", file->grouped ? "false" : "true");
+    for (int hint = 0; hint < OFS_HINT_COUNT && code == MPI_SUCCESS; hint++) {
+        const char *value = ofs_hint_value(&file->hints, hint, number);
+        if (*value && strlen(value) < MPI_MAX_INFO_VAL)
+            code = PMPI_Info_set(info, ofs_hint_table[hint].key, value);
+    }
+    return ofs_unlock(file, ofs_mpi(code));
+}
+
+unsigned ofs_info_version(const struct ofs_file *file)
+{
+    return file->hints_version;
+}
+
+struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction)
+{
+    const int64_t *values = file->hints.values;
+    int64_t sieve = values[OFS_DS_READ + direction];
+    bool allowed = sieve != OFS_DISABLE;
+
+    /* Read-modify-write is safe only while every writer through this handle locks. */
+    if (direction == OFS_WRITE)
+        allowed = allowed && file->holes && !file->locks_broken && !file->grouped;
+    return (struct ofs_policy){
+        .buffer_bytes = ofs_min(values[OFS_IND_RD_BUFFER_SIZE + direction], 256 * OFS_MIB),
+        .gap_bytes = allowed * (sieve == OFS_ENABLE ? OFS_LIMIT : file->call_bytes),
+        .lock = direction == OFS_WRITE && allowed,
+        .atomic = file->atomic && ofs_writable(file),
+        .view_read = !file->view_read_refused &&
+                     (values[OFS_VIEW_READ] == OFS_ENABLE ||
+                      (values[OFS_VIEW_READ] == OFS_AUTOMATIC && file->on_oceanfs)),
+    };
+}
+
+void ofs_warn(const struct ofs_file *file, const char *topic, const char *text)
+{
+    int initialized = false, job_size = 0;
+
+    if (file->rank != 0)
+        return;
+    /* A program that uses only sessions has no MPI_COMM_WORLD. */
+    if (PMPI_Initialized(&initialized) == MPI_SUCCESS && initialized)
+        PMPI_Comm_size(MPI_COMM_WORLD, &job_size);
+    ofs_notice(job_size == 1, topic, text);
+}
+
+void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complaints *complaints)
+{
+    char text[512], number[24];
+
+    for (int i = 0; i < complaints->count; i++) {
+        const char *complaint = complaints->items[i].text;
+        int hint = complaints->items[i].hint;
+        const char *value = hint >= 0 ? ofs_hint_value(&file->hints, hint, number) : "";
+
+        if (hint >= 0)
+            (void)snprintf(text, sizeof text, "%s; using %s=%.100s", complaint,
+                           ofs_hint_table[hint].key, *value ? value : "\"\"");
+        ofs_warn(file, complaint, hint >= 0 ? text : complaint);
+    }
+}
+
+void ofs_warn_of_tally(const struct ofs_file *file, const struct ofs_tally *tally)
+{
+    char cause[OFS_MESSAGE_BYTES], text[OFS_MESSAGE_BYTES + 64];
+
+    if (tally->flags & OFS_OTHER_HINTS)
+        ofs_warn(file, NULL, "ranks passed different hints; using rank 0's");
+    if (tally->warning) {
+        ofs_error_message(tally->warning, file->name, cause);
+        (void)snprintf(text, sizeof text, "%s; carrying on with ordinary locks there", cause);
+        ofs_warn(file, "group", text);
+    }
+}

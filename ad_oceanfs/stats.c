@@ -1,0 +1,22 @@
+#define _POSIX_C_SOURCE 200809L
+#include "stats.h"
+
+#include <time.h>
+
+double ofs_now(void)
+{
+    struct timespec now;
+
+    if (clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+        return 0;
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void ofs_count_pieces(struct ofs_stats *stats, int64_t pieces, int64_t bytes)
+{
+    int row = OFS_N_PIECES;
+
+    while (row < OFS_N_PIECES_256K && (bytes >>= 6) >= pieces)
+        row++;
+    stats->counts[row] += pieces;
+}

@@ -1,0 +1,98 @@
+/* What one rank did with one file, for the report. Counters always run; clocks only on request. */
+#ifndef OFS_STATS_H
+#define OFS_STATS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* X(name, section, field): the last two name the counter in the report. Rows that come in read and
+ * write pairs are in that order, so that a direction can be added to the first. */
+#define OFS_COUNTERS(X)                                                                            \
+    X(INDEPENDENT_READS, "calls", "independent_read")                                              \
+    X(INDEPENDENT_WRITES, "calls", "independent_write")                                            \
+    X(COLLECTIVE_READS, "calls", "collective_read")                                                \
+    X(COLLECTIVE_WRITES, "calls", "collective_write")                                              \
+    X(NONBLOCKING_CALLS, "calls", "nonblocking")                                                   \
+    X(VIEWS, "calls", "set_view")                                                                  \
+    X(SYNCS, "calls", "sync")                                                                      \
+    X(INDEPENDENT_READ_BYTES, "bytes", "independent_read")                                         \
+    X(INDEPENDENT_WRITE_BYTES, "bytes", "independent_write")                                       \
+    X(COLLECTIVE_READ_BYTES, "bytes", "collective_read")                                           \
+    X(COLLECTIVE_WRITE_BYTES, "bytes", "collective_write")                                         \
+    X(PIECES, "pieces", "under_64")                                                                \
+    X(PIECES_64, "pieces", "under_4096")                                                           \
+    X(PIECES_4K, "pieces", "under_262144")                                                         \
+    X(PIECES_256K, "pieces", "larger")                                                             \
+    X(PATH_SMALL, "paths", "aggregated_small_pieces")                                              \
+    X(PATH_SHARED_BLOCKS, "paths", "aggregated_shared_blocks")                                     \
+    X(PATH_FORCED, "paths", "aggregated_by_hint")                                                  \
+    X(PATH_LARGE, "paths", "direct_large_pieces")                                                  \
+    X(PATH_SPARSE, "paths", "direct_sparse")                                                       \
+    X(PATH_DISABLED, "paths", "direct_by_hint")                                                    \
+    X(PATH_ATOMIC, "paths", "direct_atomic")                                                       \
+    X(PATH_UNORDERED, "paths", "direct_overlapping_view")                                          \
+    X(PATH_ALONE, "paths", "direct_alone")                                                         \
+    X(PATH_EMPTY, "paths", "no_data")                                                              \
+    X(ROUNDS, "exchange", "rounds")                                                                \
+    X(MESSAGES, "exchange", "messages")                                                            \
+    X(MESSAGE_BYTES, "exchange", "message_bytes")                                                  \
+    X(PREADS, "system_calls", "read")                                                              \
+    X(PWRITES, "system_calls", "write")                                                            \
+    X(PREAD_BYTES, "system_calls", "read_bytes")                                                   \
+    X(PWRITE_BYTES, "system_calls", "write_bytes")                                                 \
+    X(ALIGNED_PREADS, "system_calls", "aligned_read")                                              \
+    X(ALIGNED_PWRITES, "system_calls", "aligned_write")                                            \
+    X(MERGES, "system_calls", "read_modify_write")                                                 \
+    X(VIEW_READS, "system_calls", "view_read")                                                     \
+    X(LOCKS, "system_calls", "lock")                                                               \
+    X(FSYNCS, "system_calls", "fsync")
+
+#define OFS_PHASES(X)                                                                              \
+    X(OPEN, "open")                                                                                \
+    X(DECODE, "decode")                                                                            \
+    X(COPY, "copy")                                                                                \
+    X(WAIT, "exchange_and_wait")                                                                   \
+    X(READ, "read")                                                                                \
+    X(WRITE, "write")                                                                              \
+    X(LOCK, "lock")                                                                                \
+    X(SYNC, "sync")
+
+#define OFS_COUNTER_NAME(name, section, field) OFS_N_##name,
+enum ofs_counter {
+    OFS_COUNTERS(OFS_COUNTER_NAME) OFS_COUNTER_COUNT
+};
+
+/* Time outside every phase is the application's, or too short to name. */
+#define OFS_PHASE_NAME(name, field) OFS_T_##name,
+enum ofs_phase {
+    OFS_PHASES(OFS_PHASE_NAME) OFS_T_NONE
+};
+
+struct ofs_stats {
+    int64_t counts[OFS_COUNTER_COUNT];
+    double seconds[OFS_T_NONE + 1];
+    bool timing;
+    enum ofs_phase phase;
+    double since;
+};
+
+double ofs_now(void);
+
+/* Charges time to `phase` from now on, and returns the phase to go back to. */
+static inline enum ofs_phase ofs_enter(struct ofs_stats *stats, enum ofs_phase phase)
+{
+    enum ofs_phase outer = stats->phase;
+
+    if (stats->timing) {
+        double now = ofs_now();
+        stats->seconds[outer] += now - stats->since;
+        stats->since = now;
+    }
+    stats->phase = phase;
+    return outer;
+}
+
+/* Counts a call's pieces under their mean size. */
+void ofs_count_pieces(struct ofs_stats *stats, int64_t pieces, int64_t bytes);
+
+#endif

@@ -1,0 +1,230 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(off_t) == 8, "file offsets must have 64 bits");
+
+static ofs_error outcome(long result, enum ofs_cause cause)
+{
+    return result < 0 ? ofs_fail_errno(cause, errno) : OFS_OK;
+}
+
+struct ofs_store ofs_store(const char *path, int flags, struct ofs_stats *stats)
+{
+    return (struct ofs_store){.path = path, .flags = flags, .fd = -1, .stats = stats};
+}
+
+static int open_with(const char *path, int flags)
+{
+    return (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666));
+}
+
+ofs_error ofs_store_open(struct ofs_store *store)
+{
+    if (store->fd >= 0)
+        return OFS_OK;
+
+    /* Read-modify-write needs to read even a write-only file, if its permissions allow. */
+    bool write_only = (store->flags & O_ACCMODE) == O_WRONLY;
+    store->fd =
+        open_with(store->path, write_only ? store->flags ^ O_WRONLY ^ O_RDWR : store->flags);
+    store->readable = store->fd >= 0;
+    if (store->fd < 0 && write_only && errno == EACCES)
+        store->fd = open_with(store->path, store->flags);
+    if (store->fd < 0)
+        return ofs_fail_errno(OFS_E_OPEN, errno);
+    store->flags &= ~(O_CREAT | O_EXCL);
+    if (store->group)
+        store->group_error = ofs_store_join_group(store);
+    return OFS_OK;
+}
+
+ofs_error ofs_store_close(struct ofs_store *store)
+{
+    int fd = store->fd;
+
+    store->fd = -1;
+    /* The descriptor is gone even after EINTR, so there is nothing to retry. */
+    return fd < 0 || close(fd) == 0 || errno == EINTR ? OFS_OK : outcome(-1, OFS_E_CLOSE);
+}
+
+ofs_error ofs_store_delete(const char *path)
+{
+    return outcome(TEMP_FAILURE_RETRY(unlink(path)), OFS_E_DELETE);
+}
+
+static void count_call(struct ofs_store *store, int writing, int64_t offset, int64_t bytes)
+{
+    struct ofs_stats *stats = store->stats;
+    int64_t block = store->block_bytes;
+
+    stats->counts[OFS_N_PREADS + writing]++;
+    stats->counts[OFS_N_PREAD_BYTES + writing] += bytes;
+    if (stats->timing && block && bytes >= block && offset % block == 0 && bytes % block == 0)
+        stats->counts[OFS_N_ALIGNED_PREADS + writing]++;
+}
+
+ofs_error ofs_store_read(struct ofs_store *store, struct ofs_range range, char *to, int64_t *got)
+{
+    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_READ);
+    ofs_error error = ofs_store_open(store);
+
+    *got = 0;
+    for (int64_t at = range.first; !error && at < range.end; at = range.first + *got) {
+        ssize_t n = TEMP_FAILURE_RETRY(pread(store->fd, to + *got, (size_t)(range.end - at), at));
+        error = outcome(n, OFS_E_READ);
+        if (n <= 0)
+            break;
+        count_call(store, 0, at, n);
+        *got += n;
+    }
+    ofs_enter(store->stats, outer);
+    return error;
+}
+
+ofs_error ofs_store_write(struct ofs_store *store, struct ofs_range range, const char *from)
+{
+    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_WRITE);
+    ofs_error error = ofs_store_open(store);
+
+    store->dirty |= !error;
+    for (int64_t at = range.first; !error && at < range.end;) {
+        ssize_t n = TEMP_FAILURE_RETRY(pwrite(store->fd, from, (size_t)(range.end - at), at));
+        if (n <= 0) {
+            error = ofs_fail_errno(OFS_E_WRITE, n < 0 ? errno : EIO);
+            break;
+        }
+        count_call(store, 1, at, n);
+        from += n;
+        at += n;
+    }
+    ofs_enter(store->stats, outer);
+    return error;
+}
+
+ofs_error ofs_store_read_old(struct ofs_store *store, struct ofs_range range, char *to)
+{
+    int64_t got;
+    ofs_error error = ofs_store_read(store, range, to, &got);
+
+    memset(to + got, 0, (size_t)(range.end - range.first - got));
+    store->stats->counts[OFS_N_MERGES]++;
+    return error;
+}
+
+ofs_error ofs_store_sync(struct ofs_store *store)
+{
+    if (!store->dirty)
+        return OFS_OK;
+
+    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_SYNC);
+    ofs_error error = outcome(TEMP_FAILURE_RETRY(fsync(store->fd)), OFS_E_SYNC);
+    store->dirty = error != OFS_OK;
+    store->stats->counts[OFS_N_FSYNCS]++;
+    ofs_enter(store->stats, outer);
+    return error;
+}
+
+ofs_error ofs_store_stat(struct ofs_store *store, struct ofs_file_facts *facts)
+{
+    struct stat status;
+    ofs_error error = ofs_store_open(store);
+
+    if (error)
+        return error;
+    if (TEMP_FAILURE_RETRY(fstat(store->fd, &status)) < 0)
+        return outcome(-1, OFS_E_STAT);
+    *facts = (struct ofs_file_facts){status.st_size, status.st_blksize};
+    return S_ISDIR(status.st_mode) ? ofs_fail_errno(OFS_E_OPEN, EISDIR) : OFS_OK;
+}
+
+ofs_error ofs_store_type(struct ofs_store *store, int64_t *statfs_type)
+{
+    struct statfs status;
+
+    if (TEMP_FAILURE_RETRY(fstatfs(store->fd, &status)) < 0)
+        return outcome(-1, OFS_E_STAT);
+    *statfs_type = status.f_type;
+    return OFS_OK;
+}
+
+ofs_error ofs_store_resize(struct ofs_store *store, int64_t bytes)
+{
+    ofs_error error = ofs_store_open(store);
+
+    store->dirty |= !error;
+    return error ? error : outcome(TEMP_FAILURE_RETRY(ftruncate(store->fd, bytes)), OFS_E_RESIZE);
+}
+
+ofs_error ofs_store_preallocate(struct ofs_store *store, int64_t bytes)
+{
+    ofs_error error = ofs_store_open(store);
+    int number;
+
+    if (error || bytes == 0)
+        return error;
+    store->dirty = true;
+    while ((number = posix_fallocate(store->fd, 0, bytes)) == EINTR)
+        ;
+    return number ? ofs_fail_errno(OFS_E_PREALLOCATE, number) : OFS_OK;
+}
+
+static long set_lock(const struct ofs_store *store, int command, short type, struct ofs_range range)
+{
+    struct flock lock = {.l_type = type,
+                         .l_whence = SEEK_SET,
+                         .l_start = range.first,
+                         .l_len = range.end - range.first};
+
+    return TEMP_FAILURE_RETRY(fcntl(store->fd, command, &lock));
+}
+
+ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool exclusive)
+{
+    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_LOCK);
+    ofs_error error = ofs_store_open(store);
+
+    if (!error)
+        error = outcome(set_lock(store, F_OFD_SETLKW, exclusive ? F_WRLCK : F_RDLCK, range),
+                        OFS_E_LOCK);
+    store->stats->counts[OFS_N_LOCKS]++;
+    ofs_enter(store->stats, outer);
+    return error;
+}
+
+ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range)
+{
+    ofs_error error = outcome(set_lock(store, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK);
+
+    /* A lock left behind would stop other ranks for good, and closing drops it too. */
+    if (error) {
+        error = ofs_first_error(ofs_store_sync(store), error);
+        error = ofs_first_error(ofs_store_close(store), error);
+        store->dirty = false;
+    }
+    return error;
+}
+
+bool ofs_store_can_lock(struct ofs_store *store)
+{
+    const struct ofs_range unused = {OFS_LIMIT, OFS_LIMIT + 1};
+
+    if (set_lock(store, F_OFD_SETLK, F_WRLCK, unused) < 0)
+        return errno == EAGAIN || errno == EACCES;
+    return ofs_store_unlock(store, unused) == OFS_OK;
+}
+
+void ofs_store_forget(struct ofs_store *store)
+{
+    /* Advice has no failure that we could act on. */
+    if (store->fd >= 0)
+        (void)posix_fadvise(store->fd, 0, 0, POSIX_FADV_DONTNEED);
+}

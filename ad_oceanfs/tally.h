@@ -1,0 +1,61 @@
+/* What ranks put together in a vote. Each field has its own way of combining, and one fixed form
+ * serves every vote, so that there is one reduction to get right and to make fast. */
+#ifndef OFS_TALLY_H
+#define OFS_TALLY_H
+
+#include "arith.h"
+#include "error.h"
+
+enum ofs_flag {
+    OFS_SMALL_PIECES = 1 << 0,
+    OFS_UNALIGNED = 1 << 1,    /* a piece starts or ends inside a block */
+    OFS_SHARED_BLOCK = 1 << 2, /* a node reaches a block at or after the next node's first */
+    OFS_MORE = 1 << 3,         /* a full outbox held back part of a round */
+    OFS_HOLES = 1 << 4,
+    OFS_NO_LOCKS = 1 << 5,
+    OFS_NEW_HINTS = 1 << 6,
+    OFS_OTHER_HINTS = 1 << 7, /* than rank 0's */
+    OFS_POINTER_FILE = 1 << 8,
+};
+
+struct ofs_tally {
+    ofs_error error, warning; /* greatest */
+    struct ofs_range range;   /* least first, greatest end */
+    int64_t block_end;        /* greatest */
+    int64_t bytes, pieces;    /* sums, which stop at OFS_LIMIT */
+    uint64_t grain, flags;    /* ORed */
+    int64_t next_round, eof;  /* least */
+};
+
+static inline struct ofs_tally ofs_tally(ofs_error error)
+{
+    return (struct ofs_tally){
+        .error = error, .range = {INT64_MAX, INT64_MIN}, .next_round = INT64_MAX, .eof = OFS_LIMIT};
+}
+
+static inline void ofs_tally_add(struct ofs_tally *sum, const struct ofs_tally *other)
+{
+    sum->error = ofs_max(sum->error, other->error);
+    sum->warning = ofs_max(sum->warning, other->warning);
+    sum->range.first = ofs_min(sum->range.first, other->range.first);
+    sum->range.end = ofs_max(sum->range.end, other->range.end);
+    sum->block_end = ofs_max(sum->block_end, other->block_end);
+    sum->bytes += ofs_min(other->bytes, OFS_LIMIT - sum->bytes);
+    sum->pieces += ofs_min(other->pieces, OFS_LIMIT - sum->pieces);
+    sum->grain |= other->grain;
+    sum->flags |= other->flags;
+    sum->next_round = ofs_min(sum->next_round, other->next_round);
+    sum->eof = ofs_min(sum->eof, other->eof);
+}
+
+/* Combines the tallies of two runs of nodes, the first of which comes just before the second. */
+static inline struct ofs_tally ofs_tally_join(struct ofs_tally earlier,
+                                              const struct ofs_tally *later)
+{
+    if (earlier.block_end > later->range.first)
+        earlier.flags |= OFS_SHARED_BLOCK;
+    ofs_tally_add(&earlier, later);
+    return earlier;
+}
+
+#endif
