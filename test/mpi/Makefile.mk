@@ -1,6 +1,6 @@
 EXTRA_DIST += test/mpi/cases.sh test/mpi/client.test test/mpi/errors.test test/mpi/faults.test \
     test/mpi/hdf5.test test/mpi/hints.test test/mpi/interface.test test/mpi/random.test \
-    test/mpi/reported.test test/mpi/scale.test test/mpi/selection.test
+    test/mpi/report.test test/mpi/reported.test test/mpi/scale.test test/mpi/selection.test
 
 check_LTLIBRARIES += test/mpi/libharness.la
 test_mpi_libharness_la_SOURCES = \

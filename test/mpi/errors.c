@@ -175,12 +175,13 @@ static void offset_limit(void)
     seed_file(0, 8 * ranks);
     MPI_File fh = open_file(MPI_MODE_RDWR, "");
     set_cyclic_view(fh, 2 * ranks);
-    for (int i = 0; i < 2 * LENGTH(offsets) && !way->moves_pointer; i++) {
+    /* The last offset cannot even be sought. */
+    EXPECT_CLASS(MPI_File_seek(fh, offsets[2], MPI_SEEK_SET), MPI_ERR_ARG);
+    for (int i = 0; i < 2 * (LENGTH(offsets) - way->moves_pointer); i++) {
         int code = transfer(i % 2 ? READ : WRITE, fh, culprit ? offsets[i / 2] : 0, values,
                             culprit ? 2 : 0, MPI_INT, MPI_STATUS_IGNORE);
         EXPECT_CLASS(code, culprit || errors_are_agreed() ? MPI_ERR_ARG : MPI_SUCCESS);
     }
-    EXPECT_CLASS(MPI_File_seek(fh, offsets[1], MPI_SEEK_SET), MPI_ERR_ARG);
     CHECK(try_write(fh, 0, cyclic(2 * ranks, 4)));
     close_and_check(&fh);
 }

@@ -218,20 +218,21 @@ static int error_through(int method, MPI_Request *request)
 /* The error belongs to its own request, and not to the one pending behind it. */
 static void error_reaches_its_request(void)
 {
-    way = &ways[I_AT_ALL];
     for (int method = 0; method < 3; method++) {
-        struct fault fault = {CALL_WRITE, 0, 0, next_cause()};
+        int cause = next_cause();
         struct slots slots[2] = {cyclic(ranks, N), {N * ranks + rank, ranks, N}};
         int *values[2] = {new_values(slots[0]), new_values(slots[1])};
         MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
         MPI_File fh = open_watched(ranks, "cb_nodes=1");
-        arm(fault);
+        spy_fail(CALL_WRITE, 0, 1, cause);
         int code = MPI_File_iwrite_at_all(fh, 0, values[0], N, MPI_INT, &requests[0]);
         CHECK(MPI_File_iwrite_at_all(fh, N, values[1], N, MPI_INT, &requests[1]));
         CHECK(error_through(method, &requests[1]));
         if (code == MPI_SUCCESS)
             code = error_through(method, &requests[0]);
-        expect_outcome(fault, code, errors_are_agreed());
+        EXPECT_CLASS(code, class_for(cause));
+        EXPECT_MESSAGE(code, strerror(cause));
+        spy_reset();
         for (int i = 0; i < 2; i++) {
             record(slots[i], i ? WRITTEN : PERHAPS_WRITTEN);
             free(values[i]);

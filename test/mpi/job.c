@@ -55,8 +55,8 @@ static struct options parse(int argc, char **argv)
 
 static void write_and_read(MPI_File fh, const struct options *options, int place, int size)
 {
-    struct slots slots = {place, size, options->ints / size};
-    int half = slots.count / 2;
+    int half = options->ints / size / 2;
+    struct slots slots = {place, size, 2 * half};
     MPI_Datatype first_half, filetype;
     CHECK(MPI_Type_vector(half, 1, size, MPI_INT, &first_half));
     CHECK(MPI_Type_create_hvector(2, 1, (MPI_Aint)INTS(half * size) + options->gap_bytes,

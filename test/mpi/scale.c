@@ -126,6 +126,8 @@ static void memory_ignores_the_request(void)
     if (skip_if_sanitized())
         return;
     double *pieces = allocate(10 * (size_t)small, sizeof *pieces);
+    /* The network's own buffers, made when ranks first speak, are not the driver's. */
+    CHECK(MPI_Alltoall(pieces, 4096, MPI_DOUBLE, pieces + small, 4096, MPI_DOUBLE, MPI_COMM_WORLD));
     for (int i = 0; i < 10 * small; i++)
         pieces[i] = i;
     long before = status_kib("VmRSS:");
