@@ -67,9 +67,9 @@ static void test_inherited(const char *name)
     MPI_File file;
     int value = 0;
 
+    /* Never freed: ROMIO 4.0 releases an inherited handler once more than it holds it. */
     MPI_File_create_errhandler(record, &handler);
     MPI_File_set_errhandler(MPI_FILE_NULL, handler);
-    MPI_Errhandler_free(&handler);
     expect_handled(MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
                    MPI_FILE_NULL, MPI_ERR_NO_SUCH_FILE, "a missing file");
 
