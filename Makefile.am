@@ -21,9 +21,14 @@ CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README.md adio autogen.sh doc quickstart \
     build-aux/build-mpich build-aux/cache.sh build-aux/modulefile.in
 
+include ad_oceanfs/Makefile.mk
+include preload/Makefile.mk
 include tools/Makefile.mk
+include tools/info/Makefile.mk
 include examples/Makefile.mk
 include test/Makefile.mk
+include test/mpi/Makefile.mk
+include test/tools/Makefile.mk
 
 if WITH_MPICH_SOURCE
 mpich_stage = $(abs_builddir)/mpich/stage

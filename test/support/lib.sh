@@ -35,6 +35,9 @@ esac
 libdir=${TEST_LIBDIR:-${TEST_MPI:-$builddir/mpich/stage}/lib}
 [ ! -d "$libdir" ] || export LD_LIBRARY_PATH=$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
+# libfabric's PSM libraries would take over the crash signals, and drop files in the directory.
+export IPATH_NO_BACKTRACE=1 HFI_NO_BACKTRACE=1
+
 # Programs and logs go to $workdir, which is always local; data files go to $scratch.
 workdir=$(mktemp -d) || exit
 scratch=$(mktemp -d "${TEST_SCRATCH:-${TMPDIR:-/tmp}}/oceanfs-test.XXXXXX") || exit
