@@ -26,6 +26,7 @@ typedef int64_t ofs_error;
     X(OPEN, IO, "cannot open")                                                                     \
     X(MEMORY, NO_MEM, "out of memory")                                                             \
     X(MPI, INTERN, "an MPI call failed inside the driver")                                         \
+    X(HANDLE, OTHER, "the MPI library has no file handle to spare")                                \
     X(CONVERSION, CONVERSION, "a value does not fit its external32 size")                          \
     X(NO_EXTERNAL, TYPE, "the datatype has no external32 form")                                    \
     X(BAD_TYPE, TYPE, "the datatype is null, uncommitted or of an unknown kind")                   \

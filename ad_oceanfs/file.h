@@ -100,7 +100,6 @@ ofs_error ofs_hints_from_info(struct ofs_hints *hints, MPI_Info info,
  * offer a team from the pool, whose id all pass. Nothing changes on an error. */
 ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
                           struct ofs_team *offered, uint64_t offered_id);
-struct ofs_team_order ofs_team_order(const struct ofs_hints *hints);
 
 /* Collective. Votes, with any change of hints that `info` asks for as part of it. */
 ofs_error ofs_vote_with_info(struct ofs_file *file, struct ofs_tally *tally, MPI_Info info);

@@ -106,6 +106,14 @@ static int parse_switch(const char *text)
     return -1;
 }
 
+bool ofs_is_on(const char *value)
+{
+    char copy[32];
+
+    (void)snprintf(copy, sizeof copy, "%s", value ? value : "");
+    return parse_switch(ofs_trim(copy)) == OFS_ENABLE;
+}
+
 static int64_t parse_word(const struct ofs_hint_kind *kind, const char *text)
 {
     for (int value = 0; value < 3 && kind->words[value]; value++)
@@ -116,8 +124,8 @@ static int64_t parse_word(const struct ofs_hint_kind *kind, const char *text)
     return value == OFS_AUTOMATIC && kind != &toggle ? -1 : value;
 }
 
-/* "4096", "4M", "4 MiB", "1.5 GB", all in powers of 1024; or -1. strtod would follow the locale. */
-static int64_t parse_size(const char *text)
+/* strtod would follow the locale. */
+int64_t ofs_parse_size(const char *text)
 {
     static const char units[] = "kmgt";
     double value = 0, scale = 1;
@@ -146,7 +154,7 @@ static int64_t parse_size(const char *text)
 
 static int64_t parse_number(const struct ofs_hint_kind *kind, const char *text)
 {
-    int64_t value = parse_switch(text) == OFS_AUTOMATIC ? 0 : parse_size(text);
+    int64_t value = parse_switch(text) == OFS_AUTOMATIC ? 0 : ofs_parse_size(text);
 
     if (value == 0 && kind->automatic)
         return 0;
@@ -164,6 +172,20 @@ void ofs_complain(struct ofs_complaints *complaints, int hint, const char *forma
     (void)vsnprintf(complaints->items[complaints->count++].text, sizeof complaints->items[0].text,
                     format, arguments);
     va_end(arguments);
+}
+
+const char *ofs_complaint(const struct ofs_complaints *complaints, int index,
+                          const struct ofs_hints *in_force, char text[OFS_COMPLAINT_BYTES])
+{
+    int hint = complaints->items[index].hint;
+    char number[24];
+
+    if (hint < 0)
+        return complaints->items[index].text;
+    const char *value = ofs_hint_value(in_force, hint, number);
+    (void)snprintf(text, OFS_COMPLAINT_BYTES, "%s; using %s=%.100s", complaints->items[index].text,
+                   ofs_hint_table[hint].key, *value ? value : "\"\"");
+    return text;
 }
 
 void ofs_hints_assign(struct ofs_hints *hints, enum ofs_hint hint, const char *name,
@@ -251,6 +273,11 @@ void ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
     int meant = ofs_hint_find(key, 3);
     ofs_complain(complaints, meant, "%.60s in %s is not a hint and is ignored", key,
                  ofs_origin_name(origin));
+}
+
+int64_t ofs_default_block_bytes(bool on_oceanfs, int64_t st_blksize)
+{
+    return on_oceanfs ? 4 * OFS_MIB : ofs_round_up(OFS_MIB, ofs_clamp(st_blksize, 1, block.most));
 }
 
 void ofs_hints_settle(struct ofs_hints *hints, int64_t block_bytes)

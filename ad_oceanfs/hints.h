@@ -53,6 +53,7 @@ enum ofs_origin {
 enum {
     OFS_TEXT_BYTES = 1024,
     OFS_MOST_COMPLAINTS = 16,
+    OFS_COMPLAINT_BYTES = 512,
 };
 
 /* Holds no pointers, so that it can be broadcast. A number that is 0 is left to the driver. */
@@ -99,6 +100,7 @@ void ofs_hints_from_environment(struct ofs_hints *hints, const char *name, const
 
 /* Chooses what was left to the driver, given the file system's block size. */
 void ofs_hints_settle(struct ofs_hints *hints, int64_t block_bytes);
+int64_t ofs_default_block_bytes(bool on_oceanfs, int64_t st_blksize);
 
 /* A value as MPI_File_get_info gives it; empty for a text that is not set. */
 const char *ofs_hint_value(const struct ofs_hints *hints, enum ofs_hint hint, char number[24]);
@@ -108,6 +110,16 @@ bool ofs_hints_equal(const struct ofs_hints *a, const struct ofs_hints *b);
 
 __attribute__((format(printf, 3, 4))) void ofs_complain(struct ofs_complaints *complaints, int hint,
                                                         const char *format, ...);
+
+/* A complaint, with the value that is used instead. */
+const char *ofs_complaint(const struct ofs_complaints *complaints, int index,
+                          const struct ofs_hints *in_force, char text[OFS_COMPLAINT_BYTES]);
+
+/* Whether a variable, which may be unset, is any usual word for yes. */
+bool ofs_is_on(const char *value);
+
+/* "4096", "4M", "4 MiB" or "1.5 GB", all in powers of 1024; or -1. */
+int64_t ofs_parse_size(const char *text);
 
 /* Cuts blanks, line ends and one pair of quotes from both ends, in place. */
 char *ofs_trim(char *text);

@@ -78,7 +78,7 @@ ofs_error ofs_split_end(struct ofs_file *file, MPI_Status *status);
 /* Makes the MPI error code that a request fails with. */
 typedef int ofs_code_maker(ofs_error error, const char *name);
 
-/* A failed request's status has this tag, which no message can have. */
+/* A failed request's status has this tag, which no message can have, and its code as the source. */
 #define OFS_REQUEST_TAG (-172)
 
 /* Never waits for another rank. A collective call goes on in the background if `may_defer` and the

@@ -40,17 +40,6 @@ static int open_flags(int amode, bool first)
     return flags;
 }
 
-static char *absolute_path(const char *name)
-{
-    char *directory = *name == '/' ? NULL : getcwd(NULL, 0);
-    char *path;
-
-    if (asprintf(&path, "%s%s%s", directory ? directory : "", directory ? "/" : "", name) < 0)
-        path = NULL;
-    free(directory);
-    return path;
-}
-
 static uint64_t new_id(void)
 {
     static atomic_uint serial;
@@ -64,7 +53,7 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
     *file = (struct ofs_file){.comm = comm,
                               .amode = amode,
                               .name = strdup(name),
-                              .path = absolute_path(name),
+                              .path = ofs_absolute_path(name),
                               .mutex = PTHREAD_MUTEX_INITIALIZER,
                               .flat_type = MPI_BYTE,
                               .flat_type_bytes = 1,
@@ -103,13 +92,6 @@ static bool wants_group(const struct findings *found)
             (!(found->amode & MPI_MODE_RDWR) || values[OFS_NO_INDEP_RW]));
 }
 
-static int64_t default_block_bytes(const struct findings *found)
-{
-    if (found->on_oceanfs)
-        return 4 * OFS_MIB;
-    return ofs_round_up(OFS_MIB, ofs_clamp(found->facts.preferred_bytes, 1, 1024 * OFS_MIB));
-}
-
 static ofs_error go_first(struct ofs_file *file, struct findings *found,
                           struct ofs_complaints *complaints)
 {
@@ -120,7 +102,8 @@ static ofs_error go_first(struct ofs_file *file, struct findings *found,
         return error;
     found->on_oceanfs = ofs_store_type(&file->store, &type) == OFS_OK && ofs_is_oceanfs(type);
     ofs_hints_from_environment(&found->hints, file->name, file->path, complaints);
-    ofs_hints_settle(&found->hints, default_block_bytes(found));
+    ofs_hints_settle(&found->hints,
+                     ofs_default_block_bytes(found->on_oceanfs, found->facts.preferred_bytes));
     if (wants_group(found))
         found->group_error = ofs_store_start_group(&file->store);
     found->group = file->store.group;
@@ -135,7 +118,8 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
     file->store.group = found->group;
     /* The rules hold even if some ranks fail to join, since the others cannot leave. */
     file->grouped = found->group != 0;
-    file->default_block_bytes = default_block_bytes(found);
+    file->default_block_bytes =
+        ofs_default_block_bytes(found->on_oceanfs, found->facts.preferred_bytes);
     file->call_bytes = ofs_clamp(2 * found->facts.preferred_bytes, 8 * OFS_KIB, 64 * OFS_KIB);
     if (file->amode & MPI_MODE_APPEND)
         file->pointer = found->facts.bytes;

@@ -25,7 +25,7 @@ static int query(void *state, MPI_Status *status)
     const struct ofs_request *request = state;
 
     ofs_status_set(status, request->bytes);
-    status->MPI_SOURCE = MPI_UNDEFINED;
+    status->MPI_SOURCE = request->code;
     status->MPI_TAG = request->code == MPI_SUCCESS ? MPI_UNDEFINED : OFS_REQUEST_TAG;
     status->MPI_ERROR = request->code;
     return request->code;

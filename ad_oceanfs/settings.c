@@ -27,12 +27,6 @@ ofs_error ofs_hints_from_info(struct ofs_hints *hints, MPI_Info info,
     return code == MPI_SUCCESS ? OFS_OK : ofs_fail(OFS_E_INFO);
 }
 
-struct ofs_team_order ofs_team_order(const struct ofs_hints *hints)
-{
-    return (struct ofs_team_order){hints->values[OFS_WINDOW_SIZE], (int)hints->values[OFS_CB_NODES],
-                                   hints->config_list};
-}
-
 static ofs_error find_team(struct ofs_file *file, const struct ofs_hints *hints, uint64_t pooled_id,
                            struct ofs_team **team)
 {
@@ -186,23 +180,15 @@ void ofs_warn(const struct ofs_file *file, const char *topic, const char *text)
     /* A program that uses only sessions has no MPI_COMM_WORLD. */
     if (PMPI_Initialized(&initialized) == MPI_SUCCESS && initialized)
         PMPI_Comm_size(MPI_COMM_WORLD, &job_size);
-    ofs_notice(job_size == 1, topic, text);
+    ofs_notice(job_size <= 1, topic, text);
 }
 
 void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complaints *complaints)
 {
-    char text[512], number[24];
+    char text[OFS_COMPLAINT_BYTES];
 
-    for (int i = 0; i < complaints->count; i++) {
-        const char *complaint = complaints->items[i].text;
-        int hint = complaints->items[i].hint;
-        const char *value = hint >= 0 ? ofs_hint_value(&file->hints, hint, number) : "";
-
-        if (hint >= 0)
-            (void)snprintf(text, sizeof text, "%s; using %s=%.100s", complaint,
-                           ofs_hint_table[hint].key, *value ? value : "\"\"");
-        ofs_warn(file, complaint, hint >= 0 ? text : complaint);
-    }
+    for (int i = 0; i < complaints->count; i++)
+        ofs_warn(file, complaints->items[i].text, ofs_complaint(complaints, i, &file->hints, text));
 }
 
 void ofs_warn_of_tally(const struct ofs_file *file, const struct ofs_tally *tally)

@@ -5,6 +5,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -20,6 +23,17 @@ static ofs_error outcome(long result, enum ofs_cause cause)
 struct ofs_store ofs_store(const char *path, int flags, struct ofs_stats *stats)
 {
     return (struct ofs_store){.path = path, .flags = flags, .fd = -1, .stats = stats};
+}
+
+char *ofs_absolute_path(const char *name)
+{
+    char *directory = *name == '/' ? NULL : getcwd(NULL, 0);
+    char *path;
+
+    if (asprintf(&path, "%s%s%s", directory ? directory : "", directory ? "/" : "", name) < 0)
+        path = NULL;
+    free(directory);
+    return path;
 }
 
 static int open_with(const char *path, int flags)
@@ -154,6 +168,20 @@ ofs_error ofs_store_type(struct ofs_store *store, int64_t *statfs_type)
         return outcome(-1, OFS_E_STAT);
     *statfs_type = status.f_type;
     return OFS_OK;
+}
+
+ofs_error ofs_path_type(const char *path, int64_t *statfs_type)
+{
+    struct statfs status;
+    int result = statfs(path, &status);
+
+    if (result < 0 && errno == ENOENT) {
+        char *copy = strdup(path);
+        result = copy ? statfs(dirname(copy), &status) : -1;
+        free(copy);
+    }
+    *statfs_type = result < 0 ? 0 : status.f_type;
+    return outcome(result, OFS_E_OPEN);
 }
 
 ofs_error ofs_store_resize(struct ofs_store *store, int64_t bytes)

@@ -26,6 +26,9 @@ struct ofs_file_facts {
     int64_t preferred_bytes; /* st_blksize */
 };
 
+/* From malloc. Stays relative if the working directory is gone. */
+char *ofs_absolute_path(const char *name);
+
 struct ofs_store ofs_store(const char *path, int flags, struct ofs_stats *stats);
 ofs_error ofs_store_open(struct ofs_store *store);
 ofs_error ofs_store_close(struct ofs_store *store);
@@ -51,6 +54,7 @@ bool ofs_store_can_lock(struct ofs_store *store);
 /* The OceanFS client. Callers decide whether the mount is one, from statfs's f_type. */
 bool ofs_is_oceanfs(int64_t statfs_type);
 ofs_error ofs_store_type(struct ofs_store *store, int64_t *statfs_type);
+ofs_error ofs_path_type(const char *path, int64_t *statfs_type); /* or of its directory */
 ofs_error ofs_store_start_group(struct ofs_store *store);
 
 /* Asks the kernel to forget cached pages, which other members of a group do not invalidate. */

@@ -242,6 +242,12 @@ void ofs_team_free(struct ofs_team *team)
     free(team);
 }
 
+struct ofs_team_order ofs_team_order(const struct ofs_hints *hints)
+{
+    return (struct ofs_team_order){hints->values[OFS_WINDOW_SIZE], (int)hints->values[OFS_CB_NODES],
+                                   hints->config_list};
+}
+
 uint64_t ofs_team_order_hash(struct ofs_team_order order)
 {
     int64_t numbers[] = {order.window_bytes, order.aggregators};

@@ -6,6 +6,7 @@
 #ifndef OFS_TEAM_H
 #define OFS_TEAM_H
 
+#include "hints.h"
 #include "host.h"
 #include "parcel.h"
 #include "segment.h"
@@ -65,6 +66,7 @@ struct ofs_team {
 ofs_error ofs_team_form(MPI_Comm comm, struct ofs_team_order order, uint64_t id,
                         struct ofs_team **team);
 void ofs_team_free(struct ofs_team *team);
+struct ofs_team_order ofs_team_order(const struct ofs_hints *hints);
 uint64_t ofs_team_order_hash(struct ofs_team_order order);
 
 /* The pool. Rank 0 looks for a team by its order, with an id of 0, and the others by its id. */

@@ -1,0 +1,171 @@
+/* Which files are ours, and the calls that take a name or end a handle. */
+#define _GNU_SOURCE
+#include "face.h"
+#include "hints.h"
+#include "store.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define FORCE "ROMIO_FSTYPE_FORCE"
+
+FACE_HOST(PMPI_File_open)
+FACE_HOST(PMPI_File_close)
+FACE_HOST(PMPI_File_delete)
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int hiders;
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return text && strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* A host whose ROMIO lacks the driver fails every open while the variable names it. So it names
+ * ufs: for as long as any thread is in such a call. Returns whether to call unhide_force. */
+static bool hide_force(void)
+{
+    pthread_mutex_lock(&mutex);
+    bool hidden =
+        hiders > 0 || (starts_with(getenv(FORCE), OFS_PREFIX) && !setenv(FORCE, "ufs:", 1));
+    hiders += hidden;
+    pthread_mutex_unlock(&mutex);
+    return hidden;
+}
+
+static int unhide_force(bool hidden, int code)
+{
+    pthread_mutex_lock(&mutex);
+    if (hidden && --hiders == 0 && setenv(FORCE, OFS_PREFIX, 1) != 0)
+        hiders = 1; /* so that it still counts as set */
+    pthread_mutex_unlock(&mutex);
+    return code;
+}
+
+static int host_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI_File *fh)
+{
+    bool hidden = hide_force();
+
+    return unhide_force(hidden, host_PMPI_File_open()(comm, name, amode, info, fh));
+}
+
+static bool names_other_driver(const char *name)
+{
+    static const char *const prefixes[] = {
+        "ufs:",    "nfs:",  "xfs:",    "pvfs2:", "gpfs:",   "panfs:",
+        "lustre:", "daos:", "testfs:", "ime:",   "quobyte:"};
+
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (starts_with(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* The file's path if it is ours, else NULL. Collective, for a name that only statfs can settle. */
+static const char *our_path(MPI_Comm comm, const char *name)
+{
+    int inter = true, rank = 0, ours = false;
+    int64_t type;
+
+    if (starts_with(name, OFS_PREFIX))
+        name += strlen(OFS_PREFIX), ours = true;
+    else if (!name || names_other_driver(name))
+        return NULL;
+    if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
+        return NULL;
+
+    pthread_mutex_lock(&mutex);
+    const char *force = getenv(FORCE);
+    ours = ours || hiders > 0 || starts_with(force, OFS_PREFIX) || ofs_is_on(getenv("OCEANFS_ALL"));
+    bool settled = ours || names_other_driver(force);
+    pthread_mutex_unlock(&mutex);
+    if (!settled) {
+        PMPI_Comm_rank(comm, &rank);
+        ours = rank == 0 && ofs_path_type(name, &type) == OFS_OK && ofs_is_oceanfs(type);
+        PMPI_Bcast(&ours, 1, MPI_INT, 0, comm);
+    }
+    return ours ? name : NULL;
+}
+
+/* It starts with the default error handler, as every new file does. */
+static struct handle *new_handle(const char *path)
+{
+    struct handle *handle = calloc(1, sizeof *handle + strlen(path) + 1);
+
+    if (!handle)
+        return NULL;
+    memcpy(handle->name, path, strlen(path) + 1);
+    handle->comm = MPI_COMM_NULL;
+    if (host_open(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &handle->fh) !=
+        MPI_SUCCESS)
+        handle->fh = MPI_FILE_NULL;
+    return handle;
+}
+
+static int end_handle(struct handle *handle, ofs_error error)
+{
+    int code = face_raise(handle, error);
+
+    face_forget(handle);
+    if (handle->fh != MPI_FILE_NULL)
+        host_PMPI_File_close()(&handle->fh);
+    if (handle->comm != MPI_COMM_NULL)
+        PMPI_Comm_free(&handle->comm);
+    free(handle);
+    return code;
+}
+
+int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
+{
+    const char *path = fh ? our_path(comm, filename) : NULL;
+
+    if (!path)
+        return host_open(comm, filename, amode, info, fh);
+    *fh = MPI_FILE_NULL;
+
+    struct handle *handle = new_handle(path);
+    int ready = handle && handle->fh != MPI_FILE_NULL && face_remember(handle);
+    ofs_error error = ofs_mpi(PMPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_MIN, comm));
+    if (!handle)
+        return face_code(ofs_fail(OFS_E_MEMORY), path);
+    if (!error)
+        error = ready ? ofs_mpi(PMPI_Comm_dup(comm, &handle->comm)) : ofs_fail(OFS_E_HANDLE);
+    if (!error)
+        error = ofs_open(handle->comm, path, amode, info, &handle->file);
+    if (error)
+        return end_handle(handle, error);
+    handle->amode = amode;
+    *fh = handle->fh;
+    return MPI_SUCCESS;
+}
+
+int PMPI_File_close(MPI_File *fh)
+{
+    struct handle *handle = fh ? face_find(*fh) : NULL;
+
+    if (!handle)
+        return host_PMPI_File_close()(fh);
+    *fh = MPI_FILE_NULL;
+    return end_handle(handle, ofs_close(handle->file));
+}
+
+int PMPI_File_delete(const char *filename, MPI_Info info)
+{
+    const char *path = our_path(MPI_COMM_SELF, filename);
+
+    if (!path) {
+        bool hidden = hide_force();
+        return unhide_force(hidden, host_PMPI_File_delete()(filename, info));
+    }
+    ofs_error error = ofs_delete(path);
+    struct handle *handle = error ? new_handle(path) : NULL;
+    if (handle)
+        return end_handle(handle, error);
+    return error ? face_code(error, path) : MPI_SUCCESS;
+}
+
+__typeof__(PMPI_File_open) MPI_File_open __attribute__((alias("PMPI_File_open")));
+__typeof__(PMPI_File_close) MPI_File_close __attribute__((alias("PMPI_File_close")));
+__typeof__(PMPI_File_delete) MPI_File_delete __attribute__((alias("PMPI_File_delete")));

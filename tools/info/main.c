@@ -1,0 +1,213 @@
+#define _GNU_SOURCE
+#include "info.h"
+#include "text.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char usage[] =
+    "Usage: [mpiexec -n N] oceanfs-info [OPTION]... PATH\n"
+    "       oceanfs-info --hints[=markdown]\n"
+    "Show what the driver would do with the file or directory PATH in this job.\n"
+    "\n"
+    "  -H, --hint KEY=VALUE    a hint, as the program would pass it; may be repeated\n"
+    "  -r, --range FIRST:END   draw the file domains of these bytes (default 0:64M)\n"
+    "      --check             test each assumption about the OceanFS client in PATH\n"
+    "      --hints[=markdown]  list all hints\n"
+    "  -h, --help              show this help\n"
+    "      --version           show the version\n"
+    "\n"
+    "Exit status: 0 if all is well, 1 if PATH or a check fails, 2 for bad usage.\n";
+
+struct options {
+    const char *path;
+    struct ofs_range range;
+    bool check;
+};
+
+static _Noreturn void finish(void)
+{
+    exit(fflush(stdout) != 0 || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static _Noreturn void misuse(const char *what)
+{
+    fprintf(stderr, "%s%s%sTry 'oceanfs-info --help'.\n", *what ? "oceanfs-info: " : "", what,
+            *what ? "\n" : "");
+    exit(2);
+}
+
+static struct ofs_range parse_range(char *text)
+{
+    char *first = strsep(&text, ":-");
+    struct ofs_range range = {ofs_parse_size(ofs_trim(first)),
+                              text ? ofs_parse_size(ofs_trim(text)) : -1};
+
+    if (range.first < 0 || range.end <= range.first)
+        misuse("--range takes FIRST:END, such as 100:8M, with END above FIRST");
+    return range;
+}
+
+static void parse_hint(char *text, struct ofs_hints *hints, struct ofs_complaints *complaints)
+{
+    char *key = ofs_trim(strsep(&text, "="));
+
+    if (!text)
+        misuse("--hint takes KEY=VALUE");
+    ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints);
+}
+
+static struct options parse(int argc, char **argv, struct ofs_hints *hints,
+                            struct ofs_complaints *complaints)
+{
+    static const struct option known[] = {{"hint", required_argument, NULL, 'H'},
+                                          {"range", required_argument, NULL, 'r'},
+                                          {"check", no_argument, NULL, 'c'},
+                                          {"hints", optional_argument, NULL, 'l'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'V'},
+                                          {NULL, 0, NULL, 0}};
+    struct options options = {.range = {0, 64 * OFS_MIB}};
+
+    for (int option; (option = getopt_long(argc, argv, "H:r:h", known, NULL)) != -1;) {
+        switch (option) {
+            case 'H':
+                parse_hint(optarg, hints, complaints);
+                break;
+            case 'r':
+                options.range = parse_range(optarg);
+                break;
+            case 'c':
+                options.check = true;
+                break;
+            case 'l':
+                if (optarg && strcasecmp(optarg, "markdown") != 0)
+                    misuse("--hints takes only =markdown");
+                print_reference(optarg != NULL);
+                finish();
+            case 'h':
+                fputs(usage, stdout);
+                finish();
+            case 'V':
+                puts("oceanfs-info (ad_oceanfs) " PACKAGE_VERSION);
+                finish();
+            default:
+                misuse("");
+        }
+    }
+    if (optind != argc - 1)
+        misuse("give one PATH");
+    options.path = argv[optind] + (strncasecmp(argv[optind], "oceanfs:", 8) == 0 ? 8 : 0);
+    return options;
+}
+
+/* A file that does not exist yet is judged by its directory. Nothing is created. */
+static bool survey(const char *path, struct site *site, struct ofs_complaints *complaints)
+{
+    char copy[sizeof site->directory];
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    bool usable = exists || (errno == ENOENT && *path);
+
+    (void)snprintf(copy, sizeof copy, "%s", path);
+    (void)snprintf(site->directory, sizeof site->directory, "%s",
+                   exists && S_ISDIR(status.st_mode) ? copy : dirname(copy));
+    if (!usable || (!exists && stat(site->directory, &status) != 0) ||
+        ofs_path_type(path, &site->statfs_type) != OFS_OK) {
+        fprintf(stderr, "oceanfs-info: %s: %s\n", path, strerror(errno));
+        return false;
+    }
+    char *absolute = ofs_absolute_path(path);
+    site->st_blksize = status.st_blksize;
+    ofs_hints_from_environment(&site->hints, path, absolute ? absolute : path, complaints);
+    ofs_hints_settle(&site->hints,
+                     ofs_default_block_bytes(ofs_is_oceanfs(site->statfs_type), status.st_blksize));
+    free(absolute);
+    return true;
+}
+
+static const char *file_system_name(int64_t type)
+{
+    static const struct {
+        int64_t type;
+        const char *name;
+    } known[] = {{0xEF53, "ext4"},       {0x58465342, "XFS"},     {0x9123683E, "Btrfs"},
+                 {0x01021994, "tmpfs"},  {0x794C7630, "overlay"}, {0x6969, "NFS"},
+                 {0x65735546, "FUSE"},   {0x0BD00BD0, "Lustre"},  {0x47504653, "GPFS"},
+                 {0x19830326, "BeeGFS"}, {0x00C36400, "CephFS"},  {0x2FC12FC1, "ZFS"}};
+
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (known[i].type == type)
+            return known[i].name;
+    return ofs_is_oceanfs(type) ? "OceanFS" : "unknown";
+}
+
+static void print_site(const char *path, const struct site *site)
+{
+    fputs("Path:         ", stdout);
+    ofs_put_plain(stdout, path);
+    printf("\nFile system:  %s (statfs type 0x%" PRIX64 ", st_blksize %" PRId64 ")\n",
+           file_system_name(site->statfs_type), site->statfs_type, site->st_blksize);
+    printf("Block size:   %" PRId64 "\n", site->hints.values[OFS_STRIPING_UNIT]);
+    printf("Selection:    %s\n", ofs_is_oceanfs(site->statfs_type)
+                                     ? "automatic"
+                                     : "needs the oceanfs: prefix or ROMIO_FSTYPE_FORCE=oceanfs:");
+}
+
+static int run(const struct options *options, struct site *site, struct ofs_complaints *complaints)
+{
+    char text[OFS_COMPLAINT_BYTES];
+    struct ofs_team *team;
+    int rank, found = false;
+
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 0)
+        found = survey(options->path, site, complaints);
+    MPI_Bcast(&found, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    if (!found)
+        return EXIT_FAILURE;
+    MPI_Bcast(site, sizeof *site, MPI_BYTE, 0, MPI_COMM_WORLD);
+    if (rank == 0) {
+        print_mpi();
+        print_site(options->path, site);
+    }
+    int failures = check_client(site, options->check);
+    if (options->check)
+        return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+
+    if (ofs_team_form(MPI_COMM_WORLD, ofs_team_order(&site->hints), 1, &team)) {
+        fputs(rank == 0 ? "oceanfs-info: out of memory\n" : "", stderr);
+        return EXIT_FAILURE;
+    }
+    site->hints.values[OFS_CB_NODES] = team->node.all_aggregators;
+    if (rank == 0)
+        print_hints(&site->hints);
+    for (int i = 0; rank == 0 && i < complaints->count; i++) {
+        fputs("  warning: ", stdout);
+        ofs_put_plain(stdout, ofs_complaint(complaints, i, &site->hints, text));
+        putchar('\n');
+    }
+    print_team(team, &site->hints, options->range);
+    ofs_team_free(team);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    static struct site site;
+    static struct ofs_complaints complaints;
+
+    ofs_hints_init(&site.hints);
+    struct options options = parse(argc, argv, &site.hints, &complaints);
+    MPI_Init(&argc, &argv);
+    int status = run(&options, &site, &complaints);
+    MPI_Finalize();
+    if (status == EXIT_SUCCESS)
+        finish();
+    return status;
+}
