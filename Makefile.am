@@ -25,10 +25,9 @@ include ad_oceanfs/Makefile.mk
 include preload/Makefile.mk
 include tools/Makefile.mk
 include tools/info/Makefile.mk
-include tools/info/Makefile.mk
-include preload/Makefile.mk
 include examples/Makefile.mk
 include test/Makefile.mk
+include test/unit/Makefile.mk
 include test/mpi/Makefile.mk
 include test/tools/Makefile.mk
 

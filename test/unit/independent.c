@@ -1,0 +1,88 @@
+#define _GNU_SOURCE
+#include "independent.h"
+#include "unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    ROOM = 1 << 20
+};
+
+static struct model memory, file;
+static char contents[ROOM], buffer[ROOM], wanted[ROOM];
+
+static void fill(char *data, int64_t bytes)
+{
+    for (int64_t i = 0; i < bytes; i++)
+        data[i] = (char)between(1, 255);
+}
+
+static int64_t carry_out(int fd, enum ofs_direction direction)
+{
+    struct ofs_stats stats = {0};
+    struct ofs_store store = {.fd = fd, .readable = between(0, 5) > 0, .stats = &stats};
+    struct ofs_scratch scratch = {0};
+    struct ofs_policy policy = {between(64, 3000), between(0, 3) * 40, between(0, 1),
+                                .atomic =
+                                    between(0, 1) && ofs_pattern_bounds(&file.pattern).first >= 0};
+    struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern};
+    int64_t done;
+    ofs_error error = ofs_independent(&store, &scratch, &policy, &transfer, &done);
+
+    free(scratch.data);
+    return error ? -1 : done;
+}
+
+static void check_write(int fd, int64_t size, int64_t bytes)
+{
+    int64_t end = ofs_max(size, file.span.end);
+
+    memset(contents + size, 0, (size_t)(end - size));
+    for (int64_t i = 0; i < bytes; i++)
+        contents[file.offsets[i]] = buffer[memory.offsets[i]];
+    EXPECT(carry_out(fd, OFS_WRITE), bytes);
+    EXPECT(pread(fd, wanted, ROOM, 0), end);
+    EXPECT(memcmp(contents, wanted, (size_t)end), 0);
+}
+
+static void check_read(int fd, int64_t size, int64_t bytes)
+{
+    int64_t present = 0;
+
+    memcpy(wanted, buffer, (size_t)memory.span.end);
+    for (; present < bytes && file.offsets[present] < size; present++)
+        wanted[memory.offsets[present]] = contents[file.offsets[present]];
+    EXPECT(carry_out(fd, OFS_READ), present);
+    EXPECT(memcmp(buffer, wanted, (size_t)memory.span.end), 0);
+}
+
+static void independent_trial(void)
+{
+    int64_t bytes = between(1, MOST_BYTES);
+    bool writing = between(0, 1);
+
+    random_model(&memory, !writing, bytes, 1);
+    random_model(&file, between(0, 2) > 0, bytes, 1);
+    EXPECT(memory.span.end < ROOM / 2 && file.span.end < ROOM / 2, true);
+
+    int64_t size = between(0, 2 * file.span.end);
+    int fd = memfd_create("unit", 0);
+    fill(contents, size);
+    fill(buffer, memory.span.end);
+    EXPECT(pwrite(fd, contents, (size_t)size, 0), size);
+    (writing ? check_write : check_read)(fd, size, bytes);
+    EXPECT(close(fd), 0);
+}
+
+static void transfers(void)
+{
+    for_seeds(1200, independent_trial);
+}
+
+CU_TestInfo independent_tests[] = {
+    {"any policy keeps holes, and counts exactly at end of file", transfers},
+    CU_TEST_INFO_NULL,
+};
