@@ -17,6 +17,7 @@
 enum {
     FILLER = 127,
     GUARD_BYTES = 64,
+    SMALLEST_BUFFER = 64, /* that the driver accepts */
     MOST_ROUNDS = 40
 };
 
@@ -85,12 +86,12 @@ static void maybe_switch(struct trial *trial, const char *key)
 
 static void choose_hints(struct trial *trial)
 {
-    long least = trial->limit / MOST_ROUNDS + 1;
+    long least = SMALLEST_BUFFER + trial->limit / MOST_ROUNDS;
     trial->hints[0] = '\0';
     trial->collective_only = false;
     if (one_in(&trial->shared, 6))
         return;
-    maybe_number(trial, "striping_unit", 1, one_in(&trial->shared, 3) ? 20 : 8 * least);
+    maybe_number(trial, "striping_unit", 1, one_in(&trial->shared, 3) ? 20 : 4 * least);
     maybe_number(trial, "cb_buffer_size", least, 8 * least);
     maybe_number(trial, "oceanfs_window_size", least, 16 * least);
     maybe_number(trial, "cb_nodes", 1, ranks + 1);

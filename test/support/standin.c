@@ -207,7 +207,8 @@ int fstat(int fd, struct stat *facts)
 }
 ALSO_AS_64(fstat);
 
-ssize_t pread(int fd, void *buffer, size_t bytes, off_t offset)
+/* View reads come here too, unseen by whoever stands in front of pread. */
+static ssize_t read_range(int fd, void *buffer, size_t bytes, off_t offset)
 {
     struct stat facts;
     struct member *member = enter(fd);
@@ -219,6 +220,11 @@ ssize_t pread(int fd, void *buffer, size_t bytes, off_t offset)
         bytes = offset < facts.st_size ? (size_t)(facts.st_size - offset) : 0;
     copy_pages(member, offset, bytes, buffer, NULL);
     return leave((ssize_t)bytes);
+}
+
+ssize_t pread(int fd, void *buffer, size_t bytes, off_t offset)
+{
+    return read_range(fd, buffer, bytes, offset);
 }
 ALSO_AS_64(pread);
 
@@ -354,7 +360,8 @@ static int view_read(int fd, unsigned char *request)
         return -1;
     for (size_t i = 0; i < count; i++) {
         uint32_t bytes = field32(lengths + 4 * i);
-        ssize_t got = pread(fd, data + done, bytes, (off_t)field64(lengths + 4 * count + 8 * i));
+        ssize_t got =
+            read_range(fd, data + done, bytes, (off_t)field64(lengths + 4 * count + 8 * i));
         if (got < 0)
             return -1;
         done += (uint32_t)got;
