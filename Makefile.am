@@ -3,6 +3,8 @@ ACLOCAL_AMFLAGS = -I build-aux/autotools
 AM_CPPFLAGS = -I$(srcdir)/ad_oceanfs
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 AM_LDFLAGS = -pthread
+# Unlike AM_CPPFLAGS, this also reaches programs that set flags of their own.
+DEFAULT_INCLUDES = $(mpi_includes)
 
 # Each directory's Makefile.mk appends to these.
 bin_PROGRAMS =
@@ -33,7 +35,7 @@ include test/tools/Makefile.mk
 
 if WITH_MPICH_SOURCE
 mpich_stage = $(abs_builddir)/mpich/stage
-DEFAULT_INCLUDES = -isystem $(mpich_stage)/include
+mpi_includes = -isystem $(mpich_stage)/include
 BUILT_SOURCES += mpich/stage.done
 
 mpich_flags = --with-file-system=oceanfs+ufs+nfs --with-device=ch4:ofi \

@@ -3,7 +3,8 @@ AC_INIT([ad_oceanfs], [1.0.0])
 AC_CONFIG_SRCDIR([build-aux/build-mpich])
 AC_CONFIG_AUX_DIR([build-aux/autotools])
 AC_CONFIG_MACRO_DIR([build-aux/autotools])
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects nostdinc tar-ustar -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects nostdinc tar-ustar
+    -Wall -Wno-portability -Wno-override])
 AM_SILENT_RULES([yes])
 
 AC_ARG_WITH([mpich-source],
