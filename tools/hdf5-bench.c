@@ -145,7 +145,7 @@ static void create_file(struct run *run, enum driver driver, const char *directo
     const char *path = scratch_create(directory);
     void *handle;
 
-    snprintf(run->name, sizeof run->name, "%s:%s", driver_name(driver), path);
+    snprintf(run->name, sizeof run->name, "%s%s", driver_prefix(driver), path);
     /* Without the driver, HDF5 could create a file with the prefix in its name. */
     MPI_File probe = driver_open(driver, path, MPI_MODE_RDONLY, MPI_INFO_NULL);
     job_check();
@@ -172,9 +172,10 @@ static double time_workload(struct run *run, const struct workload *workload, bo
     return job_max(MPI_Wtime() - start);
 }
 
-static void compare(struct run *run, const struct workload *workload, const char *directory)
+static void compare(struct run *run, const struct workload *workload, const char *directory,
+                    enum driver stock)
 {
-    static const enum driver pair[] = {DRIVER_OCEANFS, DRIVER_UFS};
+    const enum driver pair[] = {DRIVER_OCEANFS, stock};
     double seconds[2][DRIVERS][1 + REPETITIONS]; /* writes, then reads; the first run warms up */
 
     for (int round = 0; round <= REPETITIONS; round++) {
@@ -189,9 +190,9 @@ static void compare(struct run *run, const struct workload *workload, const char
     }
     for (int reading = 0; reading < 2 && job_rank() == 0; reading++) {
         double ours = series_median(seconds[reading][DRIVER_OCEANFS] + 1, REPETITIONS);
-        double stock = series_median(seconds[reading][DRIVER_UFS] + 1, REPETITIONS);
+        double theirs = series_median(seconds[reading][stock] + 1, REPETITIONS);
         printf("%-12s %6d %-5s %11.2f %9.2f %7.2f\n", workload->name, workload->count,
-               reading ? "read" : "write", ours * 1e3, stock * 1e3, ours / stock);
+               reading ? "read" : "write", ours * 1e3, theirs * 1e3, ours / theirs);
         fflush(stdout);
     }
 }
@@ -206,11 +207,12 @@ int main(int argc, char **argv)
     must(H5Pset_fapl_mpio(run.access, MPI_COMM_WORLD, MPI_INFO_NULL));
     job_check();
 
+    const enum driver stock = driver_stock(directory);
     if (job_rank() == 0)
-        printf("%-12s %6s %-5s %11s %9s %7s\n", "workload", "count", "op", "oceanfs ms", "ufs ms",
-               "x ufs");
+        printf("%-12s %6s %-5s %11s %6s ms %7s\n", "workload", "count", "op", "oceanfs ms",
+               driver_name(stock), "ratio");
     for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++)
-        compare(&run, &workloads[i], directory);
+        compare(&run, &workloads[i], directory, stock);
     must(H5Pclose(run.transfer));
     must(H5Pclose(run.access));
     job_finish();

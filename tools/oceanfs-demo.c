@@ -1,4 +1,4 @@
-/* oceanfs-demo: two patterns of oceanfs-bench, through the driver and through stock ROMIO. */
+/* oceanfs-demo: two patterns of oceanfs-bench, through the driver and through the library's own. */
 #include "bench/command.h"
 #include "bench/job.h"
 #include "bench/series.h"
@@ -53,8 +53,9 @@ static void print_scene(const struct scene *scene, const struct row *rows, int c
     printf("%s\n", scene->title);
     print_domains(rows);
     for (const struct row *row = rows; row < rows + count; row += 2)
-        printf("  %-5s  oceanfs: %6.0f MiB/s   ufs: %6.0f MiB/s   speedup %.1f\n", row->operation,
-               row->mib_per_second, row[1].mib_per_second, row->speedup);
+        printf("  %-5s  oceanfs: %6.0f MiB/s   %s: %6.0f MiB/s   speedup %.1f\n", row->operation,
+               row->mib_per_second, driver_name(row[1].driver), row[1].mib_per_second,
+               row->speedup);
     putchar('\n');
     fflush(stdout);
 }
@@ -65,12 +66,13 @@ int main(int argc, char **argv)
         .conditions = {.directory = command_plain(argc, argv, "oceanfs-demo", help),
                        .hints = MPI_INFO_NULL,
                        .overwrite = true},
-        .drivers = {[DRIVER_OCEANFS] = true, [DRIVER_UFS] = true},
+        .drivers = {[DRIVER_OCEANFS] = true},
         .repetitions = 3,
     };
 
     job_start("oceanfs-demo");
     job_check();
+    series.drivers[driver_stock(series.conditions.directory)] = true;
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
         const struct scene *scene = &scenes[i];
         const struct pattern_choice choice = {pattern_kind(scene->kind), scene->piece_bytes,

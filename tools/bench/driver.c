@@ -1,6 +1,7 @@
 #include "driver.h"
 
 #include "job.h"
+#include "scratch.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,13 +26,23 @@ const char *driver_name(enum driver driver)
     return drivers[driver].name;
 }
 
-MPI_File driver_open(enum driver driver, const char *path, int mode, MPI_Info hints)
+const char *driver_prefix(enum driver driver)
+{
+    return drivers[driver].prefix;
+}
+
+static int try_open(enum driver driver, const char *path, int mode, MPI_Info hints, MPI_File *file)
 {
     char name[sizeof "oceanfs:" + FILENAME_MAX];
-    MPI_File file;
 
     snprintf(name, sizeof name, "%s%s", drivers[driver].prefix, path);
-    int code = MPI_File_open(MPI_COMM_WORLD, name, mode, hints, &file);
+    return MPI_File_open(MPI_COMM_WORLD, name, mode, hints, file);
+}
+
+MPI_File driver_open(enum driver driver, const char *path, int mode, MPI_Info hints)
+{
+    MPI_File file;
+    int code = try_open(driver, path, mode, hints, &file);
     return job_mpi(code, drivers[driver].opening) ? file : MPI_FILE_NULL;
 }
 
@@ -56,12 +67,12 @@ static bool begins(const char *text, const char *start)
 
 static bool is_served_by(enum driver driver, const char *type)
 {
-    if (driver == DRIVER_UFS) /* Only ROMIO names its drivers. */
-        return begins(type, "UFS") || type[0] == '\0';
+    if (driver == DRIVER_UFS)
+        return begins(type, "UFS");
     return begins(type, "OCEANFS") == (driver == DRIVER_OCEANFS);
 }
 
-struct driver_facts driver_confirm(enum driver driver, MPI_File file)
+static struct driver_facts get_facts(MPI_File file)
 {
     struct driver_facts facts = {0};
     MPI_Info info;
@@ -72,10 +83,30 @@ struct driver_facts driver_confirm(enum driver driver, MPI_File file)
     facts.cb_nodes = get_number(info, "cb_nodes");
     facts.striping_unit = get_number(info, "striping_unit");
     MPI_Info_free(&info);
+    return facts;
+}
+
+struct driver_facts driver_confirm(enum driver driver, MPI_File file)
+{
+    struct driver_facts facts = get_facts(file);
 
     if (!is_served_by(driver, facts.filesystem_type))
         job_fail("asked for the %s driver, but romio_filesystem_type is \"%s\"; "
                  "ROMIO_FSTYPE_FORCE, oceanfs-run --all or the mount may have chosen another",
                  driver_name(driver), facts.filesystem_type);
     return facts;
+}
+
+enum driver driver_stock(const char *directory)
+{
+    const char *path = scratch_create(directory);
+    MPI_File file;
+    bool served = false;
+
+    if (try_open(DRIVER_UFS, path, MPI_MODE_RDONLY, MPI_INFO_NULL, &file) == MPI_SUCCESS) {
+        served = is_served_by(DRIVER_UFS, get_facts(file).filesystem_type);
+        job_mpi(MPI_File_close(&file), "close the file");
+    }
+    scratch_remove();
+    return job_max(!served) > 0 ? DRIVER_PLAIN : DRIVER_UFS;
 }

@@ -20,6 +20,7 @@ struct driver_facts {
 };
 
 const char *driver_name(enum driver driver);
+const char *driver_prefix(enum driver driver);
 
 /* Collective. Opens an existing file through MPI-IO, or notes a failure and returns
  * MPI_FILE_NULL. */
@@ -27,5 +28,9 @@ MPI_File driver_open(enum driver driver, const char *path, int mode, MPI_Info hi
 
 /* Notes a failure if `file` is served by another driver than `driver`. */
 struct driver_facts driver_confirm(enum driver driver, MPI_File file);
+
+/* Collective. The driver to compare with when the user names none: DRIVER_UFS, or DRIVER_PLAIN on
+ * a library where that prefix fails (Open MPI) or gets another driver (Intel MPI). */
+enum driver driver_stock(const char *directory);
 
 #endif

@@ -54,6 +54,8 @@ int main(int argc, char **argv)
     job_check();
 
     series->conditions.hints = create_hints(&options);
+    if (options.wants_stock)
+        series->drivers[driver_stock(series->conditions.directory)] = true;
     report.nodes = count_nodes();
     name_library(report.library);
     report.rows =

@@ -18,7 +18,7 @@ static const char help[] =
     "  -p, --patterns LIST    patterns to run (default: standard)\n"
     "      --sweep            run cyclic with pieces from 4 B to 4 MiB\n"
     "  -d, --drivers LIST     from oceanfs, ufs, plain (no prefix) and posix (the limit)\n"
-    "                         (default: oceanfs,ufs,posix)\n"
+    "                         (default: oceanfs,ufs,posix, with plain where there is no ufs)\n"
     "  -s, --size BYTES       size of the file, such as 128M (default: 64M for each rank)\n"
     "  -c, --calls N          most calls a rank makes (default: 16384; open and view: 1000)\n"
     "  -r, --repetitions N    timed runs of each case, after one to warm up (default: 5)\n"
@@ -219,6 +219,7 @@ static void apply(struct options *options, struct pattern_choice *sizes, int opt
                 add_choice(options, pattern_kind("cyclic"), bytes);
             break;
         case 'd':
+            options->wants_stock = false;
             memset(series->drivers, 0, sizeof series->drivers);
             for_each_word(options, value, "drivers", add_driver);
             break;
@@ -258,9 +259,10 @@ void options_parse(struct options *options, int argc, char **argv)
 
     *options = (struct options){
         .series = {.conditions = {.overwrite = true},
-                   .drivers = {[DRIVER_OCEANFS] = true, [DRIVER_UFS] = true, [DRIVER_POSIX] = true},
+                   .drivers = {[DRIVER_OCEANFS] = true, [DRIVER_POSIX] = true},
                    .repetitions = 5,
                    .progress = true},
+        .wants_stock = true,
     };
     while ((option = command_option(argc, argv, ":p:d:s:c:r:H:f:qhV", long_options)) != -1)
         apply(options, &sizes, option, optarg);
