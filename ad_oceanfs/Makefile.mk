@@ -9,6 +9,7 @@ portable_sources = \
     ad_oceanfs/hints.c \
     ad_oceanfs/independent.c \
     ad_oceanfs/layout.c \
+    ad_oceanfs/lease.c \
     ad_oceanfs/notice.c \
     ad_oceanfs/parcel.c \
     ad_oceanfs/pattern.c \
@@ -24,6 +25,7 @@ portable_sources = \
 
 engine_sources = $(portable_sources) \
     ad_oceanfs/access.c \
+    ad_oceanfs/coherence.c \
     ad_oceanfs/collective.c \
     ad_oceanfs/contents.c \
     ad_oceanfs/control.c \
@@ -46,6 +48,7 @@ engine_sources = $(portable_sources) \
 
 EXTRA_DIST += \
     ad_oceanfs/arith.h \
+    ad_oceanfs/coherence.h \
     ad_oceanfs/collective.h \
     ad_oceanfs/contents.h \
     ad_oceanfs/copy.h \
@@ -61,6 +64,7 @@ EXTRA_DIST += \
     ad_oceanfs/host.h \
     ad_oceanfs/independent.h \
     ad_oceanfs/layout.h \
+    ad_oceanfs/lease.h \
     ad_oceanfs/notice.h \
     ad_oceanfs/oceanfs.h \
     ad_oceanfs/parcel.h \
@@ -77,5 +81,6 @@ EXTRA_DIST += \
     ad_oceanfs/tally.h \
     ad_oceanfs/team.h \
     ad_oceanfs/text.h \
+    ad_oceanfs/thread.h \
     ad_oceanfs/vote.h \
     ad_oceanfs/window.h

@@ -1,4 +1,5 @@
 /* Reads and writes as the faces call them: blocking, split and nonblocking. */
+#include "coherence.h"
 #include "pending.h"
 
 #include <stdlib.h>

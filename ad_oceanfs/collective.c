@@ -1,4 +1,5 @@
 #include "collective.h"
+#include "coherence.h"
 
 /* A path is named by its counter in the report. */
 #define UNDECIDED OFS_COUNTER_COUNT
@@ -112,6 +113,7 @@ static void start(struct ofs_collective *call)
         ofs_pattern_flat(pattern, 0, 0);
     } else if (pattern->bytes > 0) {
         describe_own_part(call, &tally);
+        ofs_hand_over(call->file, &tally);
     }
     ofs_vote_cast(&call->vote, call->file->team, &tally);
     call->stage = OFS_OPENING;
@@ -130,16 +132,31 @@ static bool take_path(struct ofs_collective *call)
     file->stats.counts[path] += !call->went_alone;
     if (path == OFS_N_PATH_EMPTY)
         return true;
+
+    ofs_error error = ofs_take_over(file, all);
+    call->range = all->range;
     if (path == OFS_N_PATH_LARGE || path == OFS_N_PATH_SPARSE) {
         struct ofs_tally tally =
-            ofs_tally(call->went_alone ? OFS_OK : move_own_part(call, call->blocking));
+            ofs_tally(error || call->went_alone ? error : move_own_part(call, call->blocking));
         ofs_vote_cast(&call->vote, file->team, &tally);
         call->stage = OFS_CLOSING;
     } else {
-        ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
+        ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking, error);
         call->stage = OFS_IN_ROUNDS;
     }
     return false;
+}
+
+static void conclude(struct ofs_collective *call)
+{
+    bool aggregated = call->stage == OFS_IN_ROUNDS;
+    const struct ofs_tally *last = aggregated ? &call->rounds.vote.tally : &call->vote.tally;
+
+    call->error = last->error;
+    if (aggregated && !call->went_alone)
+        call->data.done = ofs_pattern_position(&call->data.transfer.file, last->eof);
+    if (call->data.transfer.direction == OFS_WRITE)
+        ofs_note_collective_write(call->file, call->range);
 }
 
 bool ofs_collective_poll(void *state)
@@ -155,17 +172,9 @@ bool ofs_collective_poll(void *state)
         if (take_path(call))
             return true;
     }
-    if (call->stage == OFS_CLOSING) {
-        if (!ofs_vote_poll(&call->vote, file->team, file->comm))
-            return false;
-        call->error = call->vote.tally.error;
-        return true;
-    }
-    if (!ofs_rounds_poll(&call->rounds))
+    if (call->stage == OFS_CLOSING ? !ofs_vote_poll(&call->vote, file->team, file->comm)
+                                   : !ofs_rounds_poll(&call->rounds))
         return false;
-    call->error = call->rounds.vote.tally.error;
-    if (!call->went_alone)
-        call->data.done =
-            ofs_pattern_position(&call->data.transfer.file, call->rounds.vote.tally.eof);
+    conclude(call);
     return true;
 }

@@ -19,6 +19,7 @@ struct ofs_collective {
         OFS_CLOSING,
     } stage;
     bool went_alone;
+    struct ofs_range range; /* of all ranks that did not */
     struct ofs_vote vote;
     struct ofs_rounds rounds;
 };

@@ -1,16 +1,5 @@
 /* Calls on a file as a whole: sync, size and atomicity. */
-#include "file.h"
-
-ofs_error ofs_publish(struct ofs_file *file)
-{
-    if (!file->grouped)
-        return OFS_OK;
-
-    ofs_error error = ofs_store_sync(&file->store);
-    if (file->amode & MPI_MODE_RDWR)
-        ofs_store_forget(&file->store);
-    return error;
-}
+#include "coherence.h"
 
 ofs_error ofs_sync(struct ofs_file *file)
 {
@@ -18,11 +7,9 @@ ofs_error ofs_sync(struct ofs_file *file)
         return ofs_fail(OFS_E_READ_ONLY);
     ofs_lock_collective(file);
     file->stats.counts[OFS_N_SYNCS]++;
-    return ofs_unlock(
-        file, ofs_agree(file, file->grouped ? ofs_publish(file) : ofs_store_sync(&file->store)));
+    return ofs_unlock(file, ofs_flush_all(file, OFS_OK, true));
 }
 
-/* Also a barrier, so that no rank's earlier write comes after what follows. */
 static ofs_error agree_on_value(struct ofs_file *file, ofs_error error, int64_t value)
 {
     struct ofs_tally tally = ofs_tally(error);
@@ -40,15 +27,13 @@ static ofs_error change_size(struct ofs_file *file, int64_t bytes,
         return ofs_fail(ofs_writable(file) ? OFS_E_SEQUENTIAL : OFS_E_READ_ONLY);
     ofs_lock_collective(file);
 
-    ofs_error error = bytes < 0 || bytes >= OFS_LIMIT
-                          ? ofs_fail(bytes < 0 ? OFS_E_NEGATIVE : OFS_E_TOO_FAR)
-                          : ofs_publish(file);
-    error = agree_on_value(file, error, bytes);
-    if (error)
+    ofs_error error = bytes < 0 ? ofs_fail(OFS_E_NEGATIVE) : OFS_OK;
+    error = agree_on_value(file, bytes >= OFS_LIMIT ? ofs_fail(OFS_E_TOO_FAR) : error, bytes);
+    if (error || (error = ofs_flush_all(file, OFS_OK, false)))
         return ofs_unlock(file, error);
     if (file->rank == 0)
         error = change(&file->store, bytes);
-    return ofs_unlock(file, ofs_agree(file, error ? error : ofs_publish(file)));
+    return ofs_unlock(file, ofs_flush_all(file, error, false));
 }
 
 ofs_error ofs_set_size(struct ofs_file *file, MPI_Offset bytes)

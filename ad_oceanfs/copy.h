@@ -29,10 +29,9 @@ struct ofs_cursor {
     struct ofs_run runs[OFS_BATCH];
 };
 
-/* The address of the byte at `offset` of a buffer, which may be MPI_BOTTOM. */
+/* The address of the byte at `offset` of a buffer, which may be MPI_BOTTOM, a null pointer. */
 static inline char *ofs_address(const void *buffer, int64_t offset)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic is undefined on NULL */
     return (char *)((uintptr_t)buffer + (uintptr_t)offset);
 }
 

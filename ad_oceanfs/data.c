@@ -1,4 +1,5 @@
 #include "data.h"
+#include "coherence.h"
 #include "contents.h"
 #include "datatype.h"
 #include "external32.h"
@@ -148,11 +149,22 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
 ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclusive)
 {
     struct ofs_policy policy = ofs_policy(file, data->transfer.direction);
+    const struct ofs_pattern *pattern = &data->transfer.file;
     bool view_read = policy.view_read;
 
     if (exclusive && policy.lock) {
         policy.lock = false;
         policy.gap_bytes = 0;
+    }
+    if (pattern->bytes == 0)
+        return OFS_OK;
+    if (ofs_is_weak(file) && !exclusive) {
+        struct ofs_range bounds = ofs_pattern_bounds(pattern);
+        ofs_error error = ofs_catch_up(file, bounds);
+        if (error)
+            return error;
+        if (data->transfer.direction == OFS_WRITE)
+            ofs_note_own_write(file, bounds, policy.lock || policy.atomic);
     }
     ofs_error error =
         ofs_independent(&file->store, &file->scratch, &policy, &data->transfer, &data->done);

@@ -48,6 +48,8 @@ struct ofs_file {
     bool atomic;
     bool holes; /* in any rank's view */
     bool locks_probed, locks_broken;
+    struct ofs_range written_alone, written_by_all; /* see coherence.h */
+    bool wrote_unlocked;
 
     struct ofs_view view;
     int64_t pointer; /* in etypes, like the shared one */
@@ -134,11 +136,6 @@ ofs_error ofs_shared_advance(struct ofs_file *file, int64_t etypes, int64_t *pos
 ofs_error ofs_shared_advance_ordered(struct ofs_file *file, ofs_error error, int64_t etypes,
                                      int64_t *position);
 const char *ofs_shared_path(struct ofs_file *file);
-
-/* control.c */
-
-/* What a member of a group owes the others at the end of a collective write. */
-ofs_error ofs_publish(struct ofs_file *file);
 
 /* report.c: collective */
 void ofs_report(struct ofs_file *file);

@@ -13,7 +13,7 @@
 struct findings {
     ofs_error error, group_error;
     int amode;
-    bool on_oceanfs;
+    bool on_oceanfs, writes_behind;
     uint64_t id, team_id, group;
     uint64_t info_hash;
     struct ofs_file_facts facts;
@@ -101,6 +101,7 @@ static ofs_error go_first(struct ofs_file *file, struct findings *found,
     if (error)
         return error;
     found->on_oceanfs = ofs_store_type(&file->store, &type) == OFS_OK && ofs_is_oceanfs(type);
+    found->writes_behind = ofs_writes_behind(type);
     ofs_hints_from_environment(&found->hints, file->name, file->path, complaints);
     ofs_hints_settle(&found->hints,
                      ofs_default_block_bytes(found->on_oceanfs, found->facts.preferred_bytes));
@@ -153,6 +154,8 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     ofs_error team_error = ofs_adopt_hints(file, &found.hints, offered, found.team_id);
     if (team_error)
         return team_error;
+    file->store.writes_behind = file->shared.store.writes_behind =
+        found.writes_behind && file->team->node.count > 1;
     if (found.amode != file->amode)
         error = ofs_fail(OFS_E_NOT_SAME);
     if (!error && (!file->hints.values[OFS_NO_INDEP_RW] || ofs_is_aggregator(file->team)))

@@ -1,8 +1,8 @@
 #define _POSIX_C_SOURCE 200809L
 #include "pending.h"
+#include "thread.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -73,19 +73,13 @@ static void *run_in_background(void *unused)
 static bool start_thread(void)
 {
     int level = MPI_THREAD_SINGLE;
-    sigset_t all, usual;
     pthread_t thread;
 
-    if (PMPI_Query_thread(&level) != MPI_SUCCESS || level != MPI_THREAD_MULTIPLE)
+    if (PMPI_Query_thread(&level) != MPI_SUCCESS || level != MPI_THREAD_MULTIPLE ||
+        !ofs_thread_start(&thread, run_in_background, NULL))
         return false;
-    /* The program's signals are for its own threads. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    bool started = pthread_create(&thread, NULL, run_in_background, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    if (started)
-        pthread_detach(thread);
-    return started;
+    pthread_detach(thread);
+    return true;
 }
 
 void ofs_pending_add(struct ofs_pending *pending)

@@ -1,4 +1,5 @@
 #include "rounds.h"
+#include "coherence.h"
 
 static bool is_write(const struct ofs_rounds *rounds)
 {
@@ -222,7 +223,7 @@ bool ofs_rounds_poll(struct ofs_rounds *rounds)
 
 void ofs_rounds_begin(struct ofs_rounds *rounds, struct ofs_file *file,
                       const struct ofs_transfer *transfer, const struct ofs_tally *opening,
-                      bool exclusive)
+                      bool exclusive, ofs_error error)
 {
     struct ofs_team *team = file->team;
     const struct ofs_node_facts *node = &team->node;
@@ -235,7 +236,7 @@ void ofs_rounds_begin(struct ofs_rounds *rounds, struct ofs_file *file,
         .shift = __builtin_ctzll(opening->grain |
                                  (uint64_t)(block_bytes | team->window_bytes | OFS_COARSEST_GRAIN)),
         .trailing = {OFS_NO_ROUND, 1},
-        .exchange = {team, file->comm, &rounds->plan, &file->stats, transfer->direction},
+        .exchange = {team, file->comm, &rounds->plan, &file->stats, transfer->direction, error},
         .vote.tally = ofs_tally(OFS_OK),
     };
     /* Each node starts with its neighbour's domain, and each rank of a lone node with its own. */

@@ -1,5 +1,5 @@
 /* Hints as they apply to an open file. Rank 0's are everyone's. */
-#include "file.h"
+#include "coherence.h"
 #include "notice.h"
 
 #include <stdio.h>
@@ -105,6 +105,7 @@ ofs_error ofs_vote_with_info(struct ofs_file *file, struct ofs_tally *tally, MPI
         tally->error = ofs_first_error(tally->error, propose(file, info, &proposed, &complaints));
         tally->flags |= ofs_hints_equal(&proposed, &file->hints) ? 0 : OFS_NEW_HINTS;
     }
+    tally->flags |= file->wrote_unlocked ? OFS_WROTE_UNLOCKED : 0;
     if (ofs_vote(file, tally))
         return tally->error;
     if (tally->flags & OFS_NEW_HINTS) {
@@ -118,6 +119,10 @@ ofs_error ofs_vote_with_info(struct ofs_file *file, struct ofs_tally *tally, MPI
             ofs_vote(file, &second) ? second.error : ofs_adopt_hints(file, &chosen, NULL, 0);
         ofs_warn_of_tally(file, &second);
     }
+    /* Read-modify-write must see what was written while nobody locked. */
+    if (!tally->error && tally->flags & OFS_WROTE_UNLOCKED && !file->grouped &&
+        (tally->flags & OFS_HOLES || (tally->flags & OFS_NEW_HINTS && file->holes)))
+        tally->error = ofs_flush_all(file, OFS_OK, false);
     ofs_voice_complaints(file, &complaints);
     return tally->error;
 }

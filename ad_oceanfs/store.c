@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #endif
 #include "store.h"
+#include "lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,7 +39,12 @@ char *ofs_absolute_path(const char *name)
 
 static int open_with(const char *path, int flags)
 {
-    return (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666));
+    int fd = (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666));
+
+    /* A network file system may say this when two hosts create the file at once. */
+    if (fd < 0 && errno == EEXIST && (flags & (O_CREAT | O_EXCL)) == O_CREAT)
+        return open_with(path, flags & ~O_CREAT);
+    return fd;
 }
 
 ofs_error ofs_store_open(struct ofs_store *store)
@@ -63,11 +69,14 @@ ofs_error ofs_store_open(struct ofs_store *store)
 
 ofs_error ofs_store_close(struct ofs_store *store)
 {
+    ofs_error error = ofs_lease_end(store);
     int fd = store->fd;
 
     store->fd = -1;
     /* The descriptor is gone even after EINTR, so there is nothing to retry. */
-    return fd < 0 || close(fd) == 0 || errno == EINTR ? OFS_OK : outcome(-1, OFS_E_CLOSE);
+    if (fd >= 0 && close(fd) < 0 && errno != EINTR)
+        return outcome(-1, OFS_E_CLOSE);
+    return error;
 }
 
 ofs_error ofs_store_delete(const char *path)
@@ -147,6 +156,14 @@ ofs_error ofs_store_sync(struct ofs_store *store)
     return error;
 }
 
+/* Has the kernel ask the server for the size. What fails here fails again, and shows, on use. */
+static void refresh_size(const struct ofs_store *store)
+{
+    struct statx status;
+
+    (void)statx(store->fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status);
+}
+
 ofs_error ofs_store_stat(struct ofs_store *store, struct ofs_file_facts *facts)
 {
     struct stat status;
@@ -154,6 +171,8 @@ ofs_error ofs_store_stat(struct ofs_store *store, struct ofs_file_facts *facts)
 
     if (error)
         return error;
+    if (store->writes_behind)
+        refresh_size(store);
     if (TEMP_FAILURE_RETRY(fstat(store->fd, &status)) < 0)
         return outcome(-1, OFS_E_STAT);
     *facts = (struct ofs_file_facts){status.st_size, status.st_blksize};
@@ -205,14 +224,14 @@ ofs_error ofs_store_preallocate(struct ofs_store *store, int64_t bytes)
     return number ? ofs_fail_errno(OFS_E_PREALLOCATE, number) : OFS_OK;
 }
 
-static long set_lock(const struct ofs_store *store, int command, short type, struct ofs_range range)
+static long set_lock(int fd, int command, int type, struct ofs_range range)
 {
-    struct flock lock = {.l_type = type,
+    struct flock lock = {.l_type = (short)type,
                          .l_whence = SEEK_SET,
                          .l_start = range.first,
                          .l_len = range.end - range.first};
 
-    return TEMP_FAILURE_RETRY(fcntl(store->fd, command, &lock));
+    return TEMP_FAILURE_RETRY(fcntl(fd, command, &lock));
 }
 
 ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool exclusive)
@@ -221,8 +240,10 @@ ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool e
     ofs_error error = ofs_store_open(store);
 
     if (!error)
-        error = outcome(set_lock(store, F_OFD_SETLKW, exclusive ? F_WRLCK : F_RDLCK, range),
+        error = outcome(set_lock(store->fd, F_OFD_SETLKW, exclusive ? F_WRLCK : F_RDLCK, range),
                         OFS_E_LOCK);
+    if (!error && store->writes_behind)
+        ofs_store_forget(store, range);
     store->stats->counts[OFS_N_LOCKS]++;
     ofs_enter(store->stats, outer);
     return error;
@@ -230,29 +251,59 @@ ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool e
 
 ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range)
 {
-    ofs_error error = outcome(set_lock(store, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK);
+    ofs_error error = store->writes_behind ? ofs_store_sync(store) : OFS_OK;
+    ofs_error stuck = outcome(set_lock(store->fd, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK);
 
     /* A lock left behind would stop other ranks for good, and closing drops it too. */
-    if (error) {
-        error = ofs_first_error(ofs_store_sync(store), error);
-        error = ofs_first_error(ofs_store_close(store), error);
+    if (stuck) {
+        error = ofs_first_error(error, ofs_store_sync(store));
+        error = ofs_first_error(error, ofs_store_close(store));
         store->dirty = false;
     }
-    return error;
+    return ofs_first_error(error, stuck);
+}
+
+bool ofs_try_lock(int fd, struct ofs_range range, bool exclusive)
+{
+    return set_lock(fd, F_OFD_SETLK, exclusive ? F_WRLCK : F_RDLCK, range) == 0;
+}
+
+ofs_error ofs_flush_and_unlock(int fd, struct ofs_range range)
+{
+    ofs_error error = outcome(TEMP_FAILURE_RETRY(fsync(fd)), OFS_E_SYNC);
+
+    return ofs_first_error(error, outcome(set_lock(fd, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK));
 }
 
 bool ofs_store_can_lock(struct ofs_store *store)
 {
     const struct ofs_range unused = {OFS_LIMIT, OFS_LIMIT + 1};
 
-    if (set_lock(store, F_OFD_SETLK, F_WRLCK, unused) < 0)
+    if (!ofs_try_lock(store->fd, unused, true))
         return errno == EAGAIN || errno == EACCES;
-    return ofs_store_unlock(store, unused) == OFS_OK;
+    /* Nobody waits for this byte, so it may stay locked. */
+    return set_lock(store->fd, F_OFD_SETLK, F_UNLCK, unused) == 0;
 }
 
-void ofs_store_forget(struct ofs_store *store)
+bool ofs_writes_behind(int64_t statfs_type)
 {
+    const uint32_t fuse = 0x65735546, nfs = 0x6969, beegfs = 0x19830326, cifs = 0xFF534D42,
+                   smb2 = 0xFE534D42;
+
+    return statfs_type == fuse || statfs_type == nfs || statfs_type == beegfs ||
+           statfs_type == cifs || statfs_type == smb2;
+}
+
+void ofs_store_forget(struct ofs_store *store, struct ofs_range range)
+{
+    /* The kernel drops whole folios only. */
+    const int64_t folio = 2 * OFS_MIB;
+    int64_t first = range.first & -folio;
+
+    if (store->fd < 0)
+        return;
+    refresh_size(store);
     /* Advice has no failure that we could act on. */
-    if (store->fd >= 0)
-        (void)posix_fadvise(store->fd, 0, 0, POSIX_FADV_DONTNEED);
+    (void)posix_fadvise(store->fd, first, ((range.end + folio - 1) & -folio) - first,
+                        POSIX_FADV_DONTNEED);
 }

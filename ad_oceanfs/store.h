@@ -15,6 +15,8 @@ struct ofs_store {
     int fd;    /* -1 until then */
     bool readable;
     bool dirty;
+    bool writes_behind; /* and has ranks on other hosts: see coherence.h */
+    struct ofs_lease *lease;
     uint64_t group;        /* the group lock to join when opening, or 0 */
     ofs_error group_error; /* why that failed, which does not fail the open */
     int64_t block_bytes;   /* only to count aligned calls */
@@ -46,10 +48,18 @@ ofs_error ofs_store_stat(struct ofs_store *store, struct ofs_file_facts *facts);
 ofs_error ofs_store_resize(struct ofs_store *store, int64_t bytes);
 ofs_error ofs_store_preallocate(struct ofs_store *store, int64_t bytes);
 
-/* Locks belong to the store, not the process, so they also keep its other handles out. */
+/* Locks belong to the store, not the process, so they also keep its other handles out. If the
+ * client writes behind, locking drops cached pages and unlocking flushes. */
 ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool exclusive);
 ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range);
 bool ofs_store_can_lock(struct ofs_store *store);
+
+/* For lease.c, whose thread has only the descriptor. */
+bool ofs_try_lock(int fd, struct ofs_range range, bool exclusive);
+ofs_error ofs_flush_and_unlock(int fd, struct ofs_range range);
+
+/* Whether a file system's clients may keep writes, or old pages, from each other for a while. */
+bool ofs_writes_behind(int64_t statfs_type);
 
 /* The OceanFS client. Callers decide whether the mount is one, from statfs's f_type. */
 bool ofs_is_oceanfs(int64_t statfs_type);
@@ -57,8 +67,8 @@ ofs_error ofs_store_type(struct ofs_store *store, int64_t *statfs_type);
 ofs_error ofs_path_type(const char *path, int64_t *statfs_type); /* or of its directory */
 ofs_error ofs_store_start_group(struct ofs_store *store);
 
-/* Asks the kernel to forget cached pages, which other members of a group do not invalidate. */
-void ofs_store_forget(struct ofs_store *store);
+/* Asks the kernel to forget the file's size and cached pages, which another host has changed. */
+void ofs_store_forget(struct ofs_store *store, struct ofs_range range);
 
 /* A view read: a list of ranges that the client reads into `data`, back to back. */
 struct ofs_view_read {

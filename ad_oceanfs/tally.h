@@ -16,6 +16,8 @@ enum ofs_flag {
     OFS_NEW_HINTS = 1 << 6,
     OFS_OTHER_HINTS = 1 << 7, /* than rank 0's */
     OFS_POINTER_FILE = 1 << 8,
+    OFS_JUST_FLUSHED = 1 << 9, /* see coherence.h */
+    OFS_WROTE_UNLOCKED = 1 << 10,
 };
 
 struct ofs_tally {

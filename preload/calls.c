@@ -1,6 +1,8 @@
 /* Every MPI_File_ call that takes a handle, as one row each. */
 #include "face.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations */
+
 /* `action` gives an ofs_error, and may use `own`, the handle. */
 #define CALL(name, parameters, arguments, action)                                                  \
     FACE_HOST(PMPI_File_##name)                                                                    \
@@ -145,3 +147,4 @@ _Static_assert(sizeof(MPI_Count) == sizeof(MPI_Aint), "an extent is returned as 
 DATA_CALLS(read, OFS_READ)
 DATA_CALLS(write, OFS_WRITE)
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -28,6 +28,9 @@ int face_code(ofs_error error, const char *name);
 /* Calls the file's error handler if there is an error, and returns its code. */
 int face_raise(const struct handle *handle, ofs_error error);
 
+/* The same for a call that leaves no file, whose handler is that of MPI_FILE_NULL. */
+int face_raise_on_null(const struct handle *handle, ofs_error error);
+
 typedef void face_function(void);
 
 /* The next definition of a symbol after ours, which is looked up once. */

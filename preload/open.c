@@ -104,10 +104,8 @@ static struct handle *new_handle(const char *path)
     return handle;
 }
 
-static int end_handle(struct handle *handle, ofs_error error)
+static int end_handle(struct handle *handle, int code)
 {
-    int code = face_raise(handle, error);
-
     face_forget(handle);
     if (handle->fh != MPI_FILE_NULL)
         host_PMPI_File_close()(&handle->fh);
@@ -135,7 +133,7 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     if (!error)
         error = ofs_open(handle->comm, path, amode, info, &handle->file);
     if (error)
-        return end_handle(handle, error);
+        return end_handle(handle, face_raise_on_null(handle, error));
     handle->amode = amode;
     *fh = handle->fh;
     return MPI_SUCCESS;
@@ -148,7 +146,7 @@ int PMPI_File_close(MPI_File *fh)
     if (!handle)
         return host_PMPI_File_close()(fh);
     *fh = MPI_FILE_NULL;
-    return end_handle(handle, ofs_close(handle->file));
+    return end_handle(handle, face_raise(handle, ofs_close(handle->file)));
 }
 
 int PMPI_File_delete(const char *filename, MPI_Info info)
@@ -162,7 +160,7 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
     ofs_error error = ofs_delete(path);
     struct handle *handle = error ? new_handle(path) : NULL;
     if (handle)
-        return end_handle(handle, error);
+        return end_handle(handle, face_raise_on_null(handle, error));
     return error ? face_code(error, path) : MPI_SUCCESS;
 }
 

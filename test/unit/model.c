@@ -82,6 +82,8 @@ void random_model(struct model *model, bool ascending, int64_t bytes, int64_t gr
     ofs_layout_release(model->layout);
     model->layout = maker.layout;
     make_tile(&maker, &tile, (int)between(0, 4), MOST_TILE);
+    if (tile.count == 0)
+        abort();
     maker.layout->root = tile.shape;
     maker.layout->extent = step_past(&maker, end_of(&tile));
 

@@ -131,7 +131,7 @@ static bool writes_meet(struct trial *trial)
     done &=
         !ofs_store_write(store, (struct ofs_range){own, own + 1}, &byte) && !ofs_store_sync(store);
     MPI_Barrier(MPI_COMM_WORLD);
-    ofs_store_forget(store);
+    ofs_store_forget(store, (struct ofs_range){0, SEED_BYTES});
     done &= !ofs_store_read(store, (struct ofs_range){next, next + 1}, &byte, &got);
     return done && byte == (char)~byte_at(next);
 }

@@ -1,0 +1,82 @@
+#include "coherence.h"
+#include "lease.h"
+
+static const struct ofs_range nowhere = {0, 0};
+
+static bool meet(struct ofs_range a, struct ofs_range b)
+{
+    return ofs_max(a.first, b.first) < ofs_min(a.end, b.end);
+}
+
+static struct ofs_range hull(struct ofs_range a, struct ofs_range b)
+{
+    if (a.first == a.end)
+        return b;
+    return (struct ofs_range){ofs_min(a.first, b.first), ofs_max(a.end, b.end)};
+}
+
+ofs_error ofs_catch_up(struct ofs_file *file, struct ofs_range range)
+{
+    if (!meet(range, file->written_by_all))
+        return OFS_OK;
+
+    ofs_error error = file->grouped ? OFS_OK : ofs_lease_await(&file->store);
+    if (error)
+        return error;
+    ofs_store_forget(&file->store, file->written_by_all);
+    file->written_by_all = nowhere;
+    return OFS_OK;
+}
+
+void ofs_note_own_write(struct ofs_file *file, struct ofs_range range, bool locked)
+{
+    file->written_alone = hull(file->written_alone, range);
+    file->wrote_unlocked |= !locked;
+}
+
+void ofs_hand_over(struct ofs_file *file, struct ofs_tally *tally)
+{
+    if (!meet(tally->range, file->written_alone))
+        return;
+    tally->error = ofs_first_error(tally->error, ofs_store_sync(&file->store));
+    tally->flags |= OFS_JUST_FLUSHED;
+}
+
+ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all)
+{
+    ofs_error error = ofs_catch_up(file, all->range);
+
+    if (all->flags & OFS_JUST_FLUSHED) {
+        ofs_store_forget(&file->store, (struct ofs_range){0, OFS_LIMIT});
+        if (!file->store.dirty)
+            file->written_alone = nowhere;
+    }
+    return error;
+}
+
+void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range)
+{
+    if (ofs_is_weak(file) && range.first < range.end)
+        file->written_by_all = hull(file->written_by_all, range);
+}
+
+ofs_error ofs_publish(struct ofs_file *file)
+{
+    if (file->grouped)
+        return ofs_store_sync(&file->store);
+    return file->store.writes_behind ? ofs_lease_renew(&file->store) : OFS_OK;
+}
+
+ofs_error ofs_flush_all(struct ofs_file *file, ofs_error error, bool durably)
+{
+    error = ofs_first_error(error, ofs_lease_honour(&file->store));
+    if (durably || ofs_is_weak(file))
+        error = ofs_first_error(error, ofs_store_sync(&file->store));
+    error = ofs_agree(file, error);
+    if (!error && ofs_is_weak(file)) {
+        ofs_store_forget(&file->store, (struct ofs_range){0, OFS_LIMIT});
+        file->written_alone = file->written_by_all = nowhere;
+        file->wrote_unlocked = false;
+    }
+    return error;
+}
