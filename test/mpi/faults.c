@@ -267,10 +267,6 @@ static void open_fails(void)
 static void late_open_fails(void)
 {
     struct fault fault = {CALL_OPEN, ranks - 1, 0, EACCES};
-    if (preloaded()) {
-        skip_case("the host library opens the file on every rank");
-        return;
-    }
     for (int stride = 1; stride < 3; stride++) {
         struct job job = {WRITE, stride, false};
         MPI_File fh = open_watched(stride, "romio_no_indep_rw=true;cb_nodes=1");
