@@ -31,7 +31,7 @@ static ofs_error advance_in_file(struct ofs_shared_pointer *shared, int64_t etyp
                                  int64_t *position)
 {
     struct {
-        int64_t epoch, position;
+        int64_t epoch, position, unused;
     } record = {0};
     const struct ofs_range whole = {0, sizeof record};
     ofs_error error = ofs_store_lock(&shared->store, whole, true);

@@ -138,6 +138,13 @@ ofs_error ofs_store_read_old(struct ofs_store *store, struct ofs_range range, ch
     int64_t got;
     ofs_error error = ofs_store_read(store, range, to, &got);
 
+    /* Such a client may not know yet that another host made the file longer. Writing the last byte
+     * makes it ask. */
+    if (!error && store->writes_behind && range.first + got < range.end) {
+        error = ofs_store_write(store, (struct ofs_range){range.end - 1, range.end}, "");
+        ofs_store_forget(store, range);
+        error = ofs_first_error(error, ofs_store_read(store, range, to, &got));
+    }
     memset(to + got, 0, (size_t)(range.end - range.first - got));
     store->stats->counts[OFS_N_MERGES]++;
     return error;

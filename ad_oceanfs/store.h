@@ -40,7 +40,8 @@ ofs_error ofs_store_delete(const char *path);
 ofs_error ofs_store_read(struct ofs_store *store, struct ofs_range range, char *to, int64_t *got);
 ofs_error ofs_store_write(struct ofs_store *store, struct ofs_range range, const char *from);
 
-/* Reads the old bytes for a read-modify-write, with zeros past end of file. */
+/* Reads the old bytes for a read-modify-write, with zeros past end of file. The last byte must be
+ * the caller's own to write. */
 ofs_error ofs_store_read_old(struct ofs_store *store, struct ofs_range range, char *to);
 
 ofs_error ofs_store_sync(struct ofs_store *store);
