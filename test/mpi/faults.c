@@ -51,6 +51,13 @@ static int next_cause(void)
     return causes[turn++ % LENGTH(causes)];
 }
 
+/* Every other view leaves holes. */
+static int next_stride(void)
+{
+    static int turn;
+    return ranks + turn++ % 2;
+}
+
 static void arm(struct fault fault)
 {
     spy_reset();
@@ -129,13 +136,13 @@ static int strike_everywhere(struct job job, enum call call, int cause)
 
 static void write_fails(void)
 {
-    struct job job = {WRITE, ranks + (int)(way - ways) % 2, false};
+    struct job job = {WRITE, next_stride(), false};
     EXPECT(strike_everywhere(job, CALL_WRITE, 0) > 0, true);
 }
 
 static void read_fails(void)
 {
-    struct job job = {READ, ranks + (int)(way - ways) % 2, false};
+    struct job job = {READ, next_stride(), false};
     EXPECT(strike_everywhere(job, CALL_READ, EIO) > 0, true);
 }
 
@@ -187,7 +194,7 @@ static void locks_never_work(void)
 
 static void short_and_interrupted(void)
 {
-    int stride = ranks + (int)(way - ways) % 2;
+    int stride = next_stride();
     MPI_File fh = open_watched(stride, "");
     spy_stutter(331);
     spy_fail(CALL_LOCK, 0, 1, EINTR);
@@ -340,7 +347,7 @@ static void manage_without(enum call call, bool struck, int cause)
     if (struck)
         spy_fail(call, 0, INT_MAX, cause);
     for (way = ways; way < ways + WAYS; way++) {
-        int stride = ranks + (int)(way - ways) % 2;
+        int stride = next_stride();
         seed_file(0, N * stride);
         MPI_File fh = open_file(MPI_MODE_RDWR, "romio_cb_write=enable;romio_cb_read=enable;"
                                                "cb_nodes=3;striping_unit=1K;cb_buffer_size=4K");

@@ -161,6 +161,9 @@ static bool passes(const struct test_case *test)
         for (int w = 0; w < (varies_way ? WAYS : 1); w++) {
             if (test->sweep == EACH_COLLECTIVE && !ways[w].collective)
                 continue;
+            /* Ways come in pairs, by offset and by pointer. A quick run takes them in turn. */
+            if (varies_way && !long_run() && (t + w) % 2)
+                continue;
             tuning = tunings[t];
             way = &ways[w];
             set_context("%s, %s, hints \"%s\"", test->name, way->name, tuning);

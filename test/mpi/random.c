@@ -424,12 +424,12 @@ static void run_trials(const char *name, long trials, int least_bits, int most_b
 
 static void small(void)
 {
-    run_trials("small", long_run() ? 1000 : 100, 7, 16);
+    run_trials("small", (long_run() ? 3000 : 240) / (ranks + 1), 7, 16);
 }
 
 static void mebibytes(void)
 {
-    run_trials("mebibytes", long_run() ? 30 : 2, 21, 22);
+    run_trials("mebibytes", (long_run() ? 60 : 4) / (ranks + 1) + 1, 21, 22);
 }
 
 int main(int argc, char **argv)

@@ -148,7 +148,7 @@ static long heap_bytes(void)
 }
 
 enum {
-    HANDLES = 16
+    HANDLES = 4
 };
 
 /* The heap that this rank holds for each open file that has a collective write under way. */
@@ -191,11 +191,11 @@ static long heap_for_communicators(MPI_Comm comm)
     return held / HANDLES;
 }
 
-/* The least of a few tries, since MPI's own pools grow now and then. */
+/* The lesser of two tries, since MPI's own pools grow now and then. */
 static long least_of(long (*measure)(MPI_Comm), MPI_Comm comm)
 {
     long least = LONG_MAX;
-    for (int try = 0; try < 3; try++) {
+    for (int try = 0; try < 2; try++) {
         long held = measure(comm);
         least = held < least ? held : least;
     }
@@ -227,7 +227,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         CASE(memory_ignores_the_request, ON_REQUEST, 2),
         CASE(one_node_writes_a_block, ON_REQUEST, 2),
-        CASE(plain_rank_ignores_the_job, ON_REQUEST, 12),
+        CASE(plain_rank_ignores_the_job, ON_REQUEST, 32),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));
 }

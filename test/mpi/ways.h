@@ -13,6 +13,7 @@ enum direction {
     WRITE
 };
 
+/* Each pair differs only in taking an offset or using the pointer. */
 enum way_id {
     AT_ALL,
     ALL,
