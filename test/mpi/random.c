@@ -38,10 +38,11 @@ struct trial {
 
 static unsigned char scramble(MPI_Aint offset)
 {
-    return (unsigned char)(((uint64_t)offset * 0x9e3779b97f4a7c15U >> 40) % 126);
+    return (unsigned char)(((uint64_t)offset * 0x9e3779b97f4a7c15U >> 40) % 63);
 }
 
-/* New bytes are greater than old ones, and neither is 0 or the filler. */
+/* New bytes are greater than old ones, and neither is 0 or the filler. All stay under 128, since
+ * MPI_MAX in Debian's MPICH 4.0 compares unsigned bytes as signed. */
 static unsigned char old_byte(MPI_Aint offset)
 {
     return 1 + scramble(offset);
@@ -49,7 +50,7 @@ static unsigned char old_byte(MPI_Aint offset)
 
 static unsigned char new_byte(MPI_Aint offset)
 {
-    return 128 + scramble(offset);
+    return 64 + scramble(offset);
 }
 
 static MPI_Aint lesser(MPI_Aint a, MPI_Aint b)
