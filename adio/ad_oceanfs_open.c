@@ -52,6 +52,8 @@ void ADIOI_OCEANFS_OpenColl(ADIO_File fd, int rank, int access_mode, int *error_
     /* ROMIO never sees the real view. This predefined type has a hole, so it hands every access to
      * a strided entry as the user made it, without taking locks or working out offsets. */
     fd->filetype = MPI_SHORT_INT;
+    /* Closing drops a reference to the inherited error handler, which ROMIO has not taken. */
+    PMPI_File_get_errhandler(fd, &(MPI_Errhandler){0});
     ADIOI_OCEANFS_Mark_comm(fd->comm);
     /* Failing here would leave the other ranks alone, and costs only MPI_File_get_info's keys. */
     (void)ADIOI_OCEANFS_Show_info(fd);

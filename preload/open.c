@@ -101,6 +101,11 @@ static struct handle *new_handle(const char *path)
     if (host_open(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &handle->fh) !=
         MPI_SUCCESS)
         handle->fh = MPI_FILE_NULL;
+#ifdef MPICH_VERSION
+    /* ROMIO drops a reference to the inherited handler at close, without having taken one. */
+    else
+        PMPI_File_get_errhandler(handle->fh, &(MPI_Errhandler){0});
+#endif
     return handle;
 }
 

@@ -1,5 +1,6 @@
 /* MPICH turns the error of every generalized request into MPI_ERR_OTHER. Ours carry their true code
- * in their status, and these wrappers put it back. */
+ * in their status, and these wrappers put it back. They also poll, which MPI_Request_get_status
+ * does not. */
 #include "face.h"
 
 #ifdef MPICH_VERSION
@@ -26,6 +27,7 @@ static int mend_all(int code, const int *count, MPI_Status *statuses)
     {                                                                                              \
         MPI_Status spare = {0};                                                                    \
         MPI_Status *used = status == MPI_STATUS_IGNORE ? &spare : status;                          \
+        ofs_progress();                                                                            \
         int code = host_##name()(__VA_ARGS__, used);                                               \
         return used ? true_code(code, used) : code;                                                \
     }
@@ -40,6 +42,7 @@ static int mend_all(int code, const int *count, MPI_Status *statuses)
 /* clang-format off */
 ONE(MPI_Wait, (MPI_Request *request, MPI_Status *status), request)
 ONE(MPI_Test, (MPI_Request *request, int *flag, MPI_Status *status), request, flag)
+ONE(MPI_Request_get_status, (MPI_Request request, int *flag, MPI_Status *status), request, flag)
 ONE(MPI_Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status), count, requests, index)
 ONE(MPI_Testany, (int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status),
     count, requests, index, flag)
