@@ -1,6 +1,7 @@
 ## The parts that need no MPI, and the whole engine.
 portable_sources = \
     ad_oceanfs/advice.c \
+    ad_oceanfs/bulk.c \
     ad_oceanfs/client.c \
     ad_oceanfs/copy.c \
     ad_oceanfs/coverage.c \
@@ -48,6 +49,7 @@ engine_sources = $(portable_sources) \
 
 EXTRA_DIST += \
     ad_oceanfs/arith.h \
+    ad_oceanfs/bulk.h \
     ad_oceanfs/coherence.h \
     ad_oceanfs/collective.h \
     ad_oceanfs/contents.h \

@@ -1,5 +1,7 @@
 #include "contents.h"
+#include "bulk.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 /* The int forms of these calls refuse a type from a large-count constructor. */
@@ -22,13 +24,13 @@ static int get_arrays(MPI_Datatype type, struct ofs_contents *contents, MPI_Coun
                       MPI_Count types)
 {
 #if MPI_VERSION >= 4
-    return PMPI_Type_get_contents_c(type, contents->int_count, addresses, contents->large_count,
-                                    types, contents->ints, contents->addresses, contents->larges,
-                                    contents->types);
-#else
+    if (contents->large_count > 0 || contents->int_count > INT_MAX)
+        return PMPI_Type_get_contents_c(type, contents->int_count, addresses, contents->large_count,
+                                        types, contents->ints, contents->addresses,
+                                        contents->larges, contents->types);
+#endif
     return PMPI_Type_get_contents(type, (int)contents->int_count, (int)addresses, (int)types,
                                   contents->ints, contents->addresses, contents->types);
-#endif
 }
 
 ofs_error ofs_contents_get(MPI_Datatype type, struct ofs_contents *contents)
@@ -44,10 +46,10 @@ ofs_error ofs_contents_get(MPI_Datatype type, struct ofs_contents *contents)
     if (types == 0)
         return OFS_OK;
 
-    contents->ints = malloc(((size_t)contents->int_count + 1) * sizeof(int));
-    contents->addresses = malloc(((size_t)addresses + 1) * sizeof(MPI_Aint));
-    contents->larges = malloc(((size_t)contents->large_count + 1) * sizeof(MPI_Count));
-    contents->types = malloc((size_t)types * sizeof(MPI_Datatype));
+    contents->ints = ofs_bulk(contents->int_count, sizeof(int));
+    contents->addresses = ofs_bulk(addresses, sizeof(MPI_Aint));
+    contents->larges = ofs_bulk(contents->large_count, sizeof(MPI_Count));
+    contents->types = ofs_bulk(types, sizeof(MPI_Datatype));
     if (!contents->ints || !contents->addresses || !contents->larges || !contents->types)
         return ofs_fail(OFS_E_MEMORY);
     if (get_arrays(type, contents, addresses, types) != MPI_SUCCESS)

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static ofs_error check_call(const struct ofs_file *file, const struct ofs_call *call)
+ofs_error ofs_data_check(const struct ofs_file *file, const struct ofs_call *call)
 {
     if (call->count < 0)
         return ofs_fail(OFS_E_COUNT);
@@ -90,7 +90,7 @@ static ofs_error stage_external(const struct ofs_call *call, struct ofs_data *da
 static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data)
 {
     int64_t etype_bytes = file->view.etype_bytes;
-    ofs_error error = check_call(file, call);
+    ofs_error error = ofs_data_check(file, call);
 
     if (!error)
         error = select_memory(file, call, data);
@@ -104,16 +104,6 @@ static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, st
                : ofs_fail(OFS_E_PARTIAL_ETYPE);
 }
 
-static void count_call(struct ofs_file *file, const struct ofs_call *call,
-                       const struct ofs_pattern *pattern)
-{
-    int kind = (call->collective ? 2 : 0) + (int)call->direction;
-
-    file->stats.counts[OFS_N_INDEPENDENT_READS + kind]++;
-    file->stats.counts[OFS_N_INDEPENDENT_READ_BYTES + kind] += pattern->bytes;
-    ofs_count_pieces(&file->stats, ofs_pattern_pieces(pattern), pattern->bytes);
-}
-
 ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
                            struct ofs_data *data)
 {
@@ -122,6 +112,7 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
 
     transfer->direction = call->direction;
     transfer->buffer = ofs_address(call->buffer, 0);
+    data->collective = call->collective;
     data->layout = NULL;
     data->signature = NULL;
     data->packed = data->converted = NULL;
@@ -142,7 +133,8 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
         data->etypes = 0;
     if (call->place == OFS_AT_OWN_POINTER)
         file->pointer += data->etypes;
-    count_call(file, call, &transfer->file);
+    ofs_count_call(&file->stats, call->collective, call->direction == OFS_WRITE,
+                   ofs_pattern_pieces(&transfer->file), transfer->file.bytes);
     return error;
 }
 
@@ -155,6 +147,12 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclu
     if (exclusive && policy.lock) {
         policy.lock = false;
         policy.gap_bytes = 0;
+    }
+    /* The kernel copies faster, and holds a local file's lock for less time, from a cached buffer.
+     */
+    if (file->is_local && data->collective && file->size > 1 && pattern->bytes >= 8 * OFS_MIB) {
+        policy.staged = true;
+        policy.buffer_bytes = ofs_min(policy.buffer_bytes, 512 * OFS_KIB);
     }
     if (pattern->bytes == 0)
         return OFS_OK;

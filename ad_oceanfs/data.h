@@ -8,6 +8,7 @@
 struct ofs_data {
     struct ofs_transfer transfer;
     struct ofs_layout *layout; /* of the memory type */
+    bool collective;
     int64_t etypes;
     int64_t done; /* bytes of the file, until ofs_data_finish makes them bytes of memory */
 
@@ -16,6 +17,9 @@ struct ofs_data {
     struct ofs_transfer user;
     char *packed, *converted;
 };
+
+/* Whether the arguments are legal, and the access mode allows the call. */
+ofs_error ofs_data_check(const struct ofs_file *file, const struct ofs_call *call);
 
 /* Moves the file pointer that the call uses. On an error the transfer is empty. Collective if the
  * call is an ordered one. Must be followed by ofs_data_finish. */

@@ -3,6 +3,7 @@
 #include "external32.h"
 
 #include <pthread.h>
+#include <string.h>
 
 /* A decoded type. Its bounds come from MPI, except in external32, where they are worked out. */
 struct part {
@@ -94,32 +95,83 @@ static struct part decode_basic(struct decoder *decoder, MPI_Datatype type)
 }
 
 /* The indexed constructors and struct: blocks, each with a length and a displacement. */
-static struct part decode_blocks(struct decoder *decoder, struct ofs_contents *contents)
+struct blocks {
+    int64_t count;
+    int64_t length_step; /* between the lengths in the arguments: 0 if all share one */
+    int64_t displacements;
+    bool in_bytes;
+};
+
+static struct blocks find_blocks(const struct ofs_contents *contents)
 {
     int combiner = contents->combiner;
     bool one_length =
         combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
-    bool in_bytes = combiner != MPI_COMBINER_INDEXED && combiner != MPI_COMBINER_INDEXED_BLOCK;
     int64_t count = ofs_argument(contents, 0);
-    int64_t displacements = 1 + (one_length ? 1 : count);
-    struct ofs_list list = ofs_list_begin(decoder->layout, count);
+
+    return (struct blocks){count, !one_length, 1 + (one_length ? 1 : count),
+                           combiner != MPI_COMBINER_INDEXED &&
+                               combiner != MPI_COMBINER_INDEXED_BLOCK};
+}
+
+static bool is_solid(struct part part)
+{
+    const struct ofs_node *node = part.shape.node;
+
+    return node && node->kind == OFS_PIECE && node->bytes.value == part.extent;
+}
+
+/* Blocks of one type without holes, of which there may be millions. Not inlined, so that deep
+ * nesting does not stack up its batch. */
+__attribute__((noinline)) static struct ofs_shape
+decode_solid_blocks(struct decoder *decoder, const struct ofs_contents contents, struct part member)
+{
+    const struct blocks blocks = find_blocks(&contents);
+    const int64_t unit = blocks.in_bytes ? 1 : member.extent;
+    struct ofs_list list = ofs_list_begin(decoder->layout, blocks.count);
+    struct ofs_piece pieces[OFS_BATCH];
+
+    for (int64_t i = 0; i < blocks.count;) {
+        int n = 0;
+        for (; n < OFS_BATCH && i < blocks.count; n++, i++) {
+            pieces[n].bytes = scale(decoder, ofs_argument(&contents, 1 + i * blocks.length_step),
+                                    member.extent, 0);
+            pieces[n].offset =
+                pieces[n].bytes == 0
+                    ? 0
+                    : scale(decoder, ofs_argument(&contents, blocks.displacements + i), unit,
+                            member.shape.origin);
+        }
+        ofs_list_add_pieces(&list, pieces, n);
+    }
+    return ofs_list_end(&list);
+}
+
+static struct part decode_blocks(struct decoder *decoder, struct ofs_contents *contents)
+{
+    const struct blocks blocks = find_blocks(contents);
+    struct part member = decode_member(decoder, &contents->types[0]), block = {0};
     struct ofs_range bounds = {INT64_MAX, INT64_MIN};
-    struct part member = {0}, block = {0};
     int64_t block_length = -1;
 
-    for (int64_t i = 0; i < count && !decoder->layout->error; i++) {
-        if (i < contents->type_count) {
-            member = decode_member(decoder, &contents->types[i]);
-            block_length = -1;
+    if (contents->type_count == 1 && is_solid(member) && !decoder->external)
+        return (struct part){.shape = decode_solid_blocks(decoder, *contents, member)};
+
+    struct ofs_list list = ofs_list_begin(decoder->layout, blocks.count);
+    for (int64_t i = 0; i < blocks.count && !decoder->layout->error; i++) {
+        if (i > 0 && i < contents->type_count) {
+            struct part next = decode_member(decoder, &contents->types[i]);
+            if (memcmp(&next, &member, sizeof next) != 0)
+                block_length = -1;
+            member = next;
         }
-        const struct ofs_node *node = member.shape.node;
-        int64_t length = ofs_argument(contents, one_length ? 1 : 1 + i);
+        int64_t length = ofs_argument(contents, 1 + i * blocks.length_step);
         if (length == 0)
             continue;
-        int64_t offset = scale(decoder, ofs_argument(contents, displacements + i),
-                               in_bytes ? 1 : member.extent, 0);
+        int64_t offset = scale(decoder, ofs_argument(contents, blocks.displacements + i),
+                               blocks.in_bytes ? 1 : member.extent, 0);
 
-        if (node && node->kind == OFS_PIECE && node->bytes.value == member.extent) {
+        if (is_solid(member)) {
             block.lower = member.lower;
             block.extent = scale(decoder, length, member.extent, 0);
             ofs_list_add_piece(&list, offset + member.shape.origin, block.extent);
@@ -128,11 +180,9 @@ static struct part decode_blocks(struct decoder *decoder, struct ofs_contents *c
                 block = repeat(decoder, member, block_length = length, member.extent);
             ofs_list_add(&list, ofs_layout_shift(decoder->layout, block.shape, offset, 1));
         }
-        if (decoder->external) {
-            int64_t lower = scale(decoder, 1, offset, block.lower);
-            bounds.first = ofs_min(bounds.first, lower);
-            bounds.end = ofs_max(bounds.end, scale(decoder, 1, lower, block.extent));
-        }
+        int64_t lower = scale(decoder, 1, offset, block.lower);
+        bounds.first = ofs_min(bounds.first, lower);
+        bounds.end = ofs_max(bounds.end, scale(decoder, 1, lower, block.extent));
     }
     if (bounds.first > bounds.end)
         bounds = (struct ofs_range){0, 0};

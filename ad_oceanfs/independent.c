@@ -81,7 +81,7 @@ static ofs_error move_pieces(struct job *job, int64_t end)
         struct ofs_run memory =
             next_piece(&transfer->memory, (struct ofs_range){job->done, job->done + file.bytes});
 
-        if (memory.bytes >= ofs_min(file.bytes, buffer_bytes))
+        if (memory.bytes >= ofs_min(file.bytes, buffer_bytes) && !job->policy->staged)
             error = move_flat(job, file.offset, memory.bytes,
                               ofs_address(transfer->buffer, memory.offset));
         else

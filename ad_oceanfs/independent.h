@@ -11,6 +11,7 @@
 struct ofs_policy {
     int64_t buffer_bytes;
     int64_t gap_bytes; /* sieve if that moves fewer bytes than this a piece; 0 for never */
+    bool staged;       /* pass even large pieces through the buffer */
     bool lock;         /* each write, against a neighbour's read-modify-write */
     bool atomic;       /* lock the whole call instead */
     bool view_read;    /* cleared if the client refuses */

@@ -1,4 +1,5 @@
 #include "layout.h"
+#include "bulk.h"
 
 #include <stdlib.h>
 
@@ -144,51 +145,67 @@ struct ofs_list ofs_list_begin(struct ofs_layout *layout, int64_t room)
                             INT64_MIN};
 
     if (list.node) {
-        list.node->offsets = calloc((size_t)room + 1, sizeof(int64_t));
-        list.node->before = calloc((size_t)room + 1, sizeof(int64_t));
+        list.node->offsets = ofs_bulk(room, sizeof(int64_t));
+        list.node->before = ofs_bulk(room, sizeof(int64_t));
         if (!list.node->offsets || !list.node->before)
             give_up(layout, OFS_E_MEMORY);
     }
     return list;
 }
 
-/* Turns an offset into one from the list's first byte, checking that `entry` fits there. */
-static inline bool place(struct ofs_list *list, int64_t *offset, struct ofs_range span,
-                         int64_t bytes)
+/* Turns an offset into one from the list's first byte, and takes in an entry's span and order. */
+static inline bool place(struct ofs_node *node, int64_t *origin, int64_t *offset,
+                         struct ofs_range span, int64_t bytes)
 {
-    struct ofs_node *node = list->node;
-
-    if (list->layout->error)
-        return false;
     if (node->count == 0)
-        list->origin = *offset;
-    if (!ofs_scale(-1, list->origin, *offset, offset) || *offset + span.first <= -OFS_LIMIT ||
-        *offset + span.end >= OFS_LIMIT || node->bytes.value + bytes >= OFS_LIMIT) {
-        give_up(list->layout, OFS_E_TOO_FAR);
+        *origin = *offset;
+    if (!ofs_scale(-1, *origin, *offset, offset) || *offset + span.first <= -OFS_LIMIT ||
+        *offset + span.end >= OFS_LIMIT || node->bytes.value + bytes >= OFS_LIMIT)
         return false;
+    if (*offset + span.first < node->span.end) {
+        node->order = order_after(node, *offset);
+        node->span.first = ofs_min(node->span.first, *offset + span.first);
     }
-    node->order = order_after(node, *offset);
-    node->span.first = ofs_min(node->span.first, *offset + span.first);
     node->span.end = ofs_max(node->span.end, *offset + span.end);
+    node->offsets[node->count] = *offset;
+    node->before[node->count] = node->bytes.value;
+    node->bytes.value += bytes;
     return true;
+}
+
+void ofs_list_add_pieces(struct ofs_list *list, const struct ofs_piece *pieces, int count)
+{
+    if (list->layout->error)
+        return;
+
+    /* Copies, which can stay in registers. */
+    struct ofs_node node = *list->node;
+    int64_t origin = list->origin, open_end = list->open_end;
+
+    for (const struct ofs_piece *piece = pieces; piece < pieces + count; piece++) {
+        int64_t offset = piece->offset, bytes = piece->bytes;
+        if (bytes == 0)
+            continue;
+        if (!place(&node, &origin, &offset, (struct ofs_range){0, bytes}, bytes)) {
+            give_up(list->layout, OFS_E_TOO_FAR);
+            return;
+        }
+        /* No branch, since whether a piece touches the last one is as good as random. */
+        int64_t separate = offset != open_end;
+        node.count += separate;
+        node.pieces += separate;
+        node.last += (offset - node.last) & -separate;
+        node.grain |= (uint64_t)(offset | bytes);
+        open_end = offset + bytes;
+    }
+    *list->node = node;
+    list->origin = origin;
+    list->open_end = open_end;
 }
 
 void ofs_list_add_piece(struct ofs_list *list, int64_t offset, int64_t bytes)
 {
-    struct ofs_node *node = list->node;
-
-    if (bytes == 0 || !place(list, &offset, (struct ofs_range){0, bytes}, bytes))
-        return;
-    /* No branch, since whether a piece touches the last one is as good as random. */
-    bool separate = offset != list->open_end;
-    node->offsets[node->count] = offset;
-    node->before[node->count] = node->bytes.value;
-    node->count += separate;
-    node->pieces += separate;
-    node->last = node->offsets[node->count - 1];
-    node->grain |= (uint64_t)(offset | bytes);
-    node->bytes.value += bytes;
-    list->open_end = offset + bytes;
+    ofs_list_add_pieces(list, &(struct ofs_piece){offset, bytes}, 1);
 }
 
 void ofs_list_add(struct ofs_list *list, struct ofs_shape shape)
@@ -201,23 +218,20 @@ void ofs_list_add(struct ofs_list *list, struct ofs_shape shape)
         ofs_list_add_piece(list, offset, child->bytes.value);
         return;
     }
-    if (!child || !place(list, &offset, child->span, child->bytes.value))
+    if (!child || list->layout->error)
         return;
     if (!node->children)
-        node->children = calloc((size_t)list->room, sizeof(struct ofs_node *));
-    if (!node->children) {
-        give_up(list->layout, OFS_E_MEMORY);
+        node->children = ofs_bulk(list->room, sizeof(struct ofs_node *));
+    if (!node->children || !place(node, &list->origin, &offset, child->span, child->bytes.value)) {
+        give_up(list->layout, node->children ? OFS_E_TOO_FAR : OFS_E_MEMORY);
         return;
     }
-    node->offsets[node->count] = offset;
-    node->before[node->count] = node->bytes.value;
     node->children[node->count++] = child;
     node->order = (enum ofs_order)ofs_max(node->order, child->order);
     node->depth = (int)ofs_max(node->depth, child->depth + 1);
     node->pieces += child->pieces;
     node->last = offset + child->last;
     node->grain |= (uint64_t)offset | child->grain;
-    node->bytes.value += child->bytes.value;
     list->open_end = INT64_MIN;
 }
 

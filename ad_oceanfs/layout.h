@@ -86,8 +86,13 @@ struct ofs_list {
     int64_t open_end; /* where the last entry ends, if it is a plain piece that can still grow */
 };
 
+struct ofs_piece {
+    int64_t offset, bytes;
+};
+
 struct ofs_list ofs_list_begin(struct ofs_layout *layout, int64_t room);
 void ofs_list_add_piece(struct ofs_list *list, int64_t offset, int64_t bytes);
+void ofs_list_add_pieces(struct ofs_list *list, const struct ofs_piece *pieces, int count);
 void ofs_list_add(struct ofs_list *list, struct ofs_shape shape);
 struct ofs_shape ofs_list_end(struct ofs_list *list);
 

@@ -13,7 +13,8 @@
 struct findings {
     ofs_error error, group_error;
     int amode;
-    bool on_oceanfs, writes_behind;
+    int64_t type; /* from statfs */
+    bool on_oceanfs;
     uint64_t id, team_id, group;
     uint64_t info_hash;
     struct ofs_file_facts facts;
@@ -95,13 +96,12 @@ static bool wants_group(const struct findings *found)
 static ofs_error go_first(struct ofs_file *file, struct findings *found,
                           struct ofs_complaints *complaints)
 {
-    int64_t type = 0;
     ofs_error error = ofs_store_stat(&file->store, &found->facts);
 
     if (error)
         return error;
-    found->on_oceanfs = ofs_store_type(&file->store, &type) == OFS_OK && ofs_is_oceanfs(type);
-    found->writes_behind = ofs_writes_behind(type);
+    found->on_oceanfs =
+        ofs_store_type(&file->store, &found->type) == OFS_OK && ofs_is_oceanfs(found->type);
     ofs_hints_from_environment(&found->hints, file->name, file->path, complaints);
     ofs_hints_settle(&found->hints,
                      ofs_default_block_bytes(found->on_oceanfs, found->facts.preferred_bytes));
@@ -116,6 +116,7 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
 {
     file->id = found->id;
     file->on_oceanfs = found->on_oceanfs;
+    file->is_local = ofs_is_local(found->type);
     file->store.group = found->group;
     /* The rules hold even if some ranks fail to join, since the others cannot leave. */
     file->grouped = found->group != 0;
@@ -155,7 +156,7 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     if (team_error)
         return team_error;
     file->store.writes_behind = file->shared.store.writes_behind =
-        found.writes_behind && file->team->node.count > 1;
+        ofs_writes_behind(found.type) && file->team->node.count > 1;
     if (found.amode != file->amode)
         error = ofs_fail(OFS_E_NOT_SAME);
     if (!error && (!file->hints.values[OFS_NO_INDEP_RW] || ofs_is_aggregator(file->team)))

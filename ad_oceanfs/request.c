@@ -14,10 +14,8 @@ struct ofs_request {
 
 void ofs_status_set(MPI_Status *status, int64_t bytes)
 {
-    if (status && status != MPI_STATUS_IGNORE) {
+    if (status && status != MPI_STATUS_IGNORE)
         PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
-        PMPI_Status_set_cancelled(status, false);
-    }
 }
 
 static int query(void *state, MPI_Status *status)
@@ -25,6 +23,7 @@ static int query(void *state, MPI_Status *status)
     const struct ofs_request *request = state;
 
     ofs_status_set(status, request->bytes);
+    PMPI_Status_set_cancelled(status, false);
     status->MPI_SOURCE = request->code;
     status->MPI_TAG = request->code == MPI_SUCCESS ? MPI_UNDEFINED : OFS_REQUEST_TAG;
     status->MPI_ERROR = request->code;

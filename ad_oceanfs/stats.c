@@ -12,10 +12,14 @@ double ofs_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-void ofs_count_pieces(struct ofs_stats *stats, int64_t pieces, int64_t bytes)
+void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int64_t pieces,
+                    int64_t bytes)
 {
+    int kind = 2 * collective + writing;
     int row = OFS_N_PIECES;
 
+    stats->counts[OFS_N_INDEPENDENT_READS + kind]++;
+    stats->counts[OFS_N_INDEPENDENT_READ_BYTES + kind] += bytes;
     while (row < OFS_N_PIECES_256K && (bytes >>= 6) >= pieces)
         row++;
     stats->counts[row] += pieces;

@@ -92,7 +92,8 @@ static inline enum ofs_phase ofs_enter(struct ofs_stats *stats, enum ofs_phase p
     return outer;
 }
 
-/* Counts a call's pieces under their mean size. */
-void ofs_count_pieces(struct ofs_stats *stats, int64_t pieces, int64_t bytes);
+/* A call's pieces count under their mean size. */
+void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int64_t pieces,
+                    int64_t bytes);
 
 #endif

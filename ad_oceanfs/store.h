@@ -61,6 +61,7 @@ ofs_error ofs_flush_and_unlock(int fd, struct ofs_range range);
 
 /* Whether a file system's clients may keep writes, or old pages, from each other for a while. */
 bool ofs_writes_behind(int64_t statfs_type);
+bool ofs_is_local(int64_t statfs_type);
 
 /* The OceanFS client. Callers decide whether the mount is one, from statfs's f_type. */
 bool ofs_is_oceanfs(int64_t statfs_type);

@@ -1,0 +1,11 @@
+/* Memory for arrays that may be very large, such as those of an indexed type. */
+#ifndef OFS_BULK_H
+#define OFS_BULK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* calloc with a spare element, on huge pages if large: faults cost more than filling the array. */
+void *ofs_bulk(int64_t count, size_t bytes);
+
+#endif
