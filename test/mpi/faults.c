@@ -183,8 +183,10 @@ static void locks_never_work(void)
 {
     seed_file(0, N * (ranks + 1));
     spy_watch(posix_path);
-    if (rank == ranks - 1 || way->moves_pointer)
+    if (rank == ranks - 1 || way->moves_pointer) {
         spy_fail(CALL_LOCK, 0, INT_MAX, ENOSYS);
+        spy_fail(CALL_TRY_LOCK, 0, INT_MAX, ENOSYS);
+    }
     MPI_File fh = open_file(MPI_MODE_RDWR, "");
     set_cyclic_view(fh, ranks + 1);
     CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
@@ -305,8 +307,10 @@ static void strike_whole_file_call(enum call call, int victims)
     for (int turn = 0; turn < 2 * victims; turn++) {
         bool interrupt = turn % 2 && call != CALL_CLOSE;
         struct fault fault = {call, turn / 2, 0, interrupt ? EINTR : next_cause()};
+        /* A write under a lock may be synchronised at once, so this view has no holes. */
         MPI_File fh = open_watched(ranks, "");
-        CHECK(try_job(fh, (struct job){WRITE, ranks, false}, 0));
+        CHECK(try_view(fh, 0, int_run(1)));
+        CHECK(try_write(fh, rank * N, (struct slots){rank * N, 1, N}));
         if (call == CALL_ALLOCATE || call == CALL_TRUNCATE)
             sync_all(fh);
         arm(fault);

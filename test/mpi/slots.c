@@ -140,7 +140,8 @@ void expect_file(void)
 {
     int count = (int)over_ranks(MPI_MAX, recorded > seeded ? recorded : seeded);
     unsigned char *all = allocate((size_t)count, 1);
-    CHECK(MPI_Reduce(outcomes, all, count, MPI_UNSIGNED_CHAR, MPI_MAX, 0, MPI_COMM_WORLD));
+    /* MPICH 4.0's MPI_Reduce drops the part of a root that is alone on its node. */
+    CHECK(MPI_Allreduce(outcomes, all, count, MPI_UNSIGNED_CHAR, MPI_MAX, MPI_COMM_WORLD));
     if (rank == 0)
         compare_file(all, count);
     free(all);

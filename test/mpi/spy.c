@@ -210,10 +210,12 @@ int fcntl(int fd, int command, ...)
     va_start(rest, command);
     struct flock *lock = va_arg(rest, struct flock *);
     va_end(rest);
-    bool locking = (command == F_OFD_SETLK || command == F_OFD_SETLKW || command == F_SETLK ||
-                    command == F_SETLKW) &&
-                   lock->l_type != F_UNLCK;
-    return locking && fails_on(fd, CALL_LOCK, CALLS) ? -1 : NEXT(fcntl)(fd, command, lock);
+    bool waits = command == F_OFD_SETLKW || command == F_SETLKW;
+    bool tries = command == F_OFD_SETLK || command == F_SETLK;
+    if ((waits || tries) && lock->l_type != F_UNLCK &&
+        fails_on(fd, waits ? CALL_LOCK : CALL_TRY_LOCK, CALLS))
+        return -1;
+    return NEXT(fcntl)(fd, command, lock);
 }
 ALSO_AS_64(fcntl);
 

@@ -16,7 +16,8 @@ enum call {
     CALL_SYNC,
     CALL_TRUNCATE,
     CALL_ALLOCATE,
-    CALL_LOCK,
+    CALL_LOCK,     /* one that waits */
+    CALL_TRY_LOCK, /* one that does not, and that the driver can do without */
     CALL_IOCTL,
     CALL_SHM_CREATE,
     CALL_SHM_OPEN,
