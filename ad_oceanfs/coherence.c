@@ -42,9 +42,18 @@ void ofs_hand_over(struct ofs_file *file, struct ofs_tally *tally)
     tally->flags |= OFS_JUST_FLUSHED;
 }
 
-ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all)
+bool ofs_is_with_aggregators(const struct ofs_file *file, struct ofs_range range)
 {
-    ofs_error error = ofs_catch_up(file, all->range);
+    return file->writers.aggregators > 0 && meet(range, file->written_by_all);
+}
+
+ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all,
+                        const struct ofs_domains *domains)
+{
+    /* An aggregator that meets only its own writes has the right bytes in its cache. */
+    ofs_error error = domains && ofs_domains_agree(domains, &file->writers)
+                          ? OFS_OK
+                          : ofs_catch_up(file, all->range);
 
     if (all->flags & OFS_JUST_FLUSHED) {
         ofs_store_forget(&file->store, (struct ofs_range){0, OFS_LIMIT});
@@ -54,10 +63,17 @@ ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all)
     return error;
 }
 
-void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range)
+void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range,
+                               const struct ofs_domains *domains)
 {
-    if (ofs_is_weak(file) && range.first < range.end)
-        file->written_by_all = hull(file->written_by_all, range);
+    if (!ofs_is_weak(file))
+        return;
+
+    bool first = file->written_by_all.first == file->written_by_all.end;
+    file->writers = domains && (first || ofs_domains_agree(domains, &file->writers))
+                        ? *domains
+                        : (struct ofs_domains){0};
+    file->written_by_all = hull(file->written_by_all, range);
 }
 
 ofs_error ofs_publish(struct ofs_file *file)

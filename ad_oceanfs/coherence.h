@@ -24,14 +24,19 @@ void ofs_note_own_write(struct ofs_file *file, struct ofs_range range, bool lock
 /* Before the opening vote of a call in which other hosts may access this rank's tally->range. */
 void ofs_hand_over(struct ofs_file *file, struct ofs_tally *tally);
 
-/* After that vote, and before the call's I/O. */
-ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all);
+/* Whether a range is best read through the aggregators that have just written it. */
+bool ofs_is_with_aggregators(const struct ofs_file *file, struct ofs_range range);
+
+/* After that vote, and before the call's I/O. No domains means that ranks do their own. */
+ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all,
+                        const struct ofs_domains *domains);
 
 /* Before the last vote of a collective write. */
 ofs_error ofs_publish(struct ofs_file *file);
 
 /* After it. */
-void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range);
+void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range,
+                               const struct ofs_domains *domains);
 
 /* Collective, and agrees on `error` too. Afterwards every host sees all earlier writes. With
  * `durably`, so does the disk, on any file system. */

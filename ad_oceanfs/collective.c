@@ -27,7 +27,7 @@ static bool has_large_pieces(const struct ofs_collective *call)
     int64_t pieces = ofs_pattern_pieces(&transfer->file);
 
     if (pieces == 1 && transfer->direction == OFS_READ)
-        return file->team->node.count == 1 || transfer->file.bytes >= 4 * OFS_KIB;
+        return !ofs_is_with_aggregators(file, ofs_pattern_bounds(&transfer->file));
     return (double)transfer->file.bytes >= (double)pieces * (double)(4 * file->call_bytes);
 }
 
@@ -133,15 +133,15 @@ static bool take_path(struct ofs_collective *call)
     if (path == OFS_N_PATH_EMPTY)
         return true;
 
-    ofs_error error = ofs_take_over(file, all);
     call->range = all->range;
     if (path == OFS_N_PATH_LARGE || path == OFS_N_PATH_SPARSE) {
+        ofs_error error = ofs_take_over(file, all, NULL);
         struct ofs_tally tally =
             ofs_tally(error || call->went_alone ? error : move_own_part(call, call->blocking));
         ofs_vote_cast(&call->vote, file->team, &tally);
         call->stage = OFS_CLOSING;
     } else {
-        ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking, error);
+        ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
         call->stage = OFS_IN_ROUNDS;
     }
     return false;
@@ -156,7 +156,8 @@ static void conclude(struct ofs_collective *call)
     if (aggregated && !call->went_alone)
         call->data.done = ofs_pattern_position(&call->data.transfer.file, last->eof);
     if (call->data.transfer.direction == OFS_WRITE)
-        ofs_note_collective_write(call->file, call->range);
+        ofs_note_collective_write(call->file, call->range,
+                                  aggregated ? &call->rounds.plan.domains : NULL);
 }
 
 bool ofs_collective_poll(void *state)

@@ -58,3 +58,17 @@ int ofs_domain_of(const struct ofs_domains *domains, int aggregator)
 
     return domain >= 0 ? domain : domain + domains->aggregators;
 }
+
+static bool goes_by_block(const struct ofs_domains *domains)
+{
+    return domains->small_bytes + (domains->large_count > 0 ? domains->block_bytes : 0) <=
+           domains->block_bytes;
+}
+
+bool ofs_domains_agree(const struct ofs_domains *a, const struct ofs_domains *b)
+{
+    return a->block_bytes == b->block_bytes && a->aggregators == b->aggregators &&
+           ((goes_by_block(a) && goes_by_block(b)) ||
+            (a->base == b->base && a->small_bytes == b->small_bytes &&
+             a->large_count == b->large_count));
+}

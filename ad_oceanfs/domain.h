@@ -39,4 +39,7 @@ int ofs_domain_at(const struct ofs_domains *domains, int64_t offset);
 int ofs_domain_owner(const struct ofs_domains *domains, int domain);
 int ofs_domain_of(const struct ofs_domains *domains, int aggregator);
 
+/* Whether every byte of both requests has the same aggregator in each. */
+bool ofs_domains_agree(const struct ofs_domains *a, const struct ofs_domains *b);
+
 #endif

@@ -25,7 +25,7 @@ static void count_message(struct ofs_exchange *exchange, int64_t bytes)
     exchange->stats->counts[OFS_N_MESSAGE_BYTES] += bytes;
 }
 
-void ofs_exchange_begin(struct ofs_exchange *exchange)
+void ofs_exchange_begin(struct ofs_exchange *exchange, int64_t depth)
 {
     struct ofs_team *team = exchange->team;
     struct ofs_outbox *outbox = ofs_team_outbox(team, team->node_rank);
@@ -37,6 +37,9 @@ void ofs_exchange_begin(struct ofs_exchange *exchange)
         exchange->flights[i][0] = exchange->flights[i][1] = MPI_REQUEST_NULL;
     for (int i = 0; i < OFS_LANES; i++)
         exchange->lanes[i].request = MPI_REQUEST_NULL;
+    exchange->answered = 0;
+    exchange->depth = depth;
+    exchange->turn = exchange->plan->first_turn;
     outbox->sent_bytes = 0;
     atomic_store_explicit(&outbox->vote, team->votes + 1, memory_order_release);
 }
@@ -47,35 +50,79 @@ static struct ofs_parcel *unsent(struct ofs_outbox *outbox)
                                                    : NULL;
 }
 
-/* Takes the parcels of the earliest turn into team->batch, and returns how many. */
-static int next_batch(struct ofs_team *team)
+static bool calls_roll(const struct ofs_exchange *exchange)
 {
-    int turn = INT32_MAX, count = 0;
-    int64_t room = ofs_team_room(team);
+    return exchange->plan->domains.count <= OFS_IN_FLIGHT;
+}
 
+static int owner_of(const struct ofs_exchange *exchange, int turn)
+{
+    return ofs_domain_owner(&exchange->plan->domains, ofs_plan_domain(exchange->plan, turn));
+}
+
+/* Whether an aggregator on another node is listening in this turn. */
+static bool must_answer(const struct ofs_exchange *exchange, int turn)
+{
+    const struct ofs_node_facts *node = &exchange->team->node;
+    int local = owner_of(exchange, turn) - node->first_aggregator;
+    struct ofs_range window =
+        ofs_plan_window(exchange->plan, ofs_plan_domain(exchange->plan, turn), exchange->depth);
+
+    return (local < 0 || local >= node->aggregators) && window.first < window.end;
+}
+
+/* Moves on to the next turn that needs a message, if there is one. */
+static bool find_turn(struct ofs_exchange *exchange)
+{
+    const struct ofs_team *team = exchange->team;
+    int end = exchange->plan->first_turn + exchange->plan->domains.count, turn = end;
+
+    if (calls_roll(exchange)) {
+        while (exchange->turn < end && !must_answer(exchange, exchange->turn))
+            exchange->turn++;
+        return exchange->turn < end;
+    }
     for (int i = 0; i < team->node_size; i++) {
         const struct ofs_parcel *parcel = unsent(ofs_team_outbox(team, i));
         if (parcel && parcel->turn < turn)
             turn = parcel->turn;
     }
+    exchange->turn = turn;
+    return turn < end;
+}
+
+/* Takes as many of the turn's parcels as fit a message into team->batch, and returns how many. */
+static int next_batch(struct ofs_exchange *exchange)
+{
+    struct ofs_team *team = exchange->team;
+    int64_t room = ofs_team_room(team);
+    bool continued = false;
+    int count = 0;
+
     for (int i = 0; i < team->node_size; i++) {
         struct ofs_outbox *outbox = ofs_team_outbox(team, i);
         struct ofs_parcel *parcel = unsent(outbox);
-        if (parcel && parcel->turn == turn && ofs_parcel_bytes(parcel) <= room) {
-            room -= ofs_parcel_bytes(parcel);
-            outbox->sent_bytes += ofs_parcel_bytes(parcel);
-            team->batch[count++] = parcel;
+        if (!parcel || parcel->turn != exchange->turn)
+            continue;
+        if (ofs_parcel_bytes(parcel) > room) {
+            continued = true;
+            continue;
         }
+        room -= ofs_parcel_bytes(parcel);
+        outbox->sent_bytes += ofs_parcel_bytes(parcel);
+        team->batch[count++] = parcel;
     }
+    if (count > 0)
+        team->batch[0]->continued = continued;
+    exchange->turn += !continued;
     return count;
 }
 
 /* Sends a batch, or receives its reply, in place. */
-static void post_batch(struct ofs_exchange *exchange, int count, bool reply, MPI_Request *request)
+static void post_batch(struct ofs_exchange *exchange, int peer, int count, bool reply,
+                       MPI_Request *request)
 {
     struct ofs_team *team = exchange->team;
-    int domain = ofs_plan_domain(exchange->plan, team->batch[0]->turn);
-    int peer = team->aggregators[ofs_domain_owner(&exchange->plan->domains, domain)];
     char *start = reply ? ofs_parcel_data(team->batch[0]) : (char *)team->batch[0];
     MPI_Datatype type = MPI_BYTE;
     int64_t total = 0;
@@ -98,12 +145,28 @@ static void post_batch(struct ofs_exchange *exchange, int count, bool reply, MPI
         check(exchange,
               PMPI_Irecv(start, items, type, peer, OFS_TAG_REPLY, exchange->comm, request));
     } else {
-        check(exchange,
-              PMPI_Issend(start, items, type, peer, exchange->tag, exchange->comm, request));
+        check(exchange, (calls_roll(exchange) ? PMPI_Isend : PMPI_Issend)(
+                            start, items, type, peer, exchange->tag, exchange->comm, request));
         count_message(exchange, total);
     }
     if (type != MPI_BYTE)
         check(exchange, PMPI_Type_free(&type));
+}
+
+static void send_turn(struct ofs_exchange *exchange, MPI_Request flight[2])
+{
+    int peer = exchange->team->aggregators[owner_of(exchange, exchange->turn)];
+    int count = next_batch(exchange);
+
+    if (count == 0) {
+        check(exchange,
+              PMPI_Isend(NULL, 0, MPI_BYTE, peer, exchange->tag, exchange->comm, &flight[0]));
+        count_message(exchange, 0);
+        return;
+    }
+    if (exchange->direction == OFS_READ)
+        post_batch(exchange, peer, count, true, &flight[1]);
+    post_batch(exchange, peer, count, false, &flight[0]);
 }
 
 bool ofs_exchange_send(struct ofs_exchange *exchange)
@@ -118,14 +181,13 @@ bool ofs_exchange_send(struct ofs_exchange *exchange)
                                  memory_order_acquire) != team->votes + 1)
             return false;
 
-    for (int i = 0, count = 1; i < OFS_IN_FLIGHT; i++) {
+    bool more = true;
+    for (int i = 0; i < OFS_IN_FLIGHT; i++) {
         MPI_Request *flight = exchange->flights[i];
         if (!finished(exchange, &flight[0]) || !finished(exchange, &flight[1])) {
             through = false;
-        } else if (count > 0 && (count = next_batch(team)) > 0) {
-            if (exchange->direction == OFS_READ)
-                post_batch(exchange, count, true, &flight[1]);
-            post_batch(exchange, count, false, &flight[0]);
+        } else if (more && (more = find_turn(exchange))) {
+            send_turn(exchange, flight);
             through = false;
         }
     }
@@ -139,6 +201,7 @@ static void apply(struct ofs_exchange *exchange, struct ofs_lane *lane, char *me
     enum ofs_phase outer = ofs_enter(exchange->stats, OFS_T_COPY);
     char *reply = message + lane->bytes, *reply_end = reply;
 
+    exchange->answered += lane->bytes == 0 || !((struct ofs_parcel *)(void *)message)->continued;
     while (message < reply) {
         struct ofs_parcel *parcel = (void *)message;
         if (exchange->direction == OFS_WRITE) {
@@ -151,7 +214,7 @@ static void apply(struct ofs_exchange *exchange, struct ofs_lane *lane, char *me
         }
     }
     ofs_enter(exchange->stats, outer);
-    if (exchange->direction == OFS_READ) {
+    if (reply_end > reply) {
         check(exchange, PMPI_Isend(reply, (int)(reply_end - reply), MPI_BYTE, lane->source,
                                    OFS_TAG_REPLY, exchange->comm, &lane->request));
         count_message(exchange, reply_end - reply);
@@ -189,11 +252,12 @@ bool ofs_exchange_serve(struct ofs_exchange *exchange, const struct ofs_window *
         struct ofs_lane *lane = &exchange->lanes[index];
         if (!finished(exchange, &lane->request))
             return false;
-        if (!exchange->error)
+        if (ofs_error_cause(exchange->error) != OFS_E_MPI)
             apply(exchange, lane, ofs_team_lane(exchange->team, index), window);
     }
     for (int i = 0; i < OFS_LANES; i++)
         if (!finished(exchange, &exchange->lanes[i].request))
             return false;
-    return true;
+    return !calls_roll(exchange) || exchange->answered == exchange->team->node.count - 1 ||
+           ofs_error_cause(exchange->error) == OFS_E_MPI;
 }

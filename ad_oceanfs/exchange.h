@@ -2,7 +2,11 @@
  *
  * The delegate merges its node's outboxes into one message for each aggregator. Aggregators are not
  * told what is coming: sends are synchronous and the delegate votes only when they are through, so
- * every message has been matched by the time the vote is over. */
+ * every message has been matched by the time the vote is over.
+ *
+ * That takes three trips in a row. With only a few domains there is a roll call instead, which
+ * takes one: every node writes to every aggregator, if only an empty message, and aggregators
+ * count. */
 #ifndef OFS_EXCHANGE_H
 #define OFS_EXCHANGE_H
 
@@ -19,9 +23,12 @@ struct ofs_exchange {
     struct ofs_stats *stats;
     enum ofs_direction direction;
     ofs_error error;
+    int64_t depth; /* of the round */
     int tag;
 
     int outboxes_ready;
+    int turn;                              /* the next to send for */
+    int answered;                          /* nodes, in a roll call */
     MPI_Request flights[OFS_IN_FLIGHT][2]; /* a message and, for a read, its reply */
 
     struct ofs_lane {
@@ -32,7 +39,7 @@ struct ofs_exchange {
 };
 
 /* Starts a step, once this rank's outbox is filled. */
-void ofs_exchange_begin(struct ofs_exchange *exchange);
+void ofs_exchange_begin(struct ofs_exchange *exchange, int64_t depth);
 
 /* Returns whether this rank has nothing left to send and no reply to wait for. */
 bool ofs_exchange_send(struct ofs_exchange *exchange);

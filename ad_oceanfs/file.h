@@ -38,7 +38,7 @@ struct ofs_file {
 
     struct ofs_hints hints;
     unsigned hints_version;
-    int64_t default_block_bytes;
+    struct ofs_defaults defaults;
     int64_t call_bytes; /* what one system call is worth, in bytes moved */
     struct ofs_team *team;
 
@@ -49,6 +49,8 @@ struct ofs_file {
     bool holes; /* in any rank's view */
     bool locks_probed, locks_broken;
     struct ofs_range written_alone, written_by_all; /* see coherence.h */
+    struct ofs_domains
+        writers; /* of written_by_all; zero unless one set of domains holds for all */
     bool wrote_unlocked;
 
     struct ofs_view view;

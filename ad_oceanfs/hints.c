@@ -2,6 +2,7 @@
 #include "hints.h"
 #include "arith.h"
 #include "placement.h"
+#include "store.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -62,7 +63,7 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
                          "Aggregate always, and let other ranks open the file only if they must."},
     [OFS_WINDOW_SIZE] = {PREFIX "window_size", &window, "automatic", false,
                          "What an aggregator handles in a round, within cb_buffer_size. Automatic "
-                         "is whole blocks, about 1M and at most 4M."},
+                         "is whole blocks, from 1M to 4M."},
     [OFS_GROUP_LOCK] = {PREFIX "group_lock", &toggle, "automatic", true,
                         "Share one OceanFS lock. Automatic does so on an OceanFS mount when the "
                         "file is read-only, write-only or under romio_no_indep_rw."},
@@ -275,23 +276,27 @@ void ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
                  ofs_origin_name(origin));
 }
 
-int64_t ofs_default_block_bytes(bool on_oceanfs, int64_t st_blksize)
+struct ofs_defaults ofs_defaults(int64_t statfs_type, int64_t st_blksize)
 {
-    return on_oceanfs ? 4 * OFS_MIB : ofs_round_up(OFS_MIB, ofs_clamp(st_blksize, 1, block.most));
+    int64_t block_bytes = ofs_round_up(OFS_MIB, ofs_clamp(st_blksize, 1, block.most));
+
+    /* A window should fit the cache, unless every round waits for a client that stalls at times. */
+    return (struct ofs_defaults){ofs_is_oceanfs(statfs_type) ? 4 * OFS_MIB : block_bytes,
+                                 ofs_writes_behind(statfs_type) ? 4 * OFS_MIB : OFS_MIB};
 }
 
-void ofs_hints_settle(struct ofs_hints *hints, int64_t block_bytes)
+void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)
 {
     int64_t *values = hints->values;
 
     if (values[OFS_STRIPING_UNIT] == 0)
-        values[OFS_STRIPING_UNIT] = block_bytes;
-    block_bytes = values[OFS_STRIPING_UNIT];
+        values[OFS_STRIPING_UNIT] = defaults.block_bytes;
+    int64_t block_bytes = values[OFS_STRIPING_UNIT];
 
     if (values[OFS_WINDOW_SIZE] == 0)
         hints->origins[OFS_WINDOW_SIZE] = OFS_FROM_DEFAULT;
     int64_t bytes = hints->origins[OFS_WINDOW_SIZE] == OFS_FROM_DEFAULT
-                        ? ofs_clamp(block_bytes, OFS_MIB, 4 * OFS_MIB)
+                        ? ofs_clamp(block_bytes, defaults.window_bytes, 4 * OFS_MIB)
                         : values[OFS_WINDOW_SIZE];
     bytes = ofs_min(bytes, values[OFS_CB_BUFFER_SIZE]);
     if (bytes > block_bytes)

@@ -98,9 +98,15 @@ int ofs_hint_find(const char *key, int typos);
 void ofs_hints_from_environment(struct ofs_hints *hints, const char *name, const char *path,
                                 struct ofs_complaints *complaints);
 
-/* Chooses what was left to the driver, given the file system's block size. */
-void ofs_hints_settle(struct ofs_hints *hints, int64_t block_bytes);
-int64_t ofs_default_block_bytes(bool on_oceanfs, int64_t st_blksize);
+/* What suits a file system. */
+struct ofs_defaults {
+    int64_t block_bytes, window_bytes;
+};
+
+struct ofs_defaults ofs_defaults(int64_t statfs_type, int64_t st_blksize);
+
+/* Chooses what was left to the driver. */
+void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults);
 
 /* A value as MPI_File_get_info gives it; empty for a text that is not set. */
 const char *ofs_hint_value(const struct ofs_hints *hints, enum ofs_hint hint, char number[24]);

@@ -103,8 +103,7 @@ static ofs_error go_first(struct ofs_file *file, struct findings *found,
     found->on_oceanfs =
         ofs_store_type(&file->store, &found->type) == OFS_OK && ofs_is_oceanfs(found->type);
     ofs_hints_from_environment(&found->hints, file->name, file->path, complaints);
-    ofs_hints_settle(&found->hints,
-                     ofs_default_block_bytes(found->on_oceanfs, found->facts.preferred_bytes));
+    ofs_hints_settle(&found->hints, ofs_defaults(found->type, found->facts.preferred_bytes));
     if (wants_group(found))
         found->group_error = ofs_store_start_group(&file->store);
     found->group = file->store.group;
@@ -120,8 +119,7 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
     file->store.group = found->group;
     /* The rules hold even if some ranks fail to join, since the others cannot leave. */
     file->grouped = found->group != 0;
-    file->default_block_bytes =
-        ofs_default_block_bytes(found->on_oceanfs, found->facts.preferred_bytes);
+    file->defaults = ofs_defaults(found->type, found->facts.preferred_bytes);
     file->call_bytes = ofs_clamp(2 * found->facts.preferred_bytes, 8 * OFS_KIB, 64 * OFS_KIB);
     if (file->amode & MPI_MODE_APPEND)
         file->pointer = found->facts.bytes;

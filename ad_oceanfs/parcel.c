@@ -24,7 +24,7 @@ int64_t ofs_parcel_pack(void *space, int64_t room, const struct ofs_transfer *tr
         left -= part.first - first + count * (int64_t)sizeof(struct ofs_wire_run);
         share->stream.first = part.first;
     }
-    parcel->data_bytes = share->stream.first - parcel->position;
+    parcel->data_bytes = (int32_t)(share->stream.first - parcel->position);
     if (transfer->direction == OFS_WRITE)
         ofs_copy_packed(transfer, (struct ofs_range){parcel->position, share->stream.first},
                         ofs_parcel_data(parcel));

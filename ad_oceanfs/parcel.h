@@ -16,7 +16,8 @@ struct ofs_parcel {
     int64_t position; /* of the data in its sender's stream */
     int32_t turn;
     uint32_t run_count;
-    int64_t data_bytes;
+    int32_t data_bytes;
+    int32_t continued; /* in a message's first parcel: another message for this turn follows */
     struct ofs_wire_run runs[];
 };
 

@@ -134,7 +134,7 @@ static void work(struct ofs_rounds *rounds)
         ofs_team_outbox(team, team->node_rank)->used_bytes = 0;
     do_copying(rounds);
     if (exchanges(rounds))
-        ofs_exchange_begin(&rounds->exchange);
+        ofs_exchange_begin(&rounds->exchange, copying(rounds).depth);
     if (!io_first && !rounds->again)
         do_io(rounds);
 
@@ -223,7 +223,7 @@ bool ofs_rounds_poll(struct ofs_rounds *rounds)
 
 void ofs_rounds_begin(struct ofs_rounds *rounds, struct ofs_file *file,
                       const struct ofs_transfer *transfer, const struct ofs_tally *opening,
-                      bool exclusive, ofs_error error)
+                      bool exclusive)
 {
     struct ofs_team *team = file->team;
     const struct ofs_node_facts *node = &team->node;
@@ -236,13 +236,14 @@ void ofs_rounds_begin(struct ofs_rounds *rounds, struct ofs_file *file,
         .shift = __builtin_ctzll(opening->grain |
                                  (uint64_t)(block_bytes | team->window_bytes | OFS_COARSEST_GRAIN)),
         .trailing = {OFS_NO_ROUND, 1},
-        .exchange = {team, file->comm, &rounds->plan, &file->stats, transfer->direction, error},
+        .exchange = {team, file->comm, &rounds->plan, &file->stats, transfer->direction},
         .vote.tally = ofs_tally(OFS_OK),
     };
     /* Each node starts with its neighbour's domain, and each rank of a lone node with its own. */
     ofs_plan_init(&rounds->plan, opening->range, block_bytes, team->window_bytes,
                   node->all_aggregators,
                   node->count > 1 ? node->first_aggregator + node->aggregators : team->node_rank);
+    rounds->exchange.error = ofs_take_over(file, opening, &rounds->plan.domains);
 
     struct ofs_range widest = file->widest.request;
     if (opening->range.end - opening->range.first > widest.end - widest.first)

@@ -37,11 +37,10 @@ struct ofs_rounds {
     struct ofs_vote vote; /* its tally ends with the call's error and the end of file */
 };
 
-/* `opening` is the tally of all ranks' transfers. The file pattern must ascend. An error that this
- * rank has met since then goes into the first vote. */
+/* `opening` is the tally of all ranks' transfers. The file pattern must ascend. */
 void ofs_rounds_begin(struct ofs_rounds *rounds, struct ofs_file *file,
                       const struct ofs_transfer *transfer, const struct ofs_tally *opening,
-                      bool exclusive, ofs_error error);
+                      bool exclusive);
 
 /* Does what it can without waiting, and returns whether the call is over. */
 bool ofs_rounds_poll(struct ofs_rounds *rounds);

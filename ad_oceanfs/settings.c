@@ -90,7 +90,7 @@ static ofs_error propose(const struct ofs_file *file, MPI_Info info, struct ofs_
         }
     }
     memcpy(hints->config_list, file->hints.config_list, sizeof hints->config_list);
-    ofs_hints_settle(hints, file->default_block_bytes);
+    ofs_hints_settle(hints, file->defaults);
     return error;
 }
 

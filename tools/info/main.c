@@ -125,8 +125,7 @@ static bool survey(const char *path, struct site *site, struct ofs_complaints *c
     char *absolute = ofs_absolute_path(path);
     site->st_blksize = status.st_blksize;
     ofs_hints_from_environment(&site->hints, path, absolute ? absolute : path, complaints);
-    ofs_hints_settle(&site->hints,
-                     ofs_default_block_bytes(ofs_is_oceanfs(site->statfs_type), status.st_blksize));
+    ofs_hints_settle(&site->hints, ofs_defaults(site->statfs_type, status.st_blksize));
     free(absolute);
     return true;
 }
