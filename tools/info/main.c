@@ -37,8 +37,7 @@ static _Noreturn void finish(void)
 
 static _Noreturn void misuse(const char *what)
 {
-    fprintf(stderr, "%s%s%sTry 'oceanfs-info --help'.\n", *what ? "oceanfs-info: " : "", what,
-            *what ? "\n" : "");
+    fprintf(stderr, "oceanfs-info: %s\nTry 'oceanfs-info --help'.\n", what);
     exit(2);
 }
 
@@ -73,8 +72,9 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                                           {"version", no_argument, NULL, 'V'},
                                           {NULL, 0, NULL, 0}};
     struct options options = {.range = {0, 64 * OFS_MIB}};
+    char problem[200];
 
-    for (int option; (option = getopt_long(argc, argv, "H:r:h", known, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":H:r:h", known, NULL)) != -1;) {
         switch (option) {
             case 'H':
                 parse_hint(optarg, hints, complaints);
@@ -94,10 +94,13 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                 fputs(usage, stdout);
                 finish();
             case 'V':
-                puts("oceanfs-info (ad_oceanfs) " PACKAGE_VERSION);
+                puts("oceanfs-info " PACKAGE_VERSION);
                 finish();
             default:
-                misuse("");
+                (void)snprintf(problem, sizeof problem,
+                               option == ':' ? "option '%s' needs a value" : "unknown option '%s'",
+                               argv[optind - 1]);
+                misuse(problem);
         }
     }
     if (optind != argc - 1)
