@@ -15,17 +15,33 @@ static struct ofs_range hull(struct ofs_range a, struct ofs_range b)
     return (struct ofs_range){ofs_min(a.first, b.first), ofs_max(a.end, b.end)};
 }
 
+static bool uses_leases(const struct ofs_file *file)
+{
+    return !file->grouped && !file->locks_broken;
+}
+
 ofs_error ofs_catch_up(struct ofs_file *file, struct ofs_range range)
 {
     if (!meet(range, file->written_by_all))
         return OFS_OK;
 
-    ofs_error error = file->grouped ? OFS_OK : ofs_lease_await(&file->store);
+    ofs_error error = !uses_leases(file) ? OFS_OK : ofs_lease_await(&file->store);
     if (error)
         return error;
     ofs_store_forget(&file->store, file->written_by_all);
     file->written_by_all = nowhere;
     return OFS_OK;
+}
+
+ofs_error ofs_current_size(struct ofs_file *file, int64_t *bytes)
+{
+    struct ofs_file_facts facts = {0};
+    ofs_error error = ofs_catch_up(file, (struct ofs_range){0, OFS_LIMIT});
+
+    if (!error)
+        error = ofs_store_stat(&file->store, &facts);
+    *bytes = facts.bytes;
+    return error;
 }
 
 void ofs_note_own_write(struct ofs_file *file, struct ofs_range range, bool locked)
@@ -78,9 +94,9 @@ void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range,
 
 ofs_error ofs_publish(struct ofs_file *file)
 {
-    if (file->grouped)
-        return ofs_store_sync(&file->store);
-    return file->store.writes_behind ? ofs_lease_renew(&file->store) : OFS_OK;
+    if (!ofs_is_weak(file))
+        return OFS_OK;
+    return uses_leases(file) ? ofs_lease_renew(&file->store) : ofs_store_sync(&file->store);
 }
 
 ofs_error ofs_flush_all(struct ofs_file *file, ofs_error error, bool durably)

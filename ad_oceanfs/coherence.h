@@ -18,6 +18,9 @@ static inline bool ofs_is_weak(const struct ofs_file *file)
 /* Before this rank reads or writes a range itself, or takes part in rounds over it. */
 ofs_error ofs_catch_up(struct ofs_file *file, struct ofs_range range);
 
+/* The size of the file, with all that collectives have written. */
+ofs_error ofs_current_size(struct ofs_file *file, int64_t *bytes);
+
 /* When it writes a range of a weak file itself. */
 void ofs_note_own_write(struct ofs_file *file, struct ofs_range range, bool locked);
 

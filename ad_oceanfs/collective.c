@@ -78,9 +78,7 @@ static void describe_own_part(const struct ofs_collective *call, struct ofs_tall
     tally->block_end = ofs_round_up(tally->range.end, block);
     tally->bytes = pattern->bytes;
     tally->pieces = ofs_pattern_pieces(pattern);
-    tally->grain = (uint64_t)(tally->range.first | tally->range.end);
-    if (tally->range.end - tally->range.first > pattern->bytes)
-        tally->grain |= pattern->top.grain | (uint64_t)pattern->origin;
+    tally->grain = ofs_pattern_grain(pattern);
     if (!has_large_pieces(call))
         tally->flags |= OFS_SMALL_PIECES;
 
@@ -119,6 +117,14 @@ static void start(struct ofs_collective *call)
     call->stage = OFS_OPENING;
 }
 
+static void close_with(struct ofs_collective *call, ofs_error error)
+{
+    struct ofs_tally tally = ofs_tally(error);
+
+    ofs_vote_cast(&call->vote, call->file->team, &tally);
+    call->stage = OFS_CLOSING;
+}
+
 /* Acts on the opening vote, and returns whether that was all. */
 static bool take_path(struct ofs_collective *call)
 {
@@ -136,10 +142,7 @@ static bool take_path(struct ofs_collective *call)
     call->range = all->range;
     if (path == OFS_N_PATH_LARGE || path == OFS_N_PATH_SPARSE) {
         ofs_error error = ofs_take_over(file, all, NULL);
-        struct ofs_tally tally =
-            ofs_tally(error || call->went_alone ? error : move_own_part(call, call->blocking));
-        ofs_vote_cast(&call->vote, file->team, &tally);
-        call->stage = OFS_CLOSING;
+        close_with(call, error || call->went_alone ? error : move_own_part(call, call->blocking));
     } else {
         ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
         call->stage = OFS_IN_ROUNDS;
@@ -147,17 +150,24 @@ static bool take_path(struct ofs_collective *call)
     return false;
 }
 
-static void conclude(struct ofs_collective *call)
+/* Returns whether the call is over. Rounds that a failure cut short have yet to publish. */
+static bool end_rounds(struct ofs_collective *call)
 {
-    bool aggregated = call->stage == OFS_IN_ROUNDS;
-    const struct ofs_tally *last = aggregated ? &call->rounds.vote.tally : &call->vote.tally;
+    struct ofs_file *file = call->file;
+    const struct ofs_tally *last = &call->rounds.vote.tally;
+    bool writing = call->data.transfer.direction == OFS_WRITE;
 
     call->error = last->error;
-    if (aggregated && !call->went_alone)
+    if (call->error && writing && ofs_is_weak(file)) {
+        (void)ofs_publish(file);
+        close_with(call, call->error);
+        return false;
+    }
+    if (!call->went_alone)
         call->data.done = ofs_pattern_position(&call->data.transfer.file, last->eof);
-    if (call->data.transfer.direction == OFS_WRITE)
-        ofs_note_collective_write(call->file, call->range,
-                                  aggregated ? &call->rounds.plan.domains : NULL);
+    if (writing)
+        ofs_note_collective_write(file, call->range, &call->rounds.plan.domains);
+    return true;
 }
 
 bool ofs_collective_poll(void *state)
@@ -167,15 +177,15 @@ bool ofs_collective_poll(void *state)
 
     if (call->stage == OFS_STARTING)
         start(call);
-    if (call->stage == OFS_OPENING) {
-        if (!ofs_vote_poll(&call->vote, file->team, file->comm))
-            return false;
-        if (take_path(call))
-            return true;
-    }
-    if (call->stage == OFS_CLOSING ? !ofs_vote_poll(&call->vote, file->team, file->comm)
-                                   : !ofs_rounds_poll(&call->rounds))
+    if (call->stage == OFS_OPENING && ofs_vote_poll(&call->vote, file->team, file->comm) &&
+        take_path(call))
+        return true;
+    if (call->stage == OFS_IN_ROUNDS && ofs_rounds_poll(&call->rounds) && end_rounds(call))
+        return true;
+    if (call->stage != OFS_CLOSING || !ofs_vote_poll(&call->vote, file->team, file->comm))
         return false;
-    conclude(call);
+    call->error = call->vote.tally.error;
+    if (call->data.transfer.direction == OFS_WRITE)
+        ofs_note_collective_write(file, call->range, NULL);
     return true;
 }

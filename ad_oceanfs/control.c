@@ -48,13 +48,13 @@ ofs_error ofs_preallocate(struct ofs_file *file, MPI_Offset bytes)
 
 ofs_error ofs_get_size(struct ofs_file *file, MPI_Offset *bytes)
 {
-    struct ofs_file_facts facts = {0};
+    int64_t found;
 
     if (!bytes)
         return ofs_fail(OFS_E_NULL_ARGUMENT);
     ofs_lock(file);
-    ofs_error error = ofs_store_stat(&file->store, &facts);
-    *bytes = facts.bytes;
+    ofs_error error = ofs_current_size(file, &found);
+    *bytes = found;
     return ofs_unlock(file, error);
 }
 

@@ -117,6 +117,9 @@ struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction dir
 
 /* view.c */
 
+/* Learns once whether locks work, before anything relies on them. Gives a flag for the vote. */
+uint64_t ofs_probe_locks(struct ofs_file *file);
+
 void ofs_view_init(struct ofs_view *view);
 void ofs_view_free(struct ofs_view *view);
 

@@ -26,8 +26,9 @@ static void honour(struct ofs_lease *lease)
 {
     if (!lease->held)
         return;
-    lease->error = ofs_first_error(lease->error, ofs_flush_and_unlock(lease->fd, token));
-    lease->held = false;
+    lease->error = ofs_first_error(lease->error, ofs_flush(lease->fd));
+    /* Others wait for the token, so a failed unlock is tried again after a pause. */
+    lease->held = lease->renewed = !ofs_try_unlock(lease->fd, token);
 }
 
 static void *watch(void *state)
@@ -102,10 +103,9 @@ ofs_error ofs_lease_honour(struct ofs_store *store)
 
 ofs_error ofs_lease_await(struct ofs_store *store)
 {
-    ofs_error error = ofs_first_error(ofs_lease_honour(store), ofs_store_open(store));
+    ofs_error error = ofs_lease_honour(store);
 
-    /* Where locks do not work, nobody has promised anything. */
-    if (error || !ofs_store_can_lock(store) || (error = ofs_store_lock(store, token, true)))
+    if (error || (error = ofs_store_lock(store, token, true)))
         return error;
     return ofs_store_unlock(store, token);
 }

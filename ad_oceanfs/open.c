@@ -164,8 +164,11 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     struct ofs_tally tally = ofs_tally(error);
     tally.warning = ofs_first_error(found.group_error, file->store.group_error);
     tally.flags = info_hash == found.info_hash ? 0 : OFS_OTHER_HINTS;
+    if (file->store.writes_behind)
+        tally.flags |= ofs_probe_locks(file);
     if (ofs_vote(file, &tally))
         return tally.error;
+    file->locks_broken = tally.flags & OFS_NO_LOCKS;
     ofs_voice_complaints(file, &complaints);
     ofs_warn_of_tally(file, &tally);
     return OFS_OK;

@@ -42,6 +42,16 @@ struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern)
                               ofs_pattern_offset(pattern, pattern->bytes - 1) + 1};
 }
 
+uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern)
+{
+    struct ofs_range bounds = ofs_pattern_bounds(pattern);
+    uint64_t ends = (uint64_t)(bounds.first | bounds.end);
+
+    /* Bytes without a gap may still be walked as several pieces, which touch. */
+    return pattern->top.kind == OFS_PIECE ? ends
+                                          : ends | pattern->top.grain | (uint64_t)pattern->origin;
+}
+
 int64_t ofs_pattern_pieces(const struct ofs_pattern *pattern)
 {
     const struct ofs_node *top = &pattern->top;

@@ -47,6 +47,9 @@ struct ofs_range ofs_pattern_span(const struct ofs_pattern *pattern, struct ofs_
 /* Offsets that hold the whole, without walking. Tight for an ascending pattern. Needs data. */
 struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern);
 
+/* Its low zero bits are an alignment that every run of a walk has. Needs an ascending pattern. */
+uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern);
+
 /* About how many pieces the whole has, without walking. */
 int64_t ofs_pattern_pieces(const struct ofs_pattern *pattern);
 

@@ -2,7 +2,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "file.h"
+#include "coherence.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -88,16 +88,15 @@ ofs_error ofs_shared_advance_ordered(struct ofs_file *file, ofs_error error, int
 static ofs_error resolve(struct ofs_file *file, int64_t current, MPI_Offset offset, int whence,
                          int64_t *position)
 {
-    struct ofs_file_facts facts;
     int64_t from = whence == MPI_SEEK_CUR ? current : 0;
 
     if (file->amode & MPI_MODE_SEQUENTIAL)
         return ofs_fail(OFS_E_SEQUENTIAL);
     if (whence == MPI_SEEK_END) {
-        ofs_error error = ofs_store_stat(&file->store, &facts);
+        ofs_error error = ofs_current_size(file, &from);
         if (error)
             return error;
-        from = ofs_view_position(&file->view, ofs_min(facts.bytes, OFS_LIMIT));
+        from = ofs_view_position(&file->view, ofs_min(from, OFS_LIMIT));
     } else if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR) {
         return ofs_fail(OFS_E_WHENCE);
     }

@@ -58,7 +58,7 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
     }
     file->hints = *hints;
     file->hints.values[OFS_CB_NODES] = file->team->node.all_aggregators;
-    if (file->team->list_ignored) {
+    if (file->team->list_ignored && *hints->config_list) {
         char text[256];
         (void)snprintf(
             text, sizeof text,

@@ -150,13 +150,18 @@ ofs_error ofs_store_read_old(struct ofs_store *store, struct ofs_range range, ch
     return error;
 }
 
+ofs_error ofs_flush(int fd)
+{
+    return outcome(TEMP_FAILURE_RETRY(fsync(fd)), OFS_E_SYNC);
+}
+
 ofs_error ofs_store_sync(struct ofs_store *store)
 {
     if (!store->dirty)
         return OFS_OK;
 
     enum ofs_phase outer = ofs_enter(store->stats, OFS_T_SYNC);
-    ofs_error error = outcome(TEMP_FAILURE_RETRY(fsync(store->fd)), OFS_E_SYNC);
+    ofs_error error = ofs_flush(store->fd);
     store->dirty = error != OFS_OK;
     store->stats->counts[OFS_N_FSYNCS]++;
     ofs_enter(store->stats, outer);
@@ -275,11 +280,9 @@ bool ofs_try_lock(int fd, struct ofs_range range, bool exclusive)
     return set_lock(fd, F_OFD_SETLK, exclusive ? F_WRLCK : F_RDLCK, range) == 0;
 }
 
-ofs_error ofs_flush_and_unlock(int fd, struct ofs_range range)
+bool ofs_try_unlock(int fd, struct ofs_range range)
 {
-    ofs_error error = outcome(TEMP_FAILURE_RETRY(fsync(fd)), OFS_E_SYNC);
-
-    return ofs_first_error(error, outcome(set_lock(fd, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK));
+    return set_lock(fd, F_OFD_SETLK, F_UNLCK, range) == 0;
 }
 
 bool ofs_store_can_lock(struct ofs_store *store)
@@ -289,7 +292,7 @@ bool ofs_store_can_lock(struct ofs_store *store)
     if (!ofs_try_lock(store->fd, unused, true))
         return errno == EAGAIN || errno == EACCES;
     /* Nobody waits for this byte, so it may stay locked. */
-    return set_lock(store->fd, F_OFD_SETLK, F_UNLCK, unused) == 0;
+    return ofs_try_unlock(store->fd, unused);
 }
 
 bool ofs_writes_behind(int64_t statfs_type)

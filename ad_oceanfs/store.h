@@ -57,7 +57,8 @@ bool ofs_store_can_lock(struct ofs_store *store);
 
 /* For lease.c, whose thread has only the descriptor. */
 bool ofs_try_lock(int fd, struct ofs_range range, bool exclusive);
-ofs_error ofs_flush_and_unlock(int fd, struct ofs_range range);
+bool ofs_try_unlock(int fd, struct ofs_range range);
+ofs_error ofs_flush(int fd);
 
 /* Whether a file system's clients may keep writes, or old pages, from each other for a while. */
 bool ofs_writes_behind(int64_t statfs_type);

@@ -159,8 +159,7 @@ static ofs_error build(const struct ofs_file *file, const struct ofs_view_call *
     return error ? error : hold(call->filetype, &view->filetype);
 }
 
-/* Whether locks work is learnt once, before any view can have holes. */
-static uint64_t probe_locks(struct ofs_file *file)
+uint64_t ofs_probe_locks(struct ofs_file *file)
 {
     if (file->locks_probed || !ofs_writable(file) || file->grouped || file->store.fd < 0)
         return file->locks_broken ? OFS_NO_LOCKS : 0;
@@ -188,7 +187,7 @@ ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
     if (!tally.error)
         tally.error = build(file, call, &view);
     ofs_enter(&file->stats, outer);
-    tally.flags = probe_locks(file) | (view.layout && !is_empty(&view) ? OFS_HOLES : 0);
+    tally.flags = ofs_probe_locks(file) | (view.layout && !is_empty(&view) ? OFS_HOLES : 0);
 
     if (ofs_vote_with_info(file, &tally, call->info)) {
         ofs_view_free(&view);

@@ -57,7 +57,13 @@ static int start(ADIO_File fd, struct ofs_call call, ADIO_Request *request)
 
     if (call.collective)
         ADIOI_OCEANFS_Keep_moving();
-    return ADIOI_OCEANFS_Rejoin_romio(fd, error);
+
+    int code = ADIOI_OCEANFS_Rejoin_romio(fd, error);
+    /* Before 5.0, MPI_File_iwrite_shared alone does not call the error handler. */
+    if (error && !ADIOI_OCEANFS_IN_BINDINGS && call.place == OFS_AT_SHARED_POINTER &&
+        call.direction == OFS_WRITE)
+        return MPIO_Err_return_file(fd, code);
+    return code;
 }
 
 /* The eight data entries differ only in these words. */

@@ -63,6 +63,18 @@ static bool names_other_driver(const char *name)
     return false;
 }
 
+/* The greatest over the ranks. Other files' nonblocking calls go on meanwhile, since a rank may be
+ * waiting for one before it gets here. */
+static int greatest(MPI_Comm comm, int value)
+{
+    MPI_Request request;
+    int result = value;
+
+    if (PMPI_Iallreduce(&value, &result, 1, MPI_INT, MPI_MAX, comm, &request) == MPI_SUCCESS)
+        ofs_await(&request);
+    return result;
+}
+
 /* The file's path if it is ours, else NULL. Collective, for a name that only statfs can settle. */
 static const char *our_path(MPI_Comm comm, const char *name)
 {
@@ -83,8 +95,8 @@ static const char *our_path(MPI_Comm comm, const char *name)
     pthread_mutex_unlock(&mutex);
     if (!settled) {
         PMPI_Comm_rank(comm, &rank);
-        ours = rank == 0 && ofs_path_type(name, &type) == OFS_OK && ofs_is_oceanfs(type);
-        PMPI_Bcast(&ours, 1, MPI_INT, 0, comm);
+        ours = greatest(comm,
+                        rank == 0 && ofs_path_type(name, &type) == OFS_OK && ofs_is_oceanfs(type));
     }
     return ours ? name : NULL;
 }
@@ -129,12 +141,12 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     *fh = MPI_FILE_NULL;
 
     struct handle *handle = new_handle(path);
-    int ready = handle && handle->fh != MPI_FILE_NULL && face_remember(handle);
-    ofs_error error = ofs_mpi(PMPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_MIN, comm));
+    bool lacking = greatest(comm, !handle || handle->fh == MPI_FILE_NULL || !face_remember(handle));
     if (!handle)
         return face_code(ofs_fail(OFS_E_MEMORY), path);
-    if (!error)
-        error = ready ? ofs_mpi(PMPI_Comm_dup(comm, &handle->comm)) : ofs_fail(OFS_E_HANDLE);
+
+    ofs_error error =
+        lacking ? ofs_fail(OFS_E_HANDLE) : ofs_mpi(PMPI_Comm_dup(comm, &handle->comm));
     if (!error)
         error = ofs_open(handle->comm, path, amode, info, &handle->file);
     if (error)

@@ -459,6 +459,21 @@ static void cb_size_bad(void)
     }
 }
 
+/* The end of one copy of a filetype and the start of the next make one stretch, whose ends are
+ * better aligned than its middle. */
+static void tiles_that_touch(void)
+{
+    MPI_Datatype ends;
+    struct slots own = {4 * rank + 2, 1, 2};
+    seed_file(0, 4 * ranks);
+    MPI_File fh = open_file(MPI_MODE_RDWR, "");
+    CHECK(MPI_Type_vector(2, 1, 2, MPI_INT, &ends));
+    CHECK(try_view(fh, INTS(4 * rank), ends));
+    CHECK(try_write(fh, 1, own));
+    CHECK(try_read(fh, 1, own, new_value));
+    close_and_check(&fh);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -466,6 +481,7 @@ int main(int argc, char **argv)
         CASE(empty_rank, EACH_WAY, 2),
         CASE(empty_view_position, ONCE, 1),
         CASE(indexed_subarrays, EACH_WAY, 1),
+        CASE(tiles_that_touch, EACH_WAY, 1),
         CASE(large_count_type, EACH_WAY, 1),
         CASE(mem_negative_lb, EACH_WAY, 1),
         CASE(mem_bottom, EACH_WAY, 1),

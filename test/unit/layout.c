@@ -58,6 +58,23 @@ static void seeks(void)
     for_seeds(600, seek_trial);
 }
 
+/* Short selections, whose ends are often better aligned than the pieces between them. */
+static void grain_trial(void)
+{
+    struct ofs_range stream = {0, between(1, 8) * 4};
+    struct ofs_run run;
+
+    random_model(&model, true, stream.end, (int64_t)1 << between(0, 2));
+    int64_t grain = (int64_t)1 << __builtin_ctzll(ofs_pattern_grain(&model.pattern));
+    while (ofs_pattern_walk(&model.pattern, &stream, &run, 1) > 0)
+        EXPECT((run.offset | run.bytes | run.stride) % grain, 0);
+}
+
+static void grains(void)
+{
+    for_seeds(20000, grain_trial);
+}
+
 static struct ofs_layout *fresh_layout(void)
 {
     ofs_layout_release(model.layout);
@@ -124,6 +141,7 @@ static void limits(void)
 CU_TestInfo layout_tests[] = {
     {"walks give every byte in order", walks},
     {"seeks by offset and by position agree with a search", seeks},
+    {"every run is aligned to the pattern's grain", grains},
     {"what is adjacent or regular is merged", merges},
     {"overlap and disorder are told apart", orders},
     {"what is too far or too deep is refused", limits},
