@@ -14,12 +14,13 @@ static bool reduce(const struct ofs_file *file, struct ofs_summary *summary)
     const struct ofs_stats *stats = &file->stats;
     double *results[] = {summary->least, summary->total, summary->most};
     const MPI_Op operations[] = {MPI_MIN, MPI_SUM, MPI_MAX};
-    int code = PMPI_Reduce(stats->counts, summary->counts, OFS_COUNTER_COUNT, MPI_INT64_T, MPI_SUM,
-                           0, file->comm);
+    /* MPICH 4.0.2's MPI_Reduce can drop the part of a root that is alone on its node. */
+    int code = PMPI_Allreduce(stats->counts, summary->counts, OFS_COUNTER_COUNT, MPI_INT64_T,
+                              MPI_SUM, file->comm);
 
     for (int i = 0; i < 3; i++)
-        code |= PMPI_Reduce(stats->seconds, results[i], OFS_T_NONE, MPI_DOUBLE, operations[i], 0,
-                            file->comm);
+        code |= PMPI_Allreduce(stats->seconds, results[i], OFS_T_NONE, MPI_DOUBLE, operations[i],
+                               file->comm);
     return code == MPI_SUCCESS;
 }
 
