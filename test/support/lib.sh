@@ -115,6 +115,8 @@ place_ranks() {
     mpich)
         launch+=(-genv FI_PROVIDER "${FI_PROVIDER:-tcp}" -genv FI_TCP_IFACE lo)
         launch+=(-genv FI_SOCKETS_IFACE lo -genv UCX_TLS "self,sm")
+        # UCX would reroute mmap past the tests that make it fail.
+        launch+=(-genv UCX_MEM_EVENTS no)
         launch+=(-genv MPIR_CVAR_NUM_CLIQUES "${nodes:-1}")
         return
         ;;
