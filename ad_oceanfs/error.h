@@ -32,9 +32,9 @@ typedef int64_t ofs_error;
     X(BAD_TYPE, TYPE, "the datatype is null, uncommitted or of an unknown kind")                   \
     X(TOO_DEEP, TYPE, "the datatype is nested more than 1024 deep")                                \
     X(TOO_FAR, ARG, "an offset or size is past the limit of 2^62 bytes")                           \
-    X(VIEW_NEGATIVE, TYPE, "the filetype has a negative displacement")                             \
-    X(VIEW_ORDER, TYPE, "the filetype's displacements decrease; they must be nondecreasing")       \
-    X(VIEW_OVERLAP, TYPE, "the filetype has overlapping regions, but the file is writable")        \
+    X(VIEW_NEGATIVE, IO, "the filetype has a negative displacement")                               \
+    X(VIEW_ORDER, IO, "the filetype's displacements decrease; they must be nondecreasing")         \
+    X(VIEW_OVERLAP, IO, "the filetype has overlapping regions, but the file is writable")          \
     X(VIEW_ETYPE, ARG, "the filetype is not made of whole etypes")                                 \
     X(VIEW_NULL, ARG, "the etype or filetype is null")                                             \
     X(VIEW_EMPTY, ARG, "the view selects no bytes, so there is nowhere to write")                  \

@@ -34,6 +34,8 @@ static const struct ofs_hint_kind window = {"a size from 64 to 256M, or automati
                                             .most = 256 * OFS_MIB, .automatic = true};
 static const struct ofs_hint_kind buffer = {"a size from 64 to 1T", .least = 64,
                                             .most = OFS_MIB * OFS_MIB};
+static const struct ofs_hint_kind sieve = {"a size from 1 to 1T", .least = 1,
+                                           .most = OFS_MIB * OFS_MIB};
 static const struct ofs_hint_kind hosts = {.accepts = "a list such as host1:2,*:1"};
 static const struct ofs_hint_kind path = {.accepts = "a path of up to 1023 bytes"};
 
@@ -55,9 +57,9 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
                      "Read across holes in a rank's own reads."},
     [OFS_DS_WRITE] = {"romio_ds_write", &toggle, "automatic", false,
                       "Write across holes by read-modify-write, under a lock."},
-    [OFS_IND_RD_BUFFER_SIZE] = {"ind_rd_buffer_size", &buffer, "4M", false,
+    [OFS_IND_RD_BUFFER_SIZE] = {"ind_rd_buffer_size", &sieve, "4M", false,
                                 "The most that a rank buffers in its own reads."},
-    [OFS_IND_WR_BUFFER_SIZE] = {"ind_wr_buffer_size", &buffer, "512K", false,
+    [OFS_IND_WR_BUFFER_SIZE] = {"ind_wr_buffer_size", &sieve, "512K", false,
                                 "The most that a rank buffers in its own writes."},
     [OFS_NO_INDEP_RW] = {"romio_no_indep_rw", &truth, "false", true,
                          "Aggregate always, and let other ranks open the file only if they must."},
@@ -303,10 +305,9 @@ void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)
         bytes = ofs_max(bytes - bytes % block_bytes, window.least);
     values[OFS_WINDOW_SIZE] = bytes;
 
-    if (values[OFS_CB_READ] == OFS_DISABLE || values[OFS_CB_WRITE] == OFS_DISABLE)
-        values[OFS_NO_INDEP_RW] = false;
-    if (values[OFS_NO_INDEP_RW])
-        values[OFS_CB_READ] = values[OFS_CB_WRITE] = OFS_ENABLE;
+    for (int hint = OFS_CB_READ; hint <= OFS_CB_WRITE; hint++)
+        if (values[OFS_NO_INDEP_RW] && values[hint] == OFS_AUTOMATIC)
+            values[hint] = OFS_ENABLE;
     if (*hints->report_file && hints->origins[OFS_REPORT] == OFS_FROM_DEFAULT)
         values[OFS_REPORT] = OFS_REPORT_TEXT;
 }

@@ -132,10 +132,10 @@ static void illegal_view(void)
     for (int culprit = 0; culprit < ranks; culprit++) {
         MPI_Datatype backwards;
         CHECK(MPI_Type_vector(3, 1, -2, MPI_INT, &backwards));
-        expect_view_refused(culprit, two_runs(-8, 8), MPI_ERR_TYPE, "negative");
-        expect_view_refused(culprit, two_runs(16, 0), MPI_ERR_TYPE, "decreas");
-        expect_view_refused(culprit, displaced(backwards, 64), MPI_ERR_TYPE, "decreas");
-        expect_view_refused(culprit, two_runs(0, 4), MPI_ERR_TYPE, "overlap");
+        expect_view_refused(culprit, two_runs(-8, 8), MPI_ERR_IO, "negative");
+        expect_view_refused(culprit, two_runs(16, 0), MPI_ERR_IO, "decreas");
+        expect_view_refused(culprit, displaced(backwards, 64), MPI_ERR_IO, "decreas");
+        expect_view_refused(culprit, two_runs(0, 4), MPI_ERR_IO, "overlap");
     }
 }
 

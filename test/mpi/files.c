@@ -311,8 +311,8 @@ static void error_handler(void)
     CHECK(MPI_File_create_errhandler(note_error, &handler));
     CHECK(MPI_File_set_errhandler(fh, handler));
     CHECK(MPI_Errhandler_free(&handler));
-    EXPECT_CLASS(try_view(fh, 0, displaced(every_nth_int(2), -4)), MPI_ERR_TYPE);
-    EXPECT(handled_class, MPI_ERR_TYPE);
+    EXPECT_CLASS(try_view(fh, 0, displaced(every_nth_int(2), -4)), MPI_ERR_IO);
+    EXPECT(handled_class, MPI_ERR_IO);
     EXPECT(handler_calls, 1);
     close_and_check(&fh);
 }

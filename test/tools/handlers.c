@@ -75,7 +75,7 @@ static void test_inherited(const char *name)
 
     MPI_Barrier(MPI_COMM_WORLD);
     file = create(name);
-    expect_handled(set_backward_view(file), file, MPI_ERR_TYPE, "an illegal view");
+    expect_handled(set_backward_view(file), file, MPI_ERR_IO, "an illegal view");
     expect_handled(MPI_File_write_at(file, 0, &value, -1, MPI_INT, MPI_STATUS_IGNORE), file,
                    MPI_ERR_COUNT, "a negative count");
     expect(MPI_File_write_at_all(file, 0, &value, 1, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
@@ -85,7 +85,7 @@ static void test_inherited(const char *name)
     expect_handled(MPI_ERR_IO, file, MPI_ERR_IO, "call_errhandler");
 
     MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
-    expect(class_of(set_backward_view(file)) == MPI_ERR_TYPE && calls == 0, "MPI_ERRORS_RETURN");
+    expect(class_of(set_backward_view(file)) == MPI_ERR_IO && calls == 0, "MPI_ERRORS_RETURN");
     expect(MPI_File_close(&file) == MPI_SUCCESS, "close");
 }
 

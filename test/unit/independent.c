@@ -25,7 +25,7 @@ static int64_t carry_out(int fd, enum ofs_direction direction)
     struct ofs_stats stats = {0};
     struct ofs_store store = {.fd = fd, .readable = between(0, 5) > 0, .stats = &stats};
     struct ofs_scratch scratch = {0};
-    struct ofs_policy policy = {between(64, 3000), between(0, 3) * 40, between(0, 1), between(0, 1),
+    struct ofs_policy policy = {between(1, 3000), between(0, 3) * 40, between(0, 1), between(0, 1),
                                 .atomic =
                                     between(0, 1) && ofs_pattern_bounds(&file.pattern).first >= 0};
     struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern};
