@@ -20,8 +20,10 @@ noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README.md adio autogen.sh doc quickstart \
-    build-aux/build-mpich build-aux/cache.sh build-aux/modulefile.in
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md adio autogen.sh doc \
+    quickstart build-aux/build-mpich build-aux/cache.sh build-aux/modulefile.in
+# Automake packs a manual page only if this build installs it.
+EXTRA_DIST += tools/oceanfs-run.1
 
 include ad_oceanfs/Makefile.mk
 include preload/Makefile.mk

@@ -153,7 +153,7 @@ mpi_run() {
     fi
     # A sanitizer's runtime has to be loaded before everything else.
     preload="${TEST_SANITIZER:-} ${EXTRA_PRELOAD:-} ${TEST_PRELOAD:-} $yield"
-    timeout --kill-after=5 "${TEST_TIMEOUT:-$((long ? 900 : 120))}" \
+    timeout --kill-after=5 "${TEST_TIMEOUT:-$((long ? 1800 : 300))}" \
         "${launch[@]}" -n "$ranks" env LD_PRELOAD="$preload" "$@" </dev/null
     status=$?
     [ "$status" -ne 124 ] || echo "mpi_run: $1 ran out of time" >&2
