@@ -150,7 +150,7 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclu
     }
     /* The kernel copies faster, and holds a local file's lock for less time, from a cached buffer.
      */
-    if (file->is_local && data->collective && file->size > 1 && pattern->bytes >= 8 * OFS_MIB &&
+    if (file->is_local && data->collective && file->size > 1 && pattern->bytes >= 32 * OFS_MIB &&
         policy.buffer_bytes >= 512 * OFS_KIB) {
         policy.staged = true;
         policy.buffer_bytes = 512 * OFS_KIB;
