@@ -149,7 +149,7 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclu
         policy.gap_bytes = 0;
     }
     /* The kernel copies faster, and holds a local file's lock for less time, from a cached buffer.
-     */
+     * Smaller transfers are in the cache as they are. */
     if (file->is_local && data->collective && file->size > 1 && pattern->bytes >= 32 * OFS_MIB &&
         policy.buffer_bytes >= 512 * OFS_KIB) {
         policy.staged = true;
