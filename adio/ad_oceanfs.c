@@ -22,11 +22,13 @@ static struct ofs_call make_call(enum ofs_direction direction, bool collective, 
 {
     enum ofs_place place = offset == ADIOI_OCEANFS_SHARED ? OFS_AT_SHARED_POINTER : OFS_AT_OFFSET;
 
-    return (struct ofs_call){
-        direction,  file_ptr_type == ADIO_INDIVIDUAL ? OFS_AT_OWN_POINTER : place,
-        collective, offset,
-        buf,        count,
-        datatype};
+    return (struct ofs_call){direction,
+                             file_ptr_type == ADIO_INDIVIDUAL ? OFS_AT_OWN_POINTER : place,
+                             collective,
+                             offset,
+                             buf,
+                             count,
+                             ADIOI_OCEANFS_Users_type(datatype)};
 }
 
 static int access_file(ADIO_File fd, struct ofs_call call, ADIO_Status *status)

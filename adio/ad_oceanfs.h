@@ -18,6 +18,17 @@ typedef int ADIOI_OCEANFS_Count;
 /* From 5.0, MPICH's bindings take ROMIO's mutex and call the error handler around each call. */
 #define ADIOI_OCEANFS_IN_BINDINGS (MPICH_NUMVERSION >= 50000000)
 
+/* MPICH 5.0 swaps a predefined type for an internal one of the same size, which would make a long
+ * an int64 in external32. The low half of the handle still says which it was. */
+static inline MPI_Datatype ADIOI_OCEANFS_Users_type(MPI_Datatype type)
+{
+#if MPICH_NUMVERSION >= 50000000 && !defined(BUILD_MPI_ABI)
+    if (type >> 24 == MPI_BYTE >> 24)
+        return (MPI_BYTE & ~0xffff) | (type & 0xffff);
+#endif
+    return type;
+}
+
 /* The offset that stands for the shared pointer. ROMIO lets no negative one through. */
 #define ADIOI_OCEANFS_SHARED ((ADIO_Offset)-1)
 

@@ -57,8 +57,12 @@ int ADIOI_OCEANFS_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype
                                 MPI_Datatype filetype, const char *datarep, MPI_Info info)
 {
     struct ofs_view_call call = {
-        disp,    etype, filetype,
-        datarep, info,  ofs_first_error(check_committed(etype), check_committed(filetype))};
+        disp,
+        ADIOI_OCEANFS_Users_type(etype),
+        ADIOI_OCEANFS_Users_type(filetype),
+        datarep,
+        info,
+        ofs_first_error(check_committed(etype), check_committed(filetype))};
     ofs_error error = ofs_set_view(begin(fh), &call);
 
     return end(fh, error ? error : ADIOI_OCEANFS_Show_info(MPIO_File_resolve(fh)));
@@ -72,7 +76,7 @@ int ADIOI_OCEANFS_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *ety
 
 int ADIOI_OCEANFS_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *extent)
 {
-    return end(fh, ofs_get_type_extent(begin(fh), datatype, extent));
+    return end(fh, ofs_get_type_extent(begin(fh), ADIOI_OCEANFS_Users_type(datatype), extent));
 }
 
 int ADIOI_OCEANFS_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp)

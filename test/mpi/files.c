@@ -311,7 +311,13 @@ static void error_handler(void)
     CHECK(MPI_File_create_errhandler(note_error, &handler));
     CHECK(MPI_File_set_errhandler(fh, handler));
     CHECK(MPI_Errhandler_free(&handler));
-    EXPECT_CLASS(try_view(fh, 0, displaced(every_nth_int(2), -4)), MPI_ERR_IO);
+    int code = try_view(fh, 0, displaced(every_nth_int(2), -4));
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40300000
+    /* Its own MPI-IO layer returns success once a handler has run. */
+    EXPECT(code == MPI_SUCCESS || class_of(code) == MPI_ERR_IO, true);
+#else
+    EXPECT_CLASS(code, MPI_ERR_IO);
+#endif
     EXPECT(handled_class, MPI_ERR_IO);
     EXPECT(handler_calls, 1);
     close_and_check(&fh);
