@@ -1,7 +1,7 @@
 #!/bin/bash
-# Runs inside the cluster, and shows that the tests there are placed as moosefs.test says.
-# shellcheck source=test/support/lib.sh
-. "$(dirname "$0")/../support/lib.sh"
+# Runs inside the cluster, and is short: the placement itself, then MPI tests on all three hosts.
+# shellcheck source=test/mpi/cases.sh
+. "$(dirname "$0")/../mpi/cases.sh"
 
 placed() {
     local expected=123333 found
@@ -13,3 +13,7 @@ placed() {
 }
 
 check "six ranks are on three hosts, each with MooseFS mounted" placed
+TEST_TRIALS=10 cases 5/3 random small
+[ ! -x "$programs/hdf5" ] || cases 4/3 hdf5
+cases 4/3 reported wronly_holes append_shared eof_count_coll
+cases 4/3 files visibility later_write_wins
