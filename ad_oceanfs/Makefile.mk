@@ -11,6 +11,7 @@ portable_sources = \
     ad_oceanfs/independent.c \
     ad_oceanfs/layout.c \
     ad_oceanfs/lease.c \
+    ad_oceanfs/mount.c \
     ad_oceanfs/notice.c \
     ad_oceanfs/parcel.c \
     ad_oceanfs/pattern.c \
@@ -67,6 +68,7 @@ EXTRA_DIST += \
     ad_oceanfs/independent.h \
     ad_oceanfs/layout.h \
     ad_oceanfs/lease.h \
+    ad_oceanfs/mount.h \
     ad_oceanfs/notice.h \
     ad_oceanfs/oceanfs.h \
     ad_oceanfs/parcel.h \

@@ -40,11 +40,6 @@ enum {
     ENTRY_BYTES = sizeof(uint32_t) + sizeof(int64_t),
 };
 
-bool ofs_is_oceanfs(int64_t statfs_type)
-{
-    return statfs_type == 0xFFEA36969 || statfs_type == 0xFFEA36968 || statfs_type == 0x0CEAAEC0;
-}
-
 static ofs_error group_call(struct ofs_store *store, unsigned long command, uint64_t *id)
 {
     struct group_request request;

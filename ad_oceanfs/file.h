@@ -113,12 +113,12 @@ void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complain
 void ofs_warn(const struct ofs_file *file, const char *topic, const char *text);
 void ofs_warn_of_tally(const struct ofs_file *file, const struct ofs_tally *tally);
 
+/* Learns once whether locks work, before anything relies on them. Gives a flag for the vote. */
+uint64_t ofs_probe_locks(struct ofs_file *file);
+
 struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction);
 
 /* view.c */
-
-/* Learns once whether locks work, before anything relies on them. Gives a flag for the vote. */
-uint64_t ofs_probe_locks(struct ofs_file *file);
 
 void ofs_view_init(struct ofs_view *view);
 void ofs_view_free(struct ofs_view *view);

@@ -1,8 +1,8 @@
 #define _POSIX_C_SOURCE 200809L
 #include "hints.h"
 #include "arith.h"
+#include "mount.h"
 #include "placement.h"
-#include "store.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -281,10 +281,11 @@ void ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
 struct ofs_defaults ofs_defaults(int64_t statfs_type, int64_t st_blksize)
 {
     int64_t block_bytes = ofs_round_up(OFS_MIB, ofs_clamp(st_blksize, 1, block.most));
+    enum ofs_mount_kind kind = ofs_mount(statfs_type).kind;
 
     /* A window should fit the cache, unless every round waits for a client that stalls at times. */
-    return (struct ofs_defaults){ofs_is_oceanfs(statfs_type) ? 4 * OFS_MIB : block_bytes,
-                                 ofs_writes_behind(statfs_type) ? 4 * OFS_MIB : OFS_MIB};
+    return (struct ofs_defaults){kind == OFS_OCEANFS ? 4 * OFS_MIB : block_bytes,
+                                 kind == OFS_WRITE_BEHIND ? 4 * OFS_MIB : OFS_MIB};
 }
 
 void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)

@@ -115,7 +115,7 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
 {
     file->id = found->id;
     file->on_oceanfs = found->on_oceanfs;
-    file->is_local = ofs_is_local(found->type);
+    file->is_local = ofs_mount(found->type).kind == OFS_LOCAL;
     file->store.group = found->group;
     /* The rules hold even if some ranks fail to join, since the others cannot leave. */
     file->grouped = found->group != 0;
@@ -154,7 +154,7 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     if (team_error)
         return team_error;
     file->store.writes_behind = file->shared.store.writes_behind =
-        ofs_writes_behind(found.type) && file->team->node.count > 1;
+        ofs_mount(found.type).kind == OFS_WRITE_BEHIND && file->team->node.count > 1;
     if (found.amode != file->amode)
         error = ofs_fail(OFS_E_NOT_SAME);
     if (!error && (!file->hints.values[OFS_NO_INDEP_RW] || ofs_is_aggregator(file->team)))

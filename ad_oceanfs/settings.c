@@ -156,6 +156,15 @@ unsigned ofs_info_version(const struct ofs_file *file)
     return file->hints_version;
 }
 
+uint64_t ofs_probe_locks(struct ofs_file *file)
+{
+    if (file->locks_probed || !ofs_writable(file) || file->grouped || file->store.fd < 0)
+        return file->locks_broken ? OFS_NO_LOCKS : 0;
+    file->locks_probed = true;
+    file->locks_broken = !ofs_store_can_lock(&file->store);
+    return file->locks_broken ? OFS_NO_LOCKS : 0;
+}
+
 struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction)
 {
     const int64_t *values = file->hints.values;

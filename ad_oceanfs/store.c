@@ -295,24 +295,6 @@ bool ofs_store_can_lock(struct ofs_store *store)
     return ofs_try_unlock(store->fd, unused);
 }
 
-bool ofs_writes_behind(int64_t statfs_type)
-{
-    const uint32_t fuse = 0x65735546, nfs = 0x6969, beegfs = 0x19830326, cifs = 0xFF534D42,
-                   smb2 = 0xFE534D42;
-
-    return statfs_type == fuse || statfs_type == nfs || statfs_type == beegfs ||
-           statfs_type == cifs || statfs_type == smb2;
-}
-
-bool ofs_is_local(int64_t statfs_type)
-{
-    const uint32_t ext4 = 0xEF53, xfs = 0x58465342, btrfs = 0x9123683E, tmpfs = 0x01021994,
-                   overlay = 0x794C7630;
-
-    return statfs_type == ext4 || statfs_type == xfs || statfs_type == btrfs ||
-           statfs_type == tmpfs || statfs_type == overlay;
-}
-
 void ofs_store_forget(struct ofs_store *store, struct ofs_range range)
 {
     /* The kernel drops whole folios only. */

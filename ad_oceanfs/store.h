@@ -7,6 +7,7 @@
 
 #include "arith.h"
 #include "error.h"
+#include "mount.h"
 #include "stats.h"
 
 struct ofs_store {
@@ -60,18 +61,14 @@ bool ofs_try_lock(int fd, struct ofs_range range, bool exclusive);
 bool ofs_try_unlock(int fd, struct ofs_range range);
 ofs_error ofs_flush(int fd);
 
-/* Whether a file system's clients may keep writes, or old pages, from each other for a while. */
-bool ofs_writes_behind(int64_t statfs_type);
-bool ofs_is_local(int64_t statfs_type);
-
-/* The OceanFS client. Callers decide whether the mount is one, from statfs's f_type. */
-bool ofs_is_oceanfs(int64_t statfs_type);
 ofs_error ofs_store_type(struct ofs_store *store, int64_t *statfs_type);
 ofs_error ofs_path_type(const char *path, int64_t *statfs_type); /* or of its directory */
-ofs_error ofs_store_start_group(struct ofs_store *store);
 
 /* Asks the kernel to forget the file's size and cached pages, which another host has changed. */
 void ofs_store_forget(struct ofs_store *store, struct ofs_range range);
+
+/* The rest speaks to the OceanFS client. Callers decide whether the mount is one. */
+ofs_error ofs_store_start_group(struct ofs_store *store);
 
 /* A view read: a list of ranges that the client reads into `data`, back to back. */
 struct ofs_view_read {

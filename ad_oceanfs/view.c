@@ -159,15 +159,6 @@ static ofs_error build(const struct ofs_file *file, const struct ofs_view_call *
     return error ? error : hold(call->filetype, &view->filetype);
 }
 
-uint64_t ofs_probe_locks(struct ofs_file *file)
-{
-    if (file->locks_probed || !ofs_writable(file) || file->grouped || file->store.fd < 0)
-        return file->locks_broken ? OFS_NO_LOCKS : 0;
-    file->locks_probed = true;
-    file->locks_broken = !ofs_store_can_lock(&file->store);
-    return file->locks_broken ? OFS_NO_LOCKS : 0;
-}
-
 ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
 {
     struct ofs_view view;

@@ -133,28 +133,12 @@ static bool survey(const char *path, struct site *site, struct ofs_complaints *c
     return true;
 }
 
-static const char *file_system_name(int64_t type)
-{
-    static const struct {
-        int64_t type;
-        const char *name;
-    } known[] = {{0xEF53, "ext4"},       {0x58465342, "XFS"},     {0x9123683E, "Btrfs"},
-                 {0x01021994, "tmpfs"},  {0x794C7630, "overlay"}, {0x6969, "NFS"},
-                 {0x65735546, "FUSE"},   {0x0BD00BD0, "Lustre"},  {0x47504653, "GPFS"},
-                 {0x19830326, "BeeGFS"}, {0x00C36400, "CephFS"},  {0x2FC12FC1, "ZFS"}};
-
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (known[i].type == type)
-            return known[i].name;
-    return ofs_is_oceanfs(type) ? "OceanFS" : "unknown";
-}
-
 static void print_site(const char *path, const struct site *site)
 {
     fputs("Path:         ", stdout);
     ofs_put_plain(stdout, path);
     printf("\nFile system:  %s (statfs type 0x%" PRIX64 ", st_blksize %" PRId64 ")\n",
-           file_system_name(site->statfs_type), site->statfs_type, site->st_blksize);
+           ofs_mount(site->statfs_type).name, site->statfs_type, site->st_blksize);
     printf("Block size:   %" PRId64 "\n", site->hints.values[OFS_STRIPING_UNIT]);
     printf("Selection:    %s\n", ofs_is_oceanfs(site->statfs_type)
                                      ? "automatic"
