@@ -16,4 +16,4 @@ check "six ranks are on three hosts, each with MooseFS mounted" placed
 TEST_TRIALS=10 cases 5/3 random small
 [ ! -x "$programs/hdf5" ] || cases 4/3 hdf5
 cases 4/3 reported wronly_holes append_shared eof_count_coll
-cases 4/3 files visibility later_write_wins
+cases 4/3 files visibility later_write_wins size_follows_own_write

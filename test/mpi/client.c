@@ -149,6 +149,21 @@ static void flush_fails(void)
     }
 }
 
+/* What a failed write left in one host's cache would land later, on top of another's retry. */
+static void failed_write_is_flushed(void)
+{
+    MPI_File fh =
+        open_seeded(0, N * ranks, MPI_MODE_WRONLY,
+                    "cb_nodes=1;striping_unit=1K;cb_buffer_size=1K;romio_cb_write=enable");
+    set_cyclic_view(fh, ranks);
+    client->refusals[STANDIN_WRITE].cause = ENOSPC;
+    client->refusals[STANDIN_WRITE].passes = 1;
+    EXPECT_CLASS(try_write(fh, 0, cyclic(ranks, N)), MPI_ERR_NO_SPACE);
+    EXPECT(client->calls[STANDIN_FLUSH] > 0, client->calls[STANDIN_WRITE] > 0);
+    client->refusals[STANDIN_WRITE].cause = 0;
+    close_and_check(&fh);
+}
+
 /* Those who did join are still under the group's rules. */
 static void carry_on_after(enum standin_call call, bool struck, const char *hints)
 {
@@ -366,6 +381,7 @@ int main(int argc, char **argv)
         CASE(late_openers_join, ONCE, 2),
         CASE(shared_pointer_stays_outside, ONCE, 2),
         CASE(flush_fails, EACH_COLLECTIVE, 2),
+        CASE(failed_write_is_flushed, EACH_COLLECTIVE, 2),
         CASE(who_uses_view_read, ONCE, 1),
         CASE(view_read_by_one_rank, ONCE, 2),
         CASE(view_read_advances, ONCE, 1),

@@ -166,6 +166,28 @@ static void lock_fails(void)
     strike_sieving(CALL_LOCK, ENOLCK);
 }
 
+static void unlock_fails(void)
+{
+    strike_sieving(CALL_UNLOCK, EIO);
+}
+
+/* On clients that write behind: the last rank's read waits for the first rank's release. */
+static void release_fails(void)
+{
+    MPI_File fh = open_watched(ranks, "cb_nodes=1");
+    if (rank == 0)
+        spy_fail(CALL_RELEASE, 0, 2, EIO);
+    way = &ways[AT_ALL];
+    CHECK(try_write(fh, 0, cyclic(ranks, N)));
+    way = &ways[AT];
+    if (rank == ranks - 1)
+        CHECK(try_read(fh, 0, cyclic(ranks, N), new_value));
+    barrier();
+    EXPECT(spy_failures(), rank == 0 ? 2 : 0);
+    EXPECT(spy_dirty(), false);
+    close_and_check(&fh);
+}
+
 static void lock_fails_in_atomic_mode(void)
 {
     for (way = ways; way < ways + WAYS; way++) {
@@ -421,6 +443,8 @@ int main(int argc, char **argv)
         CASE(read_fails, EACH_WAY, 1),
         CASE(read_fails_inside_a_write, EACH_WAY, 1),
         CASE(lock_fails, EACH_WAY, 2),
+        CASE(unlock_fails, EACH_WAY, 2),
+        CASE(release_fails, ON_REQUEST, 2),
         CASE(lock_fails_in_atomic_mode, ONCE, 2),
         CASE(locks_never_work, EACH_WAY, 2),
         CASE(short_and_interrupted, EACH_WAY, 1),

@@ -177,6 +177,19 @@ static void later_write_wins(void)
     close_and_check(&fh);
 }
 
+/* Another host may have made this rank's write. */
+static void size_follows_own_write(void)
+{
+    seed_file(0, 0);
+    MPI_File fh = open_file(MPI_MODE_RDWR, "");
+    set_cyclic_view(fh, ranks);
+    EXPECT(size_of(fh), 0);
+    barrier();
+    CHECK(try_write(fh, 0, cyclic(ranks, 900)));
+    EXPECT(size_of(fh) >= INTS(899 * ranks + rank + 1), true);
+    close_and_check(&fh);
+}
+
 static void deferred_open(void)
 {
     seed_file(0, 1000 * ranks);
@@ -336,6 +349,7 @@ int main(int argc, char **argv)
         CASE(sync_after_other_changes, ONCE, 1),
         CASE(visibility, EACH_WAY, 1),
         CASE(later_write_wins, EACH_WAY, 1),
+        CASE(size_follows_own_write, EACH_COLLECTIVE, 1),
         CASE(deferred_open, ONCE, 2),
         CASE(many_files_at_once, ONCE, 1),
         CASE(sub_communicators, EACH_TUNING, 1),

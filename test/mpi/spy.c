@@ -212,9 +212,12 @@ int fcntl(int fd, int command, ...)
     va_end(rest);
     bool waits = command == F_OFD_SETLKW || command == F_SETLKW;
     bool tries = command == F_OFD_SETLK || command == F_SETLK;
-    if ((waits || tries) && lock->l_type != F_UNLCK &&
-        fails_on(fd, waits ? CALL_LOCK : CALL_TRY_LOCK, CALLS))
-        return -1;
+    if (waits || tries) {
+        enum call lock_call = waits ? CALL_LOCK : CALL_TRY_LOCK;
+        enum call unlock_call = lock->l_start < (off_t)1 << 62 ? CALL_UNLOCK : CALL_RELEASE;
+        if (fails_on(fd, lock->l_type == F_UNLCK ? unlock_call : lock_call, CALLS))
+            return -1;
+    }
     return NEXT(fcntl)(fd, command, lock);
 }
 ALSO_AS_64(fcntl);

@@ -18,6 +18,8 @@ enum call {
     CALL_ALLOCATE,
     CALL_LOCK,     /* one that waits */
     CALL_TRY_LOCK, /* one that does not, and that the driver can do without */
+    CALL_UNLOCK,
+    CALL_RELEASE, /* unlocking a byte past any file, which is a signal between ranks */
     CALL_IOCTL,
     CALL_SHM_CREATE,
     CALL_SHM_OPEN,
