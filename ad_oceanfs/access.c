@@ -108,11 +108,12 @@ ofs_error ofs_split_end(struct ofs_file *file, MPI_Status *status)
     return OFS_OK;
 }
 
-static ofs_error start_in_background(struct ofs_file *file, const struct ofs_call *call,
-                                     ofs_code_maker *make_code, MPI_Request *request)
+static ofs_error start_in_background(struct ofs_file *file, MPI_File handle,
+                                     const struct ofs_call *call, ofs_code_maker *make_code,
+                                     MPI_Request *request)
 {
     struct ofs_pending *pending = malloc(sizeof *pending);
-    ofs_error error = pending ? ofs_request_start(file->comm, &pending->request, request)
+    ofs_error error = pending ? ofs_request_start(file->comm, handle, &pending->request, request)
                               : ofs_fail(OFS_E_MEMORY);
 
     if (error) {
@@ -129,8 +130,8 @@ static ofs_error start_in_background(struct ofs_file *file, const struct ofs_cal
     return OFS_OK;
 }
 
-ofs_error ofs_start(struct ofs_file *file, const struct ofs_call *call, bool may_defer,
-                    ofs_code_maker *make_code, MPI_Request *request)
+ofs_error ofs_start(struct ofs_file *file, MPI_File handle, const struct ofs_call *call,
+                    bool may_defer, ofs_code_maker *make_code, MPI_Request *request)
 {
     struct ofs_request *finished;
     int64_t bytes;
@@ -142,11 +143,11 @@ ofs_error ofs_start(struct ofs_file *file, const struct ofs_call *call, bool may
     file->stats.counts[OFS_N_NONBLOCKING_CALLS]++;
     ofs_unlock(file, OFS_OK);
     if (call->collective && file->size > 1 && may_defer && OFS_CAN_POLL)
-        return start_in_background(file, call, make_code, request);
+        return start_in_background(file, handle, call, make_code, request);
 
     ofs_error error = access_alone(file, call, &bytes);
     if (!error)
-        error = ofs_request_start(file->comm, &finished, request);
+        error = ofs_request_start(file->comm, MPI_FILE_NULL, &finished, request);
     if (!error)
         ofs_request_finish(finished, MPI_SUCCESS, bytes);
     return error;

@@ -82,9 +82,15 @@ typedef int ofs_code_maker(ofs_error error, const char *name);
 #define OFS_REQUEST_TAG (-172)
 
 /* Never waits for another rank. A collective call goes on in the background if `may_defer` and the
- * MPI library can poll a request. Otherwise the rank does its own I/O at once. */
-ofs_error ofs_start(struct ofs_file *file, const struct ofs_call *call, bool may_defer,
-                    ofs_code_maker *make_code, MPI_Request *request);
+ * MPI library can poll a request; if it fails there, completing the request calls the error handler
+ * of `handle`. Otherwise the rank does its own I/O at once. */
+ofs_error ofs_start(struct ofs_file *file, MPI_File handle, const struct ofs_call *call,
+                    bool may_defer, ofs_code_maker *make_code, MPI_Request *request);
+
+/* An MPI library raises a failed request on a communicator too, which by default ends the job. So
+ * while a thread has set a place here, its requests put their code there and tell the library of no
+ * error. Returns the place that was set before. */
+int *ofs_catch_failures(int *code);
 
 /* Moves all files' nonblocking calls on, and returns whether any remain. A face should call it
  * from the MPI library's own progress if it can. Under MPI_THREAD_MULTIPLE a thread does. */

@@ -6,7 +6,9 @@
 struct ofs_request {
     MPI_Request handle;
     MPI_Comm comm;
+    MPI_Fint file; /* this form becomes null if the program closes the file first */
     int code;
+    bool raised;
     int64_t bytes;
     atomic_bool finished;
     atomic_int users; /* the engine and the program, which may free it early */
@@ -18,16 +20,40 @@ void ofs_status_set(MPI_Status *status, int64_t bytes)
         PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
 }
 
+static _Thread_local int *caught;
+
+int *ofs_catch_failures(int *code)
+{
+    int *outer = caught;
+
+    caught = code;
+    return outer;
+}
+
+static void raise_once(struct ofs_request *request)
+{
+    MPI_File file = request->raised ? MPI_FILE_NULL : PMPI_File_f2c(request->file);
+
+    request->raised = true;
+    if (file != MPI_FILE_NULL)
+        PMPI_File_call_errhandler(file, request->code);
+}
+
 static int query(void *state, MPI_Status *status)
 {
-    const struct ofs_request *request = state;
+    struct ofs_request *request = state;
+    bool failed = request->code != MPI_SUCCESS;
 
+    if (failed)
+        raise_once(request);
+    if (failed && caught)
+        *caught = request->code;
     ofs_status_set(status, request->bytes);
     PMPI_Status_set_cancelled(status, false);
     status->MPI_SOURCE = request->code;
-    status->MPI_TAG = request->code == MPI_SUCCESS ? MPI_UNDEFINED : OFS_REQUEST_TAG;
-    status->MPI_ERROR = request->code;
-    return request->code;
+    status->MPI_TAG = failed ? OFS_REQUEST_TAG : MPI_UNDEFINED;
+    status->MPI_ERROR = caught ? MPI_SUCCESS : request->code;
+    return status->MPI_ERROR;
 }
 
 static int release(void *state)
@@ -67,13 +93,15 @@ static int wait_for_all(int count, void **states, double timeout, MPI_Status *st
 }
 #endif
 
-ofs_error ofs_request_start(MPI_Comm comm, struct ofs_request **request, MPI_Request *handle)
+ofs_error ofs_request_start(MPI_Comm comm, MPI_File file, struct ofs_request **request,
+                            MPI_Request *handle)
 {
     struct ofs_request *state = calloc(1, sizeof *state);
 
     if (!state)
         return ofs_fail(OFS_E_MEMORY);
     state->comm = comm;
+    state->file = PMPI_File_c2f(file);
     atomic_init(&state->users, 2);
 #if OFS_CAN_POLL
     int code = PMPIX_Grequest_start(query, release, cancel, poll_one, wait_for_all, state, handle);

@@ -13,8 +13,9 @@
 
 struct ofs_request;
 
-/* Every request that was started must be finished. */
-ofs_error ofs_request_start(MPI_Comm comm, struct ofs_request **request, MPI_Request *handle);
+/* Every request that was started must be finished. `file` is null for one that cannot fail. */
+ofs_error ofs_request_start(MPI_Comm comm, MPI_File file, struct ofs_request **request,
+                            MPI_Request *handle);
 void ofs_request_finish(struct ofs_request *request, int code, int64_t bytes);
 
 void ofs_status_set(MPI_Status *status, int64_t bytes);

@@ -54,7 +54,7 @@ static bool buffers_last(void)
 
 static int start(ADIO_File fd, struct ofs_call call, ADIO_Request *request)
 {
-    ofs_error error = ofs_start(ADIOI_OCEANFS_Leave_romio(fd), &call, buffers_last(),
+    ofs_error error = ofs_start(ADIOI_OCEANFS_Leave_romio(fd), fd, &call, buffers_last(),
                                 ADIOI_OCEANFS_Error, request);
 
     if (call.collective)

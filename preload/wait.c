@@ -1,43 +1,40 @@
-/* MPICH turns the error of every generalized request into MPI_ERR_OTHER. Ours carry their true code
- * in their status, and these wrappers put it back. They also poll, which MPI_Request_get_status
- * does not. */
+/* MPICH turns the error of every generalized request into MPI_ERR_OTHER, and raises it on a
+ * communicator. These wrappers keep ours from it, and return the true code. They also poll, which
+ * MPI_Request_get_status does not. */
 #include "face.h"
 
 #ifdef MPICH_VERSION
-static int true_code(int code, const MPI_Status *status)
+/* One of `count` completed requests has failed, and the host has returned `code` for the others. */
+static int put_in_statuses(int code, int count, MPI_Status *statuses)
 {
-    return code != MPI_SUCCESS && status->MPI_TAG == OFS_REQUEST_TAG ? status->MPI_SOURCE : code;
+    for (int i = 0; statuses != MPI_STATUSES_IGNORE && i < count; i++) {
+        if (code == MPI_SUCCESS)
+            statuses[i].MPI_ERROR = MPI_SUCCESS;
+        if (statuses[i].MPI_ERROR == MPI_SUCCESS && statuses[i].MPI_TAG == OFS_REQUEST_TAG) {
+            statuses[i].MPI_ERROR = statuses[i].MPI_SOURCE;
+            /* A send leaves the tag as it finds it, and the program may use this status again. */
+            statuses[i].MPI_TAG = MPI_UNDEFINED;
+        }
+    }
+    return code == MPI_SUCCESS ? MPI_ERR_IN_STATUS : code;
 }
 
-static int mend_all(int code, const int *count, MPI_Status *statuses)
-{
-    int class = MPI_SUCCESS;
-
-    if (code != MPI_SUCCESS && statuses != MPI_STATUSES_IGNORE)
-        PMPI_Error_class(code, &class);
-    for (int i = 0; class == MPI_ERR_IN_STATUS && i < *count; i++)
-        if (statuses[i].MPI_ERROR != MPI_ERR_PENDING)
-            statuses[i].MPI_ERROR = true_code(statuses[i].MPI_ERROR, &statuses[i]);
-    return code;
-}
-
-#define ONE(name, parameters, ...)                                                                 \
+/* `result` may use `code`, the host's, and `failure`, that of our request. */
+#define WRAP(name, parameters, result, ...)                                                        \
     FACE_HOST(name)                                                                                \
     int name parameters                                                                            \
     {                                                                                              \
-        MPI_Status spare = {0};                                                                    \
-        MPI_Status *used = status == MPI_STATUS_IGNORE ? &spare : status;                          \
         ofs_progress();                                                                            \
-        int code = host_##name()(__VA_ARGS__, used);                                               \
-        return used ? true_code(code, used) : code;                                                \
+        int failure = MPI_SUCCESS, *outer = ofs_catch_failures(&failure);                          \
+        int code = host_##name()(__VA_ARGS__);                                                     \
+        ofs_catch_failures(outer);                                                                 \
+        return failure == MPI_SUCCESS ? code : (result);                                           \
     }
 
-#define MANY(name, parameters, filled, ...)                                                        \
-    FACE_HOST(name)                                                                                \
-    int name parameters                                                                            \
-    {                                                                                              \
-        return mend_all(host_##name()(__VA_ARGS__, statuses), filled, statuses);                   \
-    }
+#define ONE(name, parameters, ...) WRAP(name, parameters, failure, __VA_ARGS__, status)
+#define MANY(name, parameters, completed, ...)                                                     \
+    WRAP(name, parameters, (completed) > 0 ? put_in_statuses(code, completed, statuses) : code,    \
+         __VA_ARGS__, statuses)
 
 /* clang-format off */
 ONE(MPI_Wait, (MPI_Request *request, MPI_Status *status), request)
@@ -46,12 +43,12 @@ ONE(MPI_Request_get_status, (MPI_Request request, int *flag, MPI_Status *status)
 ONE(MPI_Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status), count, requests, index)
 ONE(MPI_Testany, (int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status),
     count, requests, index, flag)
-MANY(MPI_Waitall, (int count, MPI_Request requests[], MPI_Status statuses[]), &count, count, requests)
+MANY(MPI_Waitall, (int count, MPI_Request requests[], MPI_Status statuses[]), count, count, requests)
 MANY(MPI_Testall, (int count, MPI_Request requests[], int *flag, MPI_Status statuses[]),
-     &count, count, requests, flag)
+     *flag || code != MPI_SUCCESS ? count : 0, count, requests, flag)
 MANY(MPI_Waitsome, (int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]),
-     done, count, requests, done, indices)
+     *done, count, requests, done, indices)
 MANY(MPI_Testsome, (int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]),
-     done, count, requests, done, indices)
+     *done, count, requests, done, indices)
 /* clang-format on */
 #endif

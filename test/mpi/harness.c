@@ -205,9 +205,6 @@ static void start_mpi(int *argc, char ***argv)
     MPI_Init_thread(argc, argv, level, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    /* Errors from MPI_Wait are raised on one of these two. */
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
 }
 
 int run_cases(int argc, char **argv, const struct test_case *cases, int count)

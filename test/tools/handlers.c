@@ -1,6 +1,7 @@
-/* handlers inherited|fatal|hints FILE
+/* handlers inherited|request|fatal|hints FILE
  *
  *   inherited   a failed call reaches the right error handler, once, with the file and the class
+ *   request     so does a nonblocking collective that fails, on a FILE that is always full
  *   fatal       MPI_ERRORS_ARE_FATAL ends the job
  *   hints       prints all the hints of the file, to compare one run with another */
 #include <mpi.h>
@@ -89,6 +90,51 @@ static void test_inherited(const char *name)
     expect(MPI_File_close(&file) == MPI_SUCCESS, "close");
 }
 
+/* Completes the request in one of six ways, and gives its own error. */
+static int complete(int way, MPI_Request *request)
+{
+    MPI_Status status = {0};
+    int code = MPI_SUCCESS, done = 0, index;
+
+    while (code == MPI_SUCCESS && *request != MPI_REQUEST_NULL) {
+        if (way == 0)
+            return MPI_Wait(request, MPI_STATUS_IGNORE);
+        if (way == 1)
+            return MPI_Waitany(1, request, &index, &status);
+        if (way == 2)
+            code = MPI_Test(request, &done, &status);
+        else if (way == 3)
+            code = MPI_Testall(1, request, &done, &status);
+        else if (way == 4)
+            code = MPI_Waitsome(1, request, &done, &index, &status);
+        else
+            code = MPI_Waitall(1, request, &status);
+    }
+    return class_of(code) == MPI_ERR_IN_STATUS ? status.MPI_ERROR : code;
+}
+
+/* The communicators keep their default handler, which would end the job. */
+static void test_request(const char *name)
+{
+    MPI_File file = create(name);
+    MPI_Errhandler handler;
+    MPI_Request request;
+    int value = 0;
+
+    MPI_File_create_errhandler(record, &handler);
+    MPI_File_set_errhandler(file, handler);
+    MPI_Errhandler_free(&handler);
+    for (int way = 0; way < 6; way++) {
+        int code = MPI_File_iwrite_at_all(file, 0, &value, 1, MPI_INT, &request);
+        expect_handled(code ? code : complete(way, &request), file, MPI_ERR_NO_SPACE, "a request");
+    }
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    int code = MPI_File_iwrite_at_all(file, 0, &value, 1, MPI_INT, &request);
+    MPI_File_close(&file);
+    expect(class_of(code ? code : complete(0, &request)) == MPI_ERR_NO_SPACE,
+           "a request that outlives its file");
+}
+
 static void test_fatal(const char *name)
 {
     MPI_File file = create(name);
@@ -124,6 +170,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     if (strcmp(argv[1], "inherited") == 0)
         test_inherited(argv[2]);
+    else if (strcmp(argv[1], "request") == 0)
+        test_request(argv[2]);
     else if (strcmp(argv[1], "fatal") == 0)
         test_fatal(argv[2]);
     else
