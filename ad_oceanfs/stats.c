@@ -20,6 +20,10 @@ void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int6
 
     stats->counts[OFS_N_INDEPENDENT_READS + kind]++;
     stats->counts[OFS_N_INDEPENDENT_READ_BYTES + kind] += bytes;
+    if (!collective) {
+        stats->counts[OFS_N_SMALL_READS + writing] += bytes > 0 && bytes < OFS_SMALL_CALL_BYTES;
+        stats->counts[OFS_N_STRIDED_READS + writing] += pieces >= OFS_MANY && bytes >> 12 < pieces;
+    }
     while (row < OFS_N_PIECES_256K && (bytes >>= 6) >= pieces)
         row++;
     stats->counts[row] += pieces;

@@ -12,6 +12,10 @@
     X(INDEPENDENT_WRITES, "calls", "independent_write")                                            \
     X(COLLECTIVE_READS, "calls", "collective_read")                                                \
     X(COLLECTIVE_WRITES, "calls", "collective_write")                                              \
+    X(SMALL_READS, "calls", "small_independent_read")                                              \
+    X(SMALL_WRITES, "calls", "small_independent_write")                                            \
+    X(STRIDED_READS, "calls", "strided_independent_read")                                          \
+    X(STRIDED_WRITES, "calls", "strided_independent_write")                                        \
     X(NONBLOCKING_CALLS, "calls", "nonblocking")                                                   \
     X(VIEWS, "calls", "set_view")                                                                  \
     X(SYNCS, "calls", "sync")                                                                      \
@@ -66,6 +70,13 @@ enum ofs_counter {
 #define OFS_PHASE_NAME(name, field) OFS_T_##name,
 enum ofs_phase {
     OFS_PHASES(OFS_PHASE_NAME) OFS_T_NONE
+};
+
+/* A call is small below these bytes. It is strided if it has many pieces, under 4 KiB in the mean.
+ */
+enum {
+    OFS_SMALL_CALL_BYTES = 64 * 1024,
+    OFS_MANY = 100,
 };
 
 struct ofs_stats {

@@ -10,7 +10,7 @@
 
 enum {
     OFS_REPORT_SCHEMA = 1,
-    OFS_MOST_ADVICE = 10,
+    OFS_MOST_ADVICE = 13,
 };
 
 struct ofs_aggregator_row {

@@ -21,7 +21,9 @@ static void put(FILE *out, const char *text, int json)
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         int bytes = character_bytes(at);
 
-        if (!json && (bytes == 0 || *at < ' ' || *at == 0x7F))
+        if (!json && bytes == 2 && *at == 0xC2 && at[1] < 0xA0) /* a C1 control */
+            fprintf(out, "\\xc2\\x%02x", at[1]);
+        else if (!json && (bytes == 0 || *at < ' ' || *at == 0x7F))
             fprintf(out, "\\x%02x", *at);
         else if (json && (bytes == 0 || *at < ' '))
             fprintf(out, "\\u%04x", bytes ? *at : 0xFFFD);

@@ -52,10 +52,10 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         const CU_TestInfo *tests;
-    } suites[] = {{"domain", domain_tests}, {"layout", layout_tests},
-                  {"copy", copy_tests},     {"coverage", coverage_tests},
-                  {"plan", plan_tests},     {"independent", independent_tests},
-                  {"hints", hints_tests},   {"text", text_tests}};
+    } suites[] = {
+        {"domain", domain_tests},     {"layout", layout_tests}, {"copy", copy_tests},
+        {"coverage", coverage_tests}, {"plan", plan_tests},     {"independent", independent_tests},
+        {"hints", hints_tests},       {"text", text_tests},     {"advice", advice_tests}};
     int failed = 0;
 
     if (CU_initialize_registry() != CUE_SUCCESS)

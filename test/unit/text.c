@@ -27,6 +27,7 @@ static void json(void)
 static void plain(void)
 {
     EXPECT(gives(ofs_put_plain, "a\"\x1B[2J\n\xC3\xA9\xC3", "a\"\\x1b[2J\\x0a\xC3\xA9\\xc3"), true);
+    EXPECT(gives(ofs_put_plain, "\xC2\x9B\xC2\xA9", "\\xc2\\x9b\xC2\xA9"), true);
 }
 
 CU_TestInfo text_tests[] = {

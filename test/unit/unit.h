@@ -35,7 +35,7 @@ struct model {
  * call with the same model, which must start out zero. */
 void random_model(struct model *model, bool ascending, int64_t bytes, int64_t grain);
 
-extern CU_TestInfo copy_tests[], coverage_tests[], domain_tests[], hints_tests[],
+extern CU_TestInfo advice_tests[], copy_tests[], coverage_tests[], domain_tests[], hints_tests[],
     independent_tests[], layout_tests[], plan_tests[], text_tests[];
 
 #endif

@@ -1,0 +1,71 @@
+#include "summary.h"
+#include "unit.h"
+
+#include <string.h>
+
+static struct ofs_stats stats;
+static struct ofs_advice advice;
+
+static void calls(int count, bool collective, bool writing, int64_t pieces, int64_t bytes)
+{
+    for (int i = 0; i < count; i++)
+        ofs_count_call(&stats, collective, writing, pieces, bytes);
+}
+
+/* Whether the calls so far draw exactly these ids, each followed by a space. Forgets the calls. */
+static bool draws(int ranks, const char *wanted)
+{
+    struct ofs_hints hints;
+    struct ofs_summary summary = {.ranks = ranks, .shared_memory = true, .hints = &hints};
+    char ids[512] = "";
+
+    ofs_hints_init(&hints);
+    ofs_hints_settle(&hints, ofs_defaults(0, 4096));
+    memcpy(summary.counts, stats.counts, sizeof summary.counts);
+    memset(&stats, 0, sizeof stats);
+    ofs_advise(&summary, &advice);
+    for (int i = 0; i < advice.count; i++)
+        (void)snprintf(ids + strlen(ids), sizeof ids - strlen(ids), "%s ", advice.items[i].id);
+    return strcmp(ids, wanted) == 0;
+}
+
+static void small_calls(void)
+{
+    calls(400, false, true, 1, 64);
+    calls(4, false, true, 1, 8 * OFS_MIB);
+    EXPECT(draws(2, "small_independent_writes "), true);
+    EXPECT(strstr(advice.items[0].text, "collective") != NULL, true);
+    calls(400, false, false, 1, 64);
+    EXPECT(draws(1, "small_independent_reads "), true);
+    EXPECT(strstr(advice.items[0].text, "collective") != NULL, false);
+    calls(400, true, true, 1, 64);
+    EXPECT(draws(2, "small_collective_writes "), true);
+}
+
+static void small_pieces(void)
+{
+    calls(2, false, false, 50000, 400000);
+    EXPECT(draws(2, "strided_independent_reads "), true);
+    calls(2, true, true, 50000, 400000);
+    stats.counts[OFS_N_PWRITES] = 100000;
+    stats.counts[OFS_N_PWRITE_BYTES] = 800000;
+    EXPECT(draws(2, "piecewise_writes "), true);
+}
+
+static void too_little_evidence(void)
+{
+    calls(400, true, true, 0, 0);
+    calls(400, false, true, 0, 0);
+    calls(99, false, false, 1, 64);
+    EXPECT(draws(2, ""), true);
+    calls(2, true, true, 50000, 400000);
+    stats.counts[OFS_N_PWRITES] = stats.counts[OFS_N_MERGES] = 1;
+    EXPECT(draws(2, ""), true);
+}
+
+CU_TestInfo advice_tests[] = {
+    {"small calls are counted, not averaged", small_calls},
+    {"small pieces draw advice however they are moved", small_pieces},
+    {"empty calls and single events draw none", too_little_evidence},
+    CU_TEST_INFO_NULL,
+};
