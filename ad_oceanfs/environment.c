@@ -20,23 +20,26 @@ enum {
 static struct ofs_hints file_hints;
 static struct ofs_complaints file_complaints;
 
-/* "key value" or "key = value", with comments from a # that starts a word. */
+/* "key value", "key = value" or "key: value", with comments from a # that starts a word. */
 static void read_line(char *line)
 {
+    /* Text copied from a web page has no-break spaces. */
+    for (char *space = line; (space = strstr(space, "\xC2\xA0"));)
+        memset(space, ' ', 2);
     for (char *hash = strchr(line, '#'); hash; hash = strchr(hash + 1, '#')) {
         if (hash == line || hash[-1] == ' ' || hash[-1] == '\t') {
             *hash = '\0';
             break;
         }
     }
-    char *key = ofs_trim(line);
-    char *end = key + strcspn(key, " \t=");
+    char *key = line + strspn(line, " \t");
+    char *end = key + strcspn(key, " \t=:");
     char *value = end + strspn(end, " \t");
 
-    value += *value == '=';
+    value += *value == '=' || *value == ':';
     *end = '\0';
     if (*key)
-        ofs_hints_set(&file_hints, key, value, OFS_FROM_FILE, &file_complaints);
+        ofs_hints_set(&file_hints, ofs_trim(key), value, OFS_FROM_FILE, &file_complaints);
 }
 
 static void read_file(void)
@@ -119,13 +122,24 @@ static void from_variables(struct ofs_hints *hints, struct ofs_complaints *compl
     }
 }
 
+/* Whether a ':' in a value is that of cb_config_list's "host:4" or "host:*". */
+static bool starts_quota(const char *colon)
+{
+    size_t digits = strspn(colon + 1, "0123456789*");
+
+    return digits > 0 && strchr(":,", colon[1 + digits]);
+}
+
 /* Cuts the next field off at a ':' or ',', and gives that. Between two '#' they are plain text. */
 static char *next_field(char **rest, char *separator)
 {
     char *field = *rest, *to = field, *from = field;
     bool quoted = false;
 
-    for (; *from && (quoted || (*from != ':' && *from != ',')); from++) {
+    for (bool in_value = false; *from; from++) {
+        if (!quoted && (*from == ',' || (*from == ':' && !(in_value && starts_quota(from)))))
+            break;
+        in_value |= *from == '=';
         if (*from == '#' && (quoted || (to > field && to[-1] == '=')))
             quoted = !quoted;
         else

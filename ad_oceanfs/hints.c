@@ -13,6 +13,7 @@
 #include <strings.h>
 
 #define PREFIX "oceanfs_"
+#define VENDORS_VIEW_READ "view_io"
 
 /* A hint is a choice among words, a number in a range, or else text. */
 struct ofs_hint_kind {
@@ -46,7 +47,8 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_CB_CONFIG_LIST] = {"cb_config_list", &hosts, "", true,
                             "The most aggregators on each host."},
     [OFS_CB_BUFFER_SIZE] = {"cb_buffer_size", &buffer, "16M", false,
-                            "The most that an aggregator handles in a round."},
+                            "The most that an aggregator handles in a round. The default grows "
+                            "to a larger oceanfs_window_size."},
     [OFS_STRIPING_UNIT] = {"striping_unit", &block, "automatic", false,
                            "The block size that file domains are aligned to. Automatic is 4M on "
                            "OceanFS, elsewhere st_blksize multiplied up to 1M."},
@@ -93,28 +95,22 @@ char *ofs_trim(char *text)
     return text;
 }
 
-/* The value of any usual word for yes, no or automatic, or -1. */
-static int parse_switch(const char *text)
+int ofs_parse_switch(const char *text)
 {
     static const char *const words[][7] = {
         [OFS_DISABLE] = {"disable", "disabled", "false", "off", "no", "0", "none"},
         [OFS_ENABLE] = {"enable", "enabled", "true", "on", "yes", "1"},
         [OFS_AUTOMATIC] = {"automatic", "auto"},
     };
+    char copy[OFS_TEXT_BYTES];
 
+    (void)snprintf(copy, sizeof copy, "%s", text);
+    text = ofs_trim(copy);
     for (int value = OFS_DISABLE; value <= OFS_AUTOMATIC; value++)
         for (int i = 0; i < 7 && words[value][i]; i++)
             if (strcasecmp(text, words[value][i]) == 0)
                 return value;
     return -1;
-}
-
-bool ofs_is_on(const char *value)
-{
-    char copy[32];
-
-    (void)snprintf(copy, sizeof copy, "%s", value ? value : "");
-    return parse_switch(ofs_trim(copy)) == OFS_ENABLE;
 }
 
 static int64_t parse_word(const struct ofs_hint_kind *kind, const char *text)
@@ -123,7 +119,7 @@ static int64_t parse_word(const struct ofs_hint_kind *kind, const char *text)
         if (strcasecmp(text, kind->words[value]) == 0)
             return value;
 
-    int value = parse_switch(text);
+    int value = ofs_parse_switch(text);
     return value == OFS_AUTOMATIC && kind != &toggle ? -1 : value;
 }
 
@@ -157,7 +153,7 @@ int64_t ofs_parse_size(const char *text)
 
 static int64_t parse_number(const struct ofs_hint_kind *kind, const char *text)
 {
-    int64_t value = parse_switch(text) == OFS_AUTOMATIC ? 0 : ofs_parse_size(text);
+    int64_t value = ofs_parse_switch(text) == OFS_AUTOMATIC ? 0 : ofs_parse_size(text);
 
     if (value == 0 && kind->automatic)
         return 0;
@@ -222,6 +218,8 @@ void ofs_hints_assign(struct ofs_hints *hints, enum ofs_hint hint, const char *n
         return;
     hints->values[hint] = number;
     hints->origins[hint] = (uint8_t)origin;
+    if (kind == &window)
+        hints->asked_window_bytes = number;
     if (kind == &hosts || kind == &path)
         memcpy(kind == &hosts ? hints->config_list : hints->report_file, text, strlen(text) + 1);
 }
@@ -235,7 +233,8 @@ void ofs_hints_init(struct ofs_hints *hints)
 
 static const char *without_prefix(const char *key)
 {
-    return strncasecmp(key, PREFIX, strlen(PREFIX)) == 0 ? key + strlen(PREFIX) : key;
+    key += strncasecmp(key, PREFIX, strlen(PREFIX)) == 0 ? strlen(PREFIX) : 0;
+    return key + (strncasecmp(key, "romio_", 6) == 0 ? 6 : 0);
 }
 
 /* Whether at most `typos` letters added, dropped or changed turn one word into the other. */
@@ -253,6 +252,8 @@ static bool resembles(const char *a, const char *b, int typos)
 int ofs_hint_find(const char *key, int typos)
 {
     key = without_prefix(key);
+    if (strcasecmp(key, VENDORS_VIEW_READ) == 0)
+        return OFS_VIEW_READ;
     for (int allowed = 0; allowed <= typos; allowed++)
         for (int hint = 0; hint < OFS_HINT_COUNT; hint++)
             if (resembles(key, without_prefix(ofs_hint_table[hint].key), allowed))
@@ -260,22 +261,24 @@ int ofs_hint_find(const char *key, int typos)
     return -1;
 }
 
-void ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
+bool ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
                    enum ofs_origin origin, struct ofs_complaints *complaints)
 {
     for (int hint = 0; hint < OFS_HINT_COUNT; hint++) {
         if (strcasecmp(key, ofs_hint_table[hint].key) == 0 ||
-            (hint == OFS_VIEW_READ && strcasecmp(key, "view_io") == 0)) {
+            (hint == OFS_VIEW_READ && strcasecmp(key, VENDORS_VIEW_READ) == 0)) {
             ofs_hints_assign(hints, hint, key, value, origin, complaints);
-            return;
+            return true;
         }
     }
-    /* Every key in OCEANFS_HINTS is meant for us. */
-    if (origin != OFS_FROM_GLOB && strncasecmp(key, PREFIX, strlen(PREFIX) - 1) != 0)
-        return;
+    /* Every key in OCEANFS_HINTS is meant for us, and so is a near miss in the file. */
+    if (origin != OFS_FROM_GLOB && strncasecmp(key, PREFIX, strlen(PREFIX) - 1) != 0 &&
+        (origin != OFS_FROM_FILE || ofs_hint_find(key, 2) < 0))
+        return false;
     int meant = ofs_hint_find(key, 3);
     ofs_complain(complaints, meant, "%.60s in %s is not a hint and is ignored", key,
                  ofs_origin_name(origin));
+    return true;
 }
 
 struct ofs_defaults ofs_defaults(int64_t statfs_type, int64_t st_blksize)
@@ -296,11 +299,13 @@ void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)
         values[OFS_STRIPING_UNIT] = defaults.block_bytes;
     int64_t block_bytes = values[OFS_STRIPING_UNIT];
 
-    if (values[OFS_WINDOW_SIZE] == 0)
+    int64_t bytes = hints->asked_window_bytes;
+    if (bytes == 0) {
         hints->origins[OFS_WINDOW_SIZE] = OFS_FROM_DEFAULT;
-    int64_t bytes = hints->origins[OFS_WINDOW_SIZE] == OFS_FROM_DEFAULT
-                        ? ofs_clamp(block_bytes, defaults.window_bytes, 4 * OFS_MIB)
-                        : values[OFS_WINDOW_SIZE];
+        bytes = ofs_clamp(block_bytes, defaults.window_bytes, 4 * OFS_MIB);
+    }
+    if (hints->origins[OFS_CB_BUFFER_SIZE] == OFS_FROM_DEFAULT)
+        values[OFS_CB_BUFFER_SIZE] = ofs_max(values[OFS_CB_BUFFER_SIZE], bytes);
     bytes = ofs_min(bytes, values[OFS_CB_BUFFER_SIZE]);
     if (bytes > block_bytes)
         bytes = ofs_max(bytes - bytes % block_bytes, window.least);
@@ -341,6 +346,7 @@ const char *ofs_origin_name(enum ofs_origin origin)
 bool ofs_hints_equal(const struct ofs_hints *a, const struct ofs_hints *b)
 {
     return memcmp(a->values, b->values, sizeof a->values) == 0 &&
+           a->asked_window_bytes == b->asked_window_bytes &&
            strcmp(a->config_list, b->config_list) == 0 &&
            strcmp(a->report_file, b->report_file) == 0;
 }

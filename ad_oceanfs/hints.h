@@ -59,6 +59,7 @@ enum {
 /* Holds no pointers, so that it can be broadcast. A number that is 0 is left to the driver. */
 struct ofs_hints {
     int64_t values[OFS_HINT_COUNT];
+    int64_t asked_window_bytes; /* before other hints limit it */
     uint8_t origins[OFS_HINT_COUNT];
     char config_list[OFS_TEXT_BYTES];
     char report_file[OFS_TEXT_BYTES];
@@ -84,14 +85,15 @@ struct ofs_complaints {
 
 void ofs_hints_init(struct ofs_hints *hints);
 
-/* Takes one setting unless a stronger source has set it. Keys of other software are ignored. */
-void ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
+/* Takes one setting unless a stronger source has set it. Returns false, without complaint, for what
+ * may be another program's key. */
+bool ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
                    enum ofs_origin origin, struct ofs_complaints *complaints);
 void ofs_hints_assign(struct ofs_hints *hints, enum ofs_hint hint, const char *name,
                       const char *value, enum ofs_origin origin, struct ofs_complaints *complaints);
 
-/* The hint with this key, with or without "oceanfs_", or -1. If `typos` is not 0, the closest
- * within so many wrong letters. */
+/* The hint with this key, with or without "oceanfs_" and "romio_", or -1. If `typos` is not 0, the
+ * closest within so many wrong letters. */
 int ofs_hint_find(const char *key, int typos);
 
 /* Adds the ROMIO_HINTS file, the variables, and the entries of OCEANFS_HINTS that match a file. */
@@ -121,8 +123,8 @@ __attribute__((format(printf, 3, 4))) void ofs_complain(struct ofs_complaints *c
 const char *ofs_complaint(const struct ofs_complaints *complaints, int index,
                           const struct ofs_hints *in_force, char text[OFS_COMPLAINT_BYTES]);
 
-/* Whether a variable, which may be unset, is any usual word for yes. */
-bool ofs_is_on(const char *value);
+/* The enum ofs_switch of any usual word for yes, no or automatic, or -1. */
+int ofs_parse_switch(const char *text);
 
 /* "4096", "4M", "4 MiB" or "1.5 GB", all in powers of 1024; or -1. */
 int64_t ofs_parse_size(const char *text);

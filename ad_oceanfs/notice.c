@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -33,8 +34,26 @@ static bool first_in_process(uint64_t topic)
     return first;
 }
 
-/* The ranks of a job on one host have the launcher as their parent. They race for a name in Linux's
- * abstract socket space, which leaves no file behind. Nothing listens on it or connects to it. */
+/* A launcher makes each of its children lead a process group. That child may be a script, with the
+ * rank below it. */
+static long launcher(void)
+{
+    char line[256];
+    long parent = getppid();
+
+    (void)snprintf(line, sizeof line, "/proc/%ld/status", (long)getpgrp());
+    FILE *status = fopen(line, "re");
+    if (!status)
+        return parent;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "PPid:", 5) == 0)
+            parent = strtol(line + 5, NULL, 10);
+    (void)fclose(status);
+    return parent;
+}
+
+/* The ranks of a job on one host race for a name in Linux's abstract socket space, which leaves no
+ * file behind. Nothing listens on it or connects to it. */
 static bool first_on_host(uint64_t topic)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
@@ -42,8 +61,8 @@ static bool first_on_host(uint64_t topic)
 
     if (claim < 0)
         return true;
-    (void)snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "oceanfs-%ld-%" PRIx64,
-                   (long)getppid(), topic);
+    (void)snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "oceanfs-%ld-%" PRIx64, launcher(),
+                   topic);
     if (bind(claim, (struct sockaddr *)&name, sizeof name) == 0)
         return true; /* held until the process ends */
     bool taken = errno == EADDRINUSE;

@@ -1,7 +1,7 @@
 /* The engine's face for an MPI library that cannot be rebuilt.
  *
  * It defines the MPI_File_ calls under their MPI_ and their PMPI_ names, since Fortran bindings use
- * either. The handle of one of our files is the host's own, for /dev/null: it carries the error
+ * either. The handle of one of our files is the host's own, for a stand-in: it carries the error
  * handler and converts to Fortran, and the host never touches the real file. */
 #ifndef OFS_FACE_H
 #define OFS_FACE_H

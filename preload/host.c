@@ -8,14 +8,19 @@
 #include <string.h>
 #include <unistd.h>
 
+/* clang-format off */
+#define MPICH_NAMES {"libmpi.so.12", "libmpich.so.12"}
+#define OPEN_MPI_NAMES {"libmpi.so.40", "libmpi.so.20"}
+/* clang-format on */
+
 #ifdef OPEN_MPI
 #define BUILT_FOR "Open MPI"
 #define OTHER_FAMILY "MPICH or a library with its ABI"
-static const char *const other_libraries[] = {"libmpi.so.12", "libmpich.so.12"};
+static const char *const own_libraries[] = OPEN_MPI_NAMES, *const other_libraries[] = MPICH_NAMES;
 #else
 #define BUILT_FOR "MPICH"
 #define OTHER_FAMILY "Open MPI"
-static const char *const other_libraries[] = {"libmpi.so.40", "libmpi.so.20"};
+static const char *const own_libraries[] = MPICH_NAMES, *const other_libraries[] = OPEN_MPI_NAMES;
 #endif
 
 /* Handles of one library mean nothing to another, so not even passing calls on is safe. */
@@ -42,13 +47,24 @@ face_function *face_next(face_function *_Atomic *cache, const char *symbol)
     return function;
 }
 
+/* Tells loaded libraries apart, and is NULL for one that is not loaded. */
+static void *identity(const char *name)
+{
+    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+
+    return library ? dlsym(library, "PMPI_Init") : NULL;
+}
+
 __attribute__((constructor)) void face_check_host(void)
 {
+    void *one = identity(own_libraries[0]), *two = identity(own_libraries[1]);
     int version = 0, subversion;
 
-    for (size_t i = 0; i < sizeof other_libraries / sizeof *other_libraries; i++)
-        if (dlopen(other_libraries[i], RTLD_LAZY | RTLD_NOLOAD))
-            refuse(OTHER_FAMILY);
+    if (identity(other_libraries[0]) || identity(other_libraries[1]))
+        refuse(OTHER_FAMILY);
+    /* The one that we brought along could take the place of the program's. */
+    if (one && two && one != two)
+        refuse("another build of it");
     /* MPI 4 added the large-count calls, which we must neither lack nor rely on in vain. */
     if (PMPI_Get_version(&version, &subversion) == MPI_SUCCESS &&
         (version >= 4) != (MPI_VERSION >= 4))

@@ -2,12 +2,15 @@
 #define _GNU_SOURCE
 #include "face.h"
 #include "hints.h"
+#include "notice.h"
 #include "store.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define FORCE "ROMIO_FSTYPE_FORCE"
 
@@ -23,13 +26,29 @@ static bool starts_with(const char *text, const char *prefix)
     return text && strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* A host whose ROMIO lacks the driver fails every open while the variable names it. So it names
- * ufs: for as long as any thread is in such a call. Returns whether to call unhide_force. */
-static bool hide_force(void)
+/* The prefix of another ROMIO driver that a name starts with, or NULL. */
+static const char *other_driver(const char *name)
 {
+    static const char *const prefixes[] = {
+        "ufs:",    "nfs:",  "xfs:",    "pvfs2:", "gpfs:",   "panfs:",
+        "lustre:", "daos:", "testfs:", "ime:",   "quobyte:"};
+
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (starts_with(name, prefixes[i]))
+            return prefixes[i];
+    return NULL;
+}
+
+/* A host whose ROMIO lacks the driver fails every open while the variable names it. So it names
+ * one of the host's for as long as any thread is in such a call; removing it could upset another
+ * thread's getenv. Returns whether to call unhide_force. */
+static bool hide_force(const char *name)
+{
+    const char *driver = other_driver(name);
+
     pthread_mutex_lock(&mutex);
-    bool hidden =
-        hiders > 0 || (starts_with(getenv(FORCE), OFS_PREFIX) && !setenv(FORCE, "ufs:", 1));
+    bool hidden = hiders > 0 || (starts_with(getenv(FORCE), OFS_PREFIX) &&
+                                 !setenv(FORCE, driver ? driver : "ufs:", 1));
     hiders += hidden;
     pthread_mutex_unlock(&mutex);
     return hidden;
@@ -46,21 +65,9 @@ static int unhide_force(bool hidden, int code)
 
 static int host_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI_File *fh)
 {
-    bool hidden = hide_force();
+    bool hidden = hide_force(name);
 
     return unhide_force(hidden, host_PMPI_File_open()(comm, name, amode, info, fh));
-}
-
-static bool names_other_driver(const char *name)
-{
-    static const char *const prefixes[] = {
-        "ufs:",    "nfs:",  "xfs:",    "pvfs2:", "gpfs:",   "panfs:",
-        "lustre:", "daos:", "testfs:", "ime:",   "quobyte:"};
-
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (starts_with(name, prefixes[i]))
-            return true;
-    return false;
 }
 
 /* The greatest over the ranks. Other files' nonblocking calls go on meanwhile, since a rank may be
@@ -75,23 +82,40 @@ static int greatest(MPI_Comm comm, int value)
     return result;
 }
 
+static bool takes_all(void)
+{
+    const char *value = getenv("OCEANFS_ALL");
+    int choice = value && *value ? ofs_parse_switch(value) : OFS_DISABLE;
+    char text[160];
+
+    if (choice < 0) {
+        (void)snprintf(text, sizeof text, "OCEANFS_ALL=\"%.60s\" is not true or false; using false",
+                       value);
+        ofs_notice(false, NULL, text);
+    }
+    return choice == OFS_ENABLE;
+}
+
 /* The file's path if it is ours, else NULL. Collective, for a name that only statfs can settle. */
 static const char *our_path(MPI_Comm comm, const char *name)
 {
-    int inter = true, rank = 0, ours = false;
+    int inter = true, rank = 0, ours = false, initialized = false;
     int64_t type;
 
     if (starts_with(name, OFS_PREFIX))
         name += strlen(OFS_PREFIX), ours = true;
-    else if (!name || names_other_driver(name))
+    else if (!name || other_driver(name))
+        return NULL;
+    /* A program that uses only sessions has no MPI_COMM_SELF to make a handle on. */
+    if (PMPI_Initialized(&initialized) != MPI_SUCCESS || !initialized)
         return NULL;
     if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
         return NULL;
 
     pthread_mutex_lock(&mutex);
     const char *force = getenv(FORCE);
-    ours = ours || hiders > 0 || starts_with(force, OFS_PREFIX) || ofs_is_on(getenv("OCEANFS_ALL"));
-    bool settled = ours || names_other_driver(force);
+    ours = ours || hiders > 0 || starts_with(force, OFS_PREFIX) || takes_all();
+    bool settled = ours || other_driver(force);
     pthread_mutex_unlock(&mutex);
     if (!settled) {
         PMPI_Comm_rank(comm, &rank);
@@ -102,6 +126,37 @@ static const char *our_path(MPI_Comm comm, const char *name)
 }
 
 /* It starts with the default error handler, as every new file does. */
+static MPI_File open_stand_in(void)
+{
+    /* The host reads ROMIO_HINTS too, and fails or crashes on some values of these. */
+    static const char *const safe_hints[][2] = {{"cb_buffer_size", "4096"},
+                                                {"cb_config_list", "*:1"},
+                                                {"cb_nodes", "1"},
+                                                {"romio_cb_pfr", "disable"}};
+    char name[32] = "/dev/null";
+    MPI_File fh = MPI_FILE_NULL;
+    MPI_Info info;
+    int code = PMPI_Info_create(&info);
+
+    if (code != MPI_SUCCESS)
+        return MPI_FILE_NULL;
+#ifdef OPEN_MPI
+    /* It names a semaphore after the last part, and would fail on one of another user's. */
+    (void)snprintf(name, sizeof name, "/proc/%ld", (long)getpid());
+#endif
+    for (size_t i = 0; i < sizeof safe_hints / sizeof *safe_hints && code == MPI_SUCCESS; i++)
+        code = PMPI_Info_set(info, safe_hints[i][0], safe_hints[i][1]);
+    if (code == MPI_SUCCESS)
+        code = host_open(MPI_COMM_SELF, name, MPI_MODE_RDONLY, info, &fh);
+    PMPI_Info_free(&info);
+#ifdef MPICH_VERSION
+    /* ROMIO drops a reference to the inherited handler at close, without having taken one. */
+    if (code == MPI_SUCCESS)
+        PMPI_File_get_errhandler(fh, &(MPI_Errhandler){0});
+#endif
+    return code == MPI_SUCCESS ? fh : MPI_FILE_NULL;
+}
+
 static struct handle *new_handle(const char *path)
 {
     struct handle *handle = calloc(1, sizeof *handle + strlen(path) + 1);
@@ -110,14 +165,7 @@ static struct handle *new_handle(const char *path)
         return NULL;
     memcpy(handle->name, path, strlen(path) + 1);
     handle->comm = MPI_COMM_NULL;
-    if (host_open(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &handle->fh) !=
-        MPI_SUCCESS)
-        handle->fh = MPI_FILE_NULL;
-#ifdef MPICH_VERSION
-    /* ROMIO drops a reference to the inherited handler at close, without having taken one. */
-    else
-        PMPI_File_get_errhandler(handle->fh, &(MPI_Errhandler){0});
-#endif
+    handle->fh = open_stand_in();
     return handle;
 }
 
@@ -171,7 +219,7 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
     const char *path = our_path(MPI_COMM_SELF, filename);
 
     if (!path) {
-        bool hidden = hide_force();
+        bool hidden = hide_force(filename);
         return unhide_force(hidden, host_PMPI_File_delete()(filename, info));
     }
     ofs_error error = ofs_delete(path);

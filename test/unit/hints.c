@@ -115,6 +115,22 @@ static void windows(void)
     EXPECT(window_for("1M", "4096"), 4096);
 }
 
+static int64_t window_after(const char *key, const char *value)
+{
+    ofs_hints_set(&hints, key, value, OFS_FROM_INFO, &complaints);
+    ofs_hints_settle(&hints, ofs_defaults(0, 4096));
+    return hints.values[OFS_WINDOW_SIZE];
+}
+
+static void asked_window(void)
+{
+    reset();
+    EXPECT(window_after("oceanfs_window_size", "64M"), 64 * OFS_MIB);
+    EXPECT(window_after("cb_buffer_size", "64K"), 64 * OFS_KIB);
+    EXPECT(window_after("cb_buffer_size", "1G"), 64 * OFS_MIB);
+    EXPECT(window_after("oceanfs_window_size", "auto"), OFS_MIB);
+}
+
 static void output_is_accepted(void)
 {
     char number[24];
@@ -135,6 +151,7 @@ CU_TestInfo hints_tests[] = {
     {"only our own misspelt keys draw a complaint", keys},
     {"the first matching glob wins", globs},
     {"windows are whole blocks within cb_buffer_size", windows},
+    {"a window that was asked for yields only to a given cb_buffer_size", asked_window},
     {"the values in force can be handed back", output_is_accepted},
     CU_TEST_INFO_NULL,
 };

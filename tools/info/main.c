@@ -20,7 +20,7 @@ static const char usage[] =
     "      --check             test each assumption about the OceanFS client in PATH\n"
     "      --hints[=markdown]  list all hints\n"
     "  -h, --help              show this help\n"
-    "      --version           show the version\n"
+    "  -V, --version           show the version\n"
     "\n"
     "Exit status: 0 if all is well, 1 if PATH or a check fails, 2 for bad usage.\n";
 
@@ -37,8 +37,28 @@ static _Noreturn void finish(void)
 
 static _Noreturn void misuse(const char *what)
 {
-    fprintf(stderr, "oceanfs-info: %s\nTry 'oceanfs-info --help'.\n", what);
+    int rank = 0;
+
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 0)
+        fprintf(stderr, "oceanfs-info: %s\nTry 'oceanfs-info --help'.\n", what);
+    MPI_Finalize();
     exit(2);
+}
+
+/* Inside a bundle such as -xh, `word` is still the argument before it. */
+static _Noreturn void bad_option(int option, const char *word)
+{
+    char problem[200];
+
+    if (option == ':')
+        (void)snprintf(problem, sizeof problem, "option '%s' needs a value", word);
+    else if (optopt == 0 || strncmp(word, "--", 2) == 0)
+        (void)snprintf(problem, sizeof problem, "unknown option '%s'", word);
+    else
+        (void)snprintf(problem, sizeof problem, "unknown option '-%c'", optopt);
+    misuse(problem);
 }
 
 static struct ofs_range parse_range(char *text)
@@ -58,7 +78,8 @@ static void parse_hint(char *text, struct ofs_hints *hints, struct ofs_complaint
 
     if (!text)
         misuse("--hint takes KEY=VALUE");
-    ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints);
+    if (!ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints))
+        ofs_complain(complaints, ofs_hint_find(key, 2), "%.60s is not a hint of this driver", key);
 }
 
 static struct options parse(int argc, char **argv, struct ofs_hints *hints,
@@ -72,9 +93,8 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                                           {"version", no_argument, NULL, 'V'},
                                           {NULL, 0, NULL, 0}};
     struct options options = {.range = {0, 64 * OFS_MIB}};
-    char problem[200];
 
-    for (int option; (option = getopt_long(argc, argv, ":H:r:h", known, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":H:r:hV", known, NULL)) != -1;) {
         switch (option) {
             case 'H':
                 parse_hint(optarg, hints, complaints);
@@ -97,10 +117,7 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                 puts("oceanfs-info " PACKAGE_VERSION);
                 finish();
             default:
-                (void)snprintf(problem, sizeof problem,
-                               option == ':' ? "option '%s' needs a value" : "unknown option '%s'",
-                               argv[optind - 1]);
-                misuse(problem);
+                bad_option(option, argv[optind - 1]);
         }
     }
     if (optind != argc - 1)
@@ -142,7 +159,8 @@ static void print_site(const char *path, const struct site *site)
     printf("Block size:   %" PRId64 "\n", site->hints.values[OFS_STRIPING_UNIT]);
     printf("Selection:    %s\n", ofs_is_oceanfs(site->statfs_type)
                                      ? "automatic"
-                                     : "needs the oceanfs: prefix or ROMIO_FSTYPE_FORCE=oceanfs:");
+                                     : "by the oceanfs: prefix, ROMIO_FSTYPE_FORCE=oceanfs: or "
+                                       "oceanfs-run --all");
 }
 
 static int run(const struct options *options, struct site *site, struct ofs_complaints *complaints)
