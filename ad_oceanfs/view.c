@@ -76,11 +76,12 @@ int64_t ofs_view_position(const struct ofs_view *view, int64_t offset)
     return (bytes + view->etype_bytes - 1) / view->etype_bytes;
 }
 
-/* Duplicating a large type costs as much as decoding it; wrapping it costs nothing. */
+/* Duplicating a large type costs as much as decoding it, and so does a type of one such item in
+ * Open MPI. A type of none keeps it alive for nothing. */
 static ofs_error hold(MPI_Datatype type, MPI_Datatype *held)
 {
     if (!ofs_type_is_basic(type))
-        return ofs_mpi(PMPI_Type_contiguous(1, type, held));
+        return ofs_mpi(PMPI_Type_contiguous(0, type, held));
     *held = type;
     return OFS_OK;
 }
