@@ -38,6 +38,9 @@ libdir=${TEST_LIBDIR:-${TEST_MPI:-$builddir/mpich/stage}/lib}
 # libfabric's PSM libraries would take over the crash signals, and drop files in the directory.
 export IPATH_NO_BACKTRACE=1 HFI_NO_BACKTRACE=1
 
+# UCX would reroute mmap past the tests that make it fail.
+export UCX_MEM_EVENTS=no
+
 # Programs and logs go to $workdir, which is always local; data files go to $scratch.
 workdir=$(mktemp -d) || exit
 scratch=$(mktemp -d "${TEST_SCRATCH:-${TMPDIR:-/tmp}}/oceanfs-test.XXXXXX") || exit
@@ -115,8 +118,6 @@ place_ranks() {
     mpich)
         launch+=(-genv FI_PROVIDER "${FI_PROVIDER:-tcp}" -genv FI_TCP_IFACE lo)
         launch+=(-genv FI_SOCKETS_IFACE lo -genv UCX_TLS "self,sm")
-        # UCX would reroute mmap past the tests that make it fail.
-        launch+=(-genv UCX_MEM_EVENTS no)
         launch+=(-genv MPIR_CVAR_NUM_CLIQUES "${nodes:-1}")
         return
         ;;
