@@ -176,18 +176,16 @@ static long heap_for_a_file(MPI_Comm comm)
     return held / HANDLES;
 }
 
-/* What MPI itself holds for the communicators behind a file: a duplicate, and the node's part. */
+/* What MPI itself holds for a file's communicator. */
 static long heap_for_communicators(MPI_Comm comm)
 {
-    MPI_Comm made[HANDLES][2];
+    MPI_Comm made[HANDLES];
     long held = -heap_bytes();
-    for (int i = 0; i < HANDLES; i++) {
-        CHECK(MPI_Comm_dup(comm, &made[i][0]));
-        CHECK(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &made[i][1]));
-    }
+    for (int i = 0; i < HANDLES; i++)
+        CHECK(MPI_Comm_dup(comm, &made[i]));
     held += heap_bytes();
-    for (int i = 0; i < 2 * HANDLES; i++)
-        CHECK(MPI_Comm_free(&made[i / 2][i % 2]));
+    for (int i = 0; i < HANDLES; i++)
+        CHECK(MPI_Comm_free(&made[i]));
     return held / HANDLES;
 }
 
@@ -202,7 +200,8 @@ static long least_of(long (*measure)(MPI_Comm), MPI_Comm comm)
     return least;
 }
 
-/* The last rank leads nothing, in a job of all the ranks or of only the first and last two. */
+/* On two nodes taken in turn, the third last rank is neither its node's aggregator nor its
+ * delegate, in a job of all the ranks or of only the first two and last four. */
 static void plain_rank_ignores_the_job(void)
 {
     MPI_Comm few;
@@ -210,7 +209,7 @@ static void plain_rank_ignores_the_job(void)
     if (skip_if_sanitized())
         return;
     CHECK(
-        MPI_Comm_split(MPI_COMM_WORLD, rank < 2 || rank >= ranks - 2 ? 0 : MPI_UNDEFINED, 0, &few));
+        MPI_Comm_split(MPI_COMM_WORLD, rank < 2 || rank >= ranks - 4 ? 0 : MPI_UNDEFINED, 0, &few));
     if (few != MPI_COMM_NULL) {
         growth -= least_of(heap_for_a_file, few) - least_of(heap_for_communicators, few);
         CHECK(MPI_Comm_free(&few));
@@ -218,8 +217,8 @@ static void plain_rank_ignores_the_job(void)
     growth += least_of(heap_for_a_file, MPI_COMM_WORLD);
     growth -= least_of(heap_for_communicators, MPI_COMM_WORLD);
     /* Less than one int for each added rank. */
-    if (rank == ranks - 1)
-        EXPECT_WITHIN(growth, LONG_MIN, INTS(ranks - 4) - 1);
+    if (rank == ranks - 3)
+        EXPECT_WITHIN(growth, LONG_MIN, INTS(ranks - 6) - 1);
 }
 
 int main(int argc, char **argv)
