@@ -199,7 +199,9 @@ static void deferred_open(void)
     CHECK(try_read(fh, 0, cyclic(ranks, 1000), old_value));
     CHECK(try_write(fh, 0, cyclic(ranks, 500)));
     CHECK(MPI_File_sync(fh));
-    EXPECT(over_ranks(MPI_SUM, spy_count(CALL_OPEN) > 0), 1);
+    /* Rank 0 always opens first, and with uneven nodes need not be the aggregator. */
+    EXPECT(over_ranks(MPI_SUM, spy_count(CALL_WRITE) > 0), 1);
+    EXPECT(spy_count(CALL_OPEN) > 0, rank == 0 || spy_count(CALL_WRITE) > 0);
     EXPECT(size_of(fh), INTS(1000 * ranks));
     way = &ways[AT];
     CHECK(try_write(fh, 500, (struct slots){500 * ranks + rank, ranks, 500}));

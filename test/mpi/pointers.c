@@ -262,8 +262,10 @@ static void ordered(void)
         for (int step = 0; step < 4; step++)
             done = move_in_order(fh, step % 2 ? READ : WRITE, step / 2, done, stride);
         EXPECT(shared_position(fh), done);
+        /* Forward first, since a lone rank has moved nothing. */
+        CHECK(MPI_File_seek_shared(fh, 8, MPI_SEEK_CUR));
         CHECK(MPI_File_seek_shared(fh, -5, MPI_SEEK_CUR));
-        EXPECT(shared_position(fh), done - 5);
+        EXPECT(shared_position(fh), done + 3);
         CHECK(try_view(fh, 0, int_run(1)));
         EXPECT(shared_position(fh), 0);
         close_and_check(&fh);
