@@ -102,10 +102,7 @@ int ofs_parse_switch(const char *text)
         [OFS_ENABLE] = {"enable", "enabled", "true", "on", "yes", "1"},
         [OFS_AUTOMATIC] = {"automatic", "auto"},
     };
-    char copy[OFS_TEXT_BYTES];
 
-    (void)snprintf(copy, sizeof copy, "%s", text);
-    text = ofs_trim(copy);
     for (int value = OFS_DISABLE; value <= OFS_AUTOMATIC; value++)
         for (int i = 0; i < 7 && words[value][i]; i++)
             if (strcasecmp(text, words[value][i]) == 0)

@@ -8,7 +8,7 @@ struct ofs_request {
     MPI_Comm comm;
     MPI_Fint file; /* this form becomes null if the program closes the file first */
     int code;
-    bool raised;
+    bool raised; /* or there is no file to raise an error on */
     int64_t bytes;
     atomic_bool finished;
     atomic_int users; /* the engine and the program, which may free it early */
@@ -101,7 +101,9 @@ ofs_error ofs_request_start(MPI_Comm comm, MPI_File file, struct ofs_request **r
     if (!state)
         return ofs_fail(OFS_E_MEMORY);
     state->comm = comm;
-    state->file = PMPI_File_c2f(file);
+    state->raised = file == MPI_FILE_NULL;
+    if (!state->raised)
+        state->file = PMPI_File_c2f(file);
     atomic_init(&state->users, 2);
 #if OFS_CAN_POLL
     int code = PMPIX_Grequest_start(query, release, cancel, poll_one, wait_for_all, state, handle);

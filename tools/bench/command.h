@@ -1,4 +1,4 @@
-/* What the command lines of the timing programs share. All of it works before MPI starts, and
+/* What the command lines of the tools share. All of it works before MPI starts, and
  * notes mistakes with job_misuse(), so that a job reports each once and not once a rank. */
 #ifndef BENCH_COMMAND_H
 #define BENCH_COMMAND_H

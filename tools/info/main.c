@@ -1,9 +1,10 @@
 #define _GNU_SOURCE
+#include "../bench/command.h"
+#include "../bench/job.h"
 #include "info.h"
 #include "text.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -35,32 +36,6 @@ static _Noreturn void finish(void)
     exit(fflush(stdout) != 0 || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-static _Noreturn void misuse(const char *what)
-{
-    int rank = 0;
-
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank == 0)
-        fprintf(stderr, "oceanfs-info: %s\nTry 'oceanfs-info --help'.\n", what);
-    MPI_Finalize();
-    exit(2);
-}
-
-/* Inside a bundle such as -xh, `word` is still the argument before it. */
-static _Noreturn void bad_option(int option, const char *word)
-{
-    char problem[200];
-
-    if (option == ':')
-        (void)snprintf(problem, sizeof problem, "option '%s' needs a value", word);
-    else if (optopt == 0 || strncmp(word, "--", 2) == 0)
-        (void)snprintf(problem, sizeof problem, "unknown option '%s'", word);
-    else
-        (void)snprintf(problem, sizeof problem, "unknown option '-%c'", optopt);
-    misuse(problem);
-}
-
 static struct ofs_range parse_range(char *text)
 {
     char *first = strsep(&text, ":-");
@@ -68,7 +43,7 @@ static struct ofs_range parse_range(char *text)
                               text ? ofs_parse_size(ofs_trim(text)) : -1};
 
     if (range.first < 0 || range.end <= range.first)
-        misuse("--range takes FIRST:END, such as 100:8M, with END above FIRST");
+        job_misuse("--range takes FIRST:END, such as 100:8M, with END above FIRST");
     return range;
 }
 
@@ -77,8 +52,8 @@ static void parse_hint(char *text, struct ofs_hints *hints, struct ofs_complaint
     char *key = ofs_trim(strsep(&text, "="));
 
     if (!text)
-        misuse("--hint takes KEY=VALUE");
-    if (!ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints))
+        job_misuse("--hint takes KEY=VALUE");
+    else if (!ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints))
         ofs_complain(complaints, ofs_hint_find(key, 2), "%.60s is not a hint of this driver", key);
 }
 
@@ -92,9 +67,9 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'V'},
                                           {NULL, 0, NULL, 0}};
-    struct options options = {.range = {0, 64 * OFS_MIB}};
+    struct options options = {.path = "", .range = {0, 64 * OFS_MIB}};
 
-    for (int option; (option = getopt_long(argc, argv, ":H:r:hV", known, NULL)) != -1;) {
+    for (int option; (option = command_option(argc, argv, ":H:r:hV", known)) != -1;) {
         switch (option) {
             case 'H':
                 parse_hint(optarg, hints, complaints);
@@ -106,23 +81,20 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                 options.check = true;
                 break;
             case 'l':
-                if (optarg && strcasecmp(optarg, "markdown") != 0)
-                    misuse("--hints takes only =markdown");
-                print_reference(optarg != NULL);
-                finish();
-            case 'h':
-                fputs(usage, stdout);
-                finish();
-            case 'V':
-                puts("oceanfs-info " PACKAGE_VERSION);
-                finish();
+                if (!optarg || strcasecmp(optarg, "markdown") == 0) {
+                    print_reference(optarg != NULL);
+                    finish();
+                }
+                job_misuse("--hints takes only =markdown");
+                break;
             default:
-                bad_option(option, argv[optind - 1]);
+                command_answer(option, "oceanfs-info", usage);
         }
     }
-    if (optind != argc - 1)
-        misuse("give one PATH");
-    options.path = argv[optind] + (strncasecmp(argv[optind], "oceanfs:", 8) == 0 ? 8 : 0);
+    if (optind == argc - 1)
+        options.path = argv[optind] + (strncasecmp(argv[optind], "oceanfs:", 8) == 0 ? 8 : 0);
+    else
+        job_misuse("give one PATH");
     return options;
 }
 
@@ -208,7 +180,8 @@ int main(int argc, char **argv)
 
     ofs_hints_init(&site.hints);
     struct options options = parse(argc, argv, &site.hints, &complaints);
-    MPI_Init(&argc, &argv);
+    job_start("oceanfs-info");
+    job_check();
     int status = run(&options, &site, &complaints);
     MPI_Finalize();
     if (status == EXIT_SUCCESS)
