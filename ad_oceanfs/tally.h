@@ -29,10 +29,18 @@ struct ofs_tally {
     int64_t next_round, eof;  /* least */
 };
 
+/* Adding it changes nothing. */
+#define OFS_BLANK_TALLY                                                                            \
+    {                                                                                              \
+        .range = {INT64_MAX, INT64_MIN}, .next_round = INT64_MAX, .eof = OFS_LIMIT                 \
+    }
+
 static inline struct ofs_tally ofs_tally(ofs_error error)
 {
-    return (struct ofs_tally){
-        .error = error, .range = {INT64_MAX, INT64_MIN}, .next_round = INT64_MAX, .eof = OFS_LIMIT};
+    struct ofs_tally tally = OFS_BLANK_TALLY;
+
+    tally.error = error;
+    return tally;
 }
 
 static inline void ofs_tally_add(struct ofs_tally *sum, const struct ofs_tally *other)

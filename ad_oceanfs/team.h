@@ -25,7 +25,7 @@ struct ofs_team_order {
 
 /* One rank's part in a vote. Each has two, used in turn, on cache lines of their own. */
 struct ofs_ballot {
-    _Alignas(128) _Atomic uint64_t vote;
+    _Alignas(128) _Atomic uint64_t mark; /* twice the vote's number, plus 1 if `tally` counts */
     struct ofs_tally tally;
 };
 

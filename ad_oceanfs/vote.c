@@ -1,19 +1,28 @@
 #include "vote.h"
 
+#include <string.h>
+
+static const struct ofs_tally blank = OFS_BLANK_TALLY;
+
+/* Most votes only say that all is well, and then one word is all that passes between cores. */
 static void post(const struct ofs_team *team, int seat, const struct ofs_tally *tally)
 {
     struct ofs_ballot *ballot = ofs_team_ballot(team, seat);
+    bool filled = memcmp(tally, &blank, sizeof blank) != 0;
 
-    ballot->tally = *tally;
-    atomic_store_explicit(&ballot->vote, team->votes, memory_order_release);
+    if (filled)
+        ballot->tally = *tally;
+    atomic_store_explicit(&ballot->mark, team->votes << 1 | filled, memory_order_release);
 }
 
 static const struct ofs_tally *posted(const struct ofs_team *team, int seat)
 {
     struct ofs_ballot *ballot = ofs_team_ballot(team, seat);
+    uint64_t mark = atomic_load_explicit(&ballot->mark, memory_order_acquire);
 
-    return atomic_load_explicit(&ballot->vote, memory_order_acquire) == team->votes ? &ballot->tally
-                                                                                    : NULL;
+    if (mark >> 1 != team->votes)
+        return NULL;
+    return mark & 1 ? &ballot->tally : &blank;
 }
 
 void ofs_vote_cast(struct ofs_vote *vote, struct ofs_team *team, const struct ofs_tally *tally)
@@ -33,10 +42,12 @@ void ofs_vote_cast(struct ofs_vote *vote, struct ofs_team *team, const struct of
 static bool count_node(struct ofs_vote *vote, const struct ofs_team *team)
 {
     for (; vote->seat < team->node_size; vote->seat++) {
+        if (vote->seat == team->node_rank)
+            continue;
         const struct ofs_tally *tally = posted(team, vote->seat);
         if (!tally)
             return false;
-        if (vote->seat != team->node_rank)
+        if (tally != &blank)
             ofs_tally_add(&vote->tally, tally);
     }
     return true;
