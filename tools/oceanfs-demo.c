@@ -64,6 +64,7 @@ int main(int argc, char **argv)
 {
     struct series series = {
         .conditions = {.directory = command_plain(argc, argv, "oceanfs-demo", help),
+                       .buffer_offset = TRIAL_USUAL_OFFSET,
                        .hints = MPI_INFO_NULL,
                        .overwrite = true},
         .drivers = {[DRIVER_OCEANFS] = true},

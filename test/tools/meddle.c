@@ -2,11 +2,13 @@
  *
  *   write, read   one wrong bit in byte $MEDDLE_BYTE of the last rank's buffer
  *   drop          only the first collective write is carried out
+ *   place         each write prints where in a page its buffer starts
  *   window        each write touches a shared window that is mapped once and kept */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +62,8 @@ int MPI_File_write_at_all(MPI_File file, MPI_Offset offset, const void *buffer, 
         return MPI_SUCCESS;
     if (asked("write"))
         flip((void *)buffer);
+    if (asked("place"))
+        fprintf(stderr, "buffer at %d\n", (int)((uintptr_t)buffer % 4096));
     if (asked("window"))
         touch_window();
     return next(file, offset, buffer, count, type, status);

@@ -25,6 +25,7 @@ static const char help[] =
     "  -H, --hint KEY=VALUE   pass a hint to MPI_File_open; may be repeated\n"
     "      --file STATE       'overwrite' a file, or write a 'new' one (default: overwrite)\n"
     "      --sync             include a sync in the time of each write\n"
+    "      --offset BYTES     where in a page the buffer starts (default: 16, as from malloc)\n"
     "  -f, --format FORMAT    table, csv or json (default: table)\n"
     "  -q, --quiet            show no progress on standard error\n"
     "  -h, --help             print this help\n"
@@ -47,17 +48,26 @@ static const char help[] =
 enum {
     OPTION_SWEEP = 256,
     OPTION_FILE,
-    OPTION_SYNC
+    OPTION_SYNC,
+    OPTION_OFFSET
 };
 
 static const struct option long_options[] = {
-    {"patterns", required_argument, NULL, 'p'}, {"sweep", no_argument, NULL, OPTION_SWEEP},
-    {"drivers", required_argument, NULL, 'd'},  {"size", required_argument, NULL, 's'},
-    {"calls", required_argument, NULL, 'c'},    {"repetitions", required_argument, NULL, 'r'},
-    {"hint", required_argument, NULL, 'H'},     {"file", required_argument, NULL, OPTION_FILE},
-    {"sync", no_argument, NULL, OPTION_SYNC},   {"format", required_argument, NULL, 'f'},
-    {"quiet", no_argument, NULL, 'q'},          {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},        {NULL, 0, NULL, 0},
+    {"patterns", required_argument, NULL, 'p'},
+    {"sweep", no_argument, NULL, OPTION_SWEEP},
+    {"drivers", required_argument, NULL, 'd'},
+    {"size", required_argument, NULL, 's'},
+    {"calls", required_argument, NULL, 'c'},
+    {"repetitions", required_argument, NULL, 'r'},
+    {"hint", required_argument, NULL, 'H'},
+    {"file", required_argument, NULL, OPTION_FILE},
+    {"sync", no_argument, NULL, OPTION_SYNC},
+    {"format", required_argument, NULL, 'f'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"offset", required_argument, NULL, OPTION_OFFSET},
+    {NULL, 0, NULL, 0},
 };
 
 static const char separators[] = ", \t\r\n";
@@ -91,18 +101,19 @@ static int unit_shift(const char *unit)
     return 10 * (int)(letter - letters + 1);
 }
 
-static int64_t parse_number(const char *what, char *text, int64_t most)
+static int64_t parse_number(const char *what, char *text, int64_t least, int64_t most)
 {
     char *unit;
     text = fold(text);
     int64_t number = strtoll(text, &unit, 10);
-    int shift = unit_shift(trim(unit));
+    int shift = unit == text ? -1 : unit_shift(trim(unit));
 
-    if (shift >= 0 && number >= 1 && number <= most >> shift)
+    if (shift >= 0 && number >= least && number <= most >> shift)
         return number << shift;
-    job_misuse("%s must be a whole number from 1 to %" PRId64 ", with K, M, G or T for powers of "
+    job_misuse("%s must be a whole number from %" PRId64 " to %" PRId64
+               ", with K, M, G or T for powers of "
                "1024, not '%s'",
-               what, most, text);
+               what, least, most, text);
     return 1;
 }
 
@@ -130,7 +141,7 @@ static void add_pattern(struct options *options, char *word)
     else if (kind->usual_piece_bytes == 0)
         job_misuse("the pattern %s takes no piece size", name);
     else
-        add_choice(options, kind, parse_number("a piece size", size, 1 << 30));
+        add_choice(options, kind, parse_number("a piece size", size, 1, 1 << 30));
 }
 
 static void for_each_word(struct options *options, char *list, const char *what,
@@ -224,13 +235,14 @@ static void apply(struct options *options, struct pattern_choice *sizes, int opt
             for_each_word(options, value, "drivers", add_driver);
             break;
         case 's':
-            sizes->file_bytes = parse_number("--size", value, INT64_C(1) << 60);
+            sizes->file_bytes = parse_number("--size", value, 1, INT64_C(1) << 60);
             break;
         case 'c':
-            sizes->calls = parse_number("--calls", value, 1 << 30);
+            sizes->calls = parse_number("--calls", value, 1, 1 << 30);
             break;
         case 'r':
-            series->repetitions = (int)parse_number("--repetitions", value, SERIES_MAX_REPETITIONS);
+            series->repetitions =
+                (int)parse_number("--repetitions", value, 1, SERIES_MAX_REPETITIONS);
             break;
         case 'H':
             add_hint(options, value);
@@ -240,6 +252,10 @@ static void apply(struct options *options, struct pattern_choice *sizes, int opt
             break;
         case OPTION_SYNC:
             series->conditions.sync = true;
+            break;
+        case OPTION_OFFSET:
+            series->conditions.buffer_offset =
+                (int)parse_number("--offset", value, 0, TRIAL_PAGE_BYTES - 1);
             break;
         case 'f':
             options->format = parse_word(value, formats, "--format is table, csv or json");
@@ -258,7 +274,7 @@ void options_parse(struct options *options, int argc, char **argv)
     int option;
 
     *options = (struct options){
-        .series = {.conditions = {.overwrite = true},
+        .series = {.conditions = {.overwrite = true, .buffer_offset = TRIAL_USUAL_OFFSET},
                    .drivers = {[DRIVER_OCEANFS] = true, [DRIVER_POSIX] = true},
                    .repetitions = 5,
                    .progress = true},

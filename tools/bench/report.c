@@ -28,6 +28,7 @@ static void table_heading(const struct report *report)
            series->repetitions);
     printf("files      %s, %s, in %s\n", file_state(series),
            series->conditions.sync ? "synced" : "not synced", series->conditions.directory);
+    printf("buffers    %d bytes into a page\n", series->conditions.buffer_offset);
     for (int i = 0; i < options->hint_count; i++)
         printf("hint       %s=%s\n", options->hints[i].key, options->hints[i].value);
     for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
@@ -123,7 +124,7 @@ static void csv_settings(const struct report *report, const struct row *row)
         putchar('=');
         csv_text(options->hints[i].value);
     }
-    puts("\"");
+    printf("\",%d\n", series->conditions.buffer_offset);
 }
 
 static void print_csv(const struct report *report)
@@ -131,7 +132,7 @@ static void print_csv(const struct report *report)
     fputs("pattern,operation,driver", stdout);
     for (int i = 0; i < FIGURES; i++)
         printf(",%s", figure_names[i]);
-    puts(",ranks,nodes,repetitions,file,sync,filesystem_type,library,directory,hints");
+    puts(",ranks,nodes,repetitions,file,sync,filesystem_type,library,directory,hints,offset");
 
     for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
         printf("%s,%s,%s", row->pattern, row->operation, driver_name(row->driver));
@@ -191,6 +192,7 @@ static void print_json(const struct report *report)
     json_string(",\n  \"file\": ", file_state(series));
     printf(",\n  \"sync\": %s,\n  \"ranks\": %d,\n  \"nodes\": %d,\n  \"repetitions\": %d",
            truth(series->conditions.sync), job_ranks(), report->nodes, series->repetitions);
+    printf(",\n  \"offset\": %d", series->conditions.buffer_offset);
     fputs(",\n  \"hints\": {", stdout);
     for (int i = 0; i < options->hint_count; i++) {
         json_string(i > 0 ? ", " : "", options->hints[i].key);

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "trial.h"
 
 #include "content.h"
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct run {
     struct trial trial;
@@ -185,14 +187,28 @@ static void run_read(struct run *run, unsigned generation)
     free(expected);
 }
 
+/* Where in a page the buffer starts. That can change the speed of the kernel's copy threefold, so
+ * it is not left to the state of the heap. The limit's is in step with the file, which is fastest.
+ */
+static int64_t buffer_offset(const struct trial *trial)
+{
+    return trial->driver == DRIVER_POSIX ? pattern_offset(trial->pattern, 0) % TRIAL_PAGE_BYTES
+                                         : trial->conditions->buffer_offset;
+}
+
 struct outcome trial_run(const struct trial *trial)
 {
     static unsigned generation;
     struct run run = {.trial = *trial};
+    size_t mapped_bytes = (size_t)trial->pattern->buffer_bytes + TRIAL_PAGE_BYTES;
+    unsigned char *pages =
+        mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     snprintf(run.label, sizeof run.label, "%s %s through %s", trial->writing ? "write" : "read",
              trial->pattern->name, driver_name(trial->driver));
-    run.buffer = job_allocate((size_t)trial->pattern->buffer_bytes, 1);
+    job_system(pages != MAP_FAILED, "allocate", "the buffer");
+    job_check();
+    run.buffer = pages + buffer_offset(trial);
     run.path = scratch_create(trial->conditions->directory);
     generation++;
     if (!pattern_moves_data(trial->pattern))
@@ -201,7 +217,7 @@ struct outcome trial_run(const struct trial *trial)
         run_write(&run, generation);
     else
         run_read(&run, generation);
-    free(run.buffer);
+    job_system(munmap(pages, mapped_bytes) == 0, "free", "the buffer");
     scratch_remove();
     return run.outcome;
 }

@@ -9,11 +9,17 @@
 #include "driver.h"
 #include "pattern.h"
 
+enum {
+    TRIAL_PAGE_BYTES = 4096,
+    TRIAL_USUAL_OFFSET = 16, /* of a large array from glibc's malloc */
+};
+
 struct conditions {
     const char *directory;
     MPI_Info hints;
-    bool overwrite; /* writes replace data in place, and do not extend an empty file */
-    bool sync;      /* the time of a write includes a sync */
+    bool overwrite;    /* writes replace data in place, and do not extend an empty file */
+    bool sync;         /* the time of a write includes a sync */
+    int buffer_offset; /* within a page */
 };
 
 struct trial {
