@@ -18,6 +18,7 @@ portable_sources = \
     ad_oceanfs/placement.c \
     ad_oceanfs/plan.c \
     ad_oceanfs/segment.c \
+    ad_oceanfs/stall.c \
     ad_oceanfs/stats.c \
     ad_oceanfs/store.c \
     ad_oceanfs/summary.c \
@@ -79,6 +80,7 @@ EXTRA_DIST += \
     ad_oceanfs/request.h \
     ad_oceanfs/rounds.h \
     ad_oceanfs/segment.h \
+    ad_oceanfs/stall.h \
     ad_oceanfs/stats.h \
     ad_oceanfs/store.h \
     ad_oceanfs/summary.h \

@@ -13,46 +13,16 @@ static int64_t conclude(struct ofs_file *file, const struct ofs_call *call, stru
     return ofs_data_finish(data, error);
 }
 
-/* HDF5 makes small plain calls by the thousand, and preparing one in full would cost a third as
- * much as the system call. Returns false, having done nothing, for anything else. */
-static bool access_plainly(struct ofs_file *file, const struct ofs_call *call, int64_t *bytes,
-                           ofs_error *error)
-{
-    const struct ofs_view *view = &file->view;
-    bool writing = call->direction == OFS_WRITE;
-    int64_t position = call->place == OFS_AT_OFFSET ? call->offset : file->pointer;
-    struct ofs_range range;
-
-    if (call->collective || call->place == OFS_AT_SHARED_POINTER || call->type != file->flat_type ||
-        view->layout || view->external || file->atomic || ofs_is_weak(file) ||
-        (writing && file->holes) || ofs_data_check(file, call) || !call->buffer ||
-        (view->etype_bytes != 1 && view->etype_bytes != file->flat_type_bytes) ||
-        !ofs_scale(call->count, file->flat_type_bytes, 0, bytes) || *bytes == 0 ||
-        !ofs_scale(position, view->etype_bytes, view->origin, &range.first) ||
-        !ofs_scale(1, range.first, *bytes, &range.end))
-        return false;
-
-    ofs_count_call(&file->stats, false, writing, 1, *bytes);
-    position += view->etype_bytes == 1 ? *bytes : call->count;
-    *error = writing ? ofs_store_write(&file->store, range, call->buffer)
-                     : ofs_store_read(&file->store, range, ofs_address(call->buffer, 0), bytes);
-    if (*error)
-        *bytes = 0;
-    else if (call->place == OFS_AT_OWN_POINTER)
-        file->pointer = position;
-    return true;
-}
-
 static ofs_error access_alone(struct ofs_file *file, const struct ofs_call *call, int64_t *bytes)
 {
     struct ofs_data data;
+    struct ofs_range range;
     ofs_error error;
 
     ofs_lock(file);
-    if (access_plainly(file, call, bytes, &error))
-        return ofs_unlock(file, error);
-    error = ofs_data_prepare(file, call, &data);
-    if (!error)
+    if (ofs_data_is_plain(file, call, &range))
+        error = ofs_data_move_plainly(file, call, range, &data);
+    else if (!(error = ofs_data_prepare(file, call, &data)))
         error = ofs_data_move(file, &data, false);
     if (!error && call->collective && call->direction == OFS_WRITE)
         error = ofs_publish(file);
@@ -65,12 +35,17 @@ static ofs_error access_together(struct ofs_file *file, const struct ofs_call *c
                                  ofs_error error, int64_t *bytes)
 {
     struct ofs_collective collective;
-    struct ofs_call own = *call;
+    struct ofs_call empty;
 
-    own.count = error ? 0 : own.count;
+    if (error) {
+        empty = *call;
+        empty.count = 0;
+        call = &empty;
+    }
     ofs_lock_collective(file);
-    ofs_collective_init(&collective, file, &own, true);
-    collective.error = ofs_first_error(error, collective.error);
+    ofs_collective_init(&collective, file, call, true);
+    if (error)
+        collective.error = error;
     ofs_wait(file, ofs_collective_poll, &collective);
     *bytes = conclude(file, call, &collective.data, collective.error);
     return ofs_unlock(file, collective.error);

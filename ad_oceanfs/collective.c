@@ -4,22 +4,24 @@
 /* A path is named by its counter in the report. */
 #define UNDECIDED OFS_COUNTER_COUNT
 
-void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
-                         const struct ofs_call *arguments, bool blocking)
+static int64_t hint_for(const struct ofs_file *file, enum ofs_direction direction)
 {
-    call->file = file;
-    call->blocking = blocking;
-    call->stage = OFS_STARTING;
-    call->went_alone = false;
-    call->error = ofs_data_prepare(file, arguments, &call->data);
-}
-
-static int64_t hint_for(const struct ofs_collective *call)
-{
-    return call->file->hints.values[OFS_CB_READ + call->data.transfer.direction];
+    return file->hints.values[OFS_CB_READ + direction];
 }
 
 /* Whether a system call for each piece costs less than passing the data through a window. */
+static bool are_large(const struct ofs_file *file, enum ofs_direction direction, int64_t pieces,
+                      int64_t bytes)
+{
+    /* Writers to a local file take turns, so those with several pieces gain by copying meanwhile.
+     */
+    int64_t enough = direction == OFS_WRITE && file->is_local && pieces > 1 ? 512 * OFS_KIB
+                                                                            : 4 * file->call_bytes;
+
+    return (pieces == 1 && direction == OFS_READ) ||
+           (double)bytes >= (double)pieces * (double)enough;
+}
+
 static bool has_large_pieces(const struct ofs_collective *call)
 {
     const struct ofs_file *file = call->file;
@@ -28,36 +30,71 @@ static bool has_large_pieces(const struct ofs_collective *call)
 
     if (pieces == 1 && transfer->direction == OFS_READ)
         return !ofs_is_with_aggregators(file, ofs_pattern_bounds(&transfer->file));
-    return (double)transfer->file.bytes >= (double)pieces * (double)(4 * file->call_bytes);
+    return are_large(file, transfer->direction, pieces, transfer->file.bytes);
 }
 
-/* Why a rank does its own I/O without hearing from the others, which saves a vote. */
-static enum ofs_counter reason_to_go_alone(const struct ofs_collective *call)
+/* Why a rank that has data does its own I/O without hearing from the others, which saves a vote. */
+static enum ofs_counter reason_to_go_alone(const struct ofs_file *file,
+                                           enum ofs_direction direction, bool ascends, bool large)
 {
-    const struct ofs_file *file = call->file;
-    const struct ofs_transfer *transfer = &call->data.transfer;
+    int64_t hint = hint_for(file, direction);
 
-    if (transfer->file.bytes == 0)
-        return UNDECIDED;
     if (file->size == 1)
         return OFS_N_PATH_ALONE;
     if (file->atomic && ofs_writable(file))
         return OFS_N_PATH_ATOMIC;
-    if (!ofs_pattern_ascends(&transfer->file))
+    if (!ascends)
         return OFS_N_PATH_UNORDERED;
-    if (hint_for(call) != OFS_AUTOMATIC)
-        return hint_for(call) == OFS_DISABLE ? OFS_N_PATH_DISABLED : UNDECIDED;
+    if (hint != OFS_AUTOMATIC)
+        return hint == OFS_DISABLE ? OFS_N_PATH_DISABLED : UNDECIDED;
     /* A write must first learn whether nodes share blocks, and whether it can do without locks. */
-    if (transfer->direction == OFS_WRITE && (file->team->node.count > 1 || file->holes))
+    if (direction == OFS_WRITE && (file->team->node.count > 1 || file->holes))
         return UNDECIDED;
-    return has_large_pieces(call) ? OFS_N_PATH_LARGE : UNDECIDED;
+    return large ? OFS_N_PATH_LARGE : UNDECIDED;
+}
+
+static void note_going_alone(struct ofs_collective *call, enum ofs_counter reason)
+{
+    call->went_alone = reason != UNDECIDED;
+    if (call->went_alone)
+        call->file->stats.counts[reason]++;
+}
+
+static void vote_on_error(struct ofs_collective *call, ofs_error error, enum ofs_stage stage)
+{
+    struct ofs_tally tally = ofs_tally(error);
+
+    ofs_vote_cast(&call->vote, call->file->team, &tally);
+    call->stage = stage;
+}
+
+void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
+                         const struct ofs_call *arguments, bool blocking)
+{
+    enum ofs_direction direction = arguments->direction;
+    struct ofs_range range;
+
+    call->file = file;
+    call->blocking = blocking;
+    call->stage = OFS_STARTING;
+    call->went_alone = false;
+    /* A nonblocking call has to wait for its turn. */
+    if (blocking && ofs_data_is_plain(file, arguments, &range))
+        note_going_alone(
+            call, reason_to_go_alone(file, direction, true,
+                                     are_large(file, direction, 1, range.end - range.first)));
+    if (call->went_alone)
+        vote_on_error(call, ofs_data_move_plainly(file, arguments, range, &call->data),
+                      OFS_OPENING);
+    else
+        call->error = ofs_data_prepare(file, arguments, &call->data);
 }
 
 static enum ofs_counter choose_path(const struct ofs_collective *call, const struct ofs_tally *all)
 {
     double span = (double)(all->range.end - all->range.first);
 
-    if (hint_for(call) == OFS_ENABLE)
+    if (hint_for(call->file, call->data.transfer.direction) == OFS_ENABLE)
         return OFS_N_PATH_FORCED;
     if (call->data.transfer.direction == OFS_READ)
         return span > (double)all->bytes + (double)all->pieces * (double)call->file->call_bytes
@@ -79,8 +116,6 @@ static void describe_own_part(const struct ofs_collective *call, struct ofs_tall
     tally->bytes = pattern->bytes;
     tally->pieces = ofs_pattern_pieces(pattern);
     tally->grain = ofs_pattern_grain(pattern);
-    if (!has_large_pieces(call))
-        tally->flags |= OFS_SMALL_PIECES;
 
     bool aligned = tally->range.end - tally->range.first == pattern->bytes
                        ? tally->range.first % block == 0 && tally->range.end == tally->block_end
@@ -98,31 +133,32 @@ static ofs_error move_own_part(struct ofs_collective *call, bool exclusive)
                : error;
 }
 
+/* Does the rank's own I/O at once, or else describes its data for the vote. */
+static void weigh_own_part(struct ofs_collective *call, struct ofs_tally *tally)
+{
+    const struct ofs_transfer *transfer = &call->data.transfer;
+    bool large = has_large_pieces(call);
+
+    note_going_alone(call, reason_to_go_alone(call->file, transfer->direction,
+                                              ofs_pattern_ascends(&transfer->file), large));
+    if (call->went_alone) {
+        tally->error = move_own_part(call, false);
+        return;
+    }
+    if (!large)
+        tally->flags |= OFS_SMALL_PIECES;
+    describe_own_part(call, tally);
+    ofs_hand_over(call->file, tally);
+}
+
 static void start(struct ofs_collective *call)
 {
     struct ofs_tally tally = ofs_tally(call->error);
-    struct ofs_pattern *pattern = &call->data.transfer.file;
-    enum ofs_counter reason = reason_to_go_alone(call);
 
-    if (reason != UNDECIDED) {
-        call->went_alone = true;
-        call->file->stats.counts[reason]++;
-        tally.error = move_own_part(call, false);
-        ofs_pattern_flat(pattern, 0, 0);
-    } else if (pattern->bytes > 0) {
-        describe_own_part(call, &tally);
-        ofs_hand_over(call->file, &tally);
-    }
+    if (call->data.transfer.file.bytes > 0)
+        weigh_own_part(call, &tally);
     ofs_vote_cast(&call->vote, call->file->team, &tally);
     call->stage = OFS_OPENING;
-}
-
-static void close_with(struct ofs_collective *call, ofs_error error)
-{
-    struct ofs_tally tally = ofs_tally(error);
-
-    ofs_vote_cast(&call->vote, call->file->team, &tally);
-    call->stage = OFS_CLOSING;
 }
 
 /* Acts on the opening vote, and returns whether that was all. */
@@ -140,9 +176,14 @@ static bool take_path(struct ofs_collective *call)
         return true;
 
     call->range = all->range;
+    /* Such a rank may still be an aggregator or a delegate. */
+    if (call->went_alone)
+        ofs_pattern_flat(&call->data.transfer.file, 0, 0);
     if (path == OFS_N_PATH_LARGE || path == OFS_N_PATH_SPARSE) {
         ofs_error error = ofs_take_over(file, all, NULL);
-        close_with(call, error || call->went_alone ? error : move_own_part(call, call->blocking));
+        if (!error && !call->went_alone)
+            error = move_own_part(call, call->blocking);
+        vote_on_error(call, error, OFS_CLOSING);
     } else {
         ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
         call->stage = OFS_IN_ROUNDS;
@@ -160,7 +201,7 @@ static bool end_rounds(struct ofs_collective *call)
     call->error = last->error;
     if (call->error && writing && ofs_is_weak(file)) {
         (void)ofs_publish(file);
-        close_with(call, call->error);
+        vote_on_error(call, call->error, OFS_CLOSING);
         return false;
     }
     if (!call->went_alone)

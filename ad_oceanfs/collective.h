@@ -12,7 +12,7 @@ struct ofs_collective {
     bool blocking;
     ofs_error error; /* this rank's from preparing the data, and in the end everyone's */
 
-    enum {
+    enum ofs_stage {
         OFS_STARTING,
         OFS_OPENING,
         OFS_IN_ROUNDS,
@@ -24,7 +24,8 @@ struct ofs_collective {
     struct ofs_rounds rounds;
 };
 
-/* Prepares the call's data. An error in that is reported when the collective ends. */
+/* Prepares the call's data, and may move it if the call blocks. An error in that is reported when
+ * the collective ends. */
 void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
                          const struct ofs_call *arguments, bool blocking);
 

@@ -3,10 +3,20 @@
 #include "contents.h"
 #include "datatype.h"
 #include "external32.h"
+#include "stall.h"
 
 #include <stdlib.h>
 
-ofs_error ofs_data_check(const struct ofs_file *file, const struct ofs_call *call)
+/* The kernel holds a local file's lock for less time if it writes from a cached buffer. Smaller
+ * transfers are in the cache as they are. */
+static bool is_worth_staging(const struct ofs_file *file, enum ofs_direction direction,
+                             bool collective, int64_t bytes)
+{
+    return file->is_local && direction == OFS_WRITE && collective && file->size > 1 &&
+           bytes >= 32 * OFS_MIB;
+}
+
+static ofs_error check(const struct ofs_file *file, const struct ofs_call *call)
 {
     if (call->count < 0)
         return ofs_fail(OFS_E_COUNT);
@@ -90,7 +100,7 @@ static ofs_error stage_external(const struct ofs_call *call, struct ofs_data *da
 static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data)
 {
     int64_t etype_bytes = file->view.etype_bytes;
-    ofs_error error = ofs_data_check(file, call);
+    ofs_error error = check(file, call);
 
     if (!error)
         error = select_memory(file, call, data);
@@ -104,20 +114,29 @@ static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, st
                : ofs_fail(OFS_E_PARTIAL_ETYPE);
 }
 
-ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
-                           struct ofs_data *data)
+static int64_t position_of(const struct ofs_file *file, const struct ofs_call *call)
 {
-    struct ofs_transfer *transfer = &data->transfer;
-    int64_t position = call->place == OFS_AT_OFFSET ? call->offset : file->pointer;
+    return call->place == OFS_AT_OFFSET ? call->offset : file->pointer;
+}
 
-    transfer->direction = call->direction;
-    transfer->buffer = ofs_address(call->buffer, 0);
+static void begin(const struct ofs_call *call, struct ofs_data *data)
+{
+    data->transfer.direction = call->direction;
+    data->transfer.buffer = ofs_address(call->buffer, 0);
     data->collective = call->collective;
     data->layout = NULL;
     data->signature = NULL;
     data->packed = data->converted = NULL;
     data->etypes = data->done = 0;
+}
 
+ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
+                           struct ofs_data *data)
+{
+    struct ofs_transfer *transfer = &data->transfer;
+    int64_t position = position_of(file, call);
+
+    begin(call, data);
     ofs_error error = describe(file, call, data);
     if (call->place == OFS_AT_SHARED_POINTER && call->collective)
         error = ofs_shared_advance_ordered(file, error, data->etypes, &position);
@@ -148,13 +167,8 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclu
         policy.lock = false;
         policy.gap_bytes = 0;
     }
-    /* The kernel copies faster, and holds a local file's lock for less time, from a cached buffer.
-     * Smaller transfers are in the cache as they are. */
-    if (file->is_local && data->collective && file->size > 1 && pattern->bytes >= 32 * OFS_MIB &&
-        policy.buffer_bytes >= 512 * OFS_KIB) {
-        policy.staged = true;
-        policy.buffer_bytes = 512 * OFS_KIB;
-    }
+    policy.staged =
+        is_worth_staging(file, data->transfer.direction, data->collective, pattern->bytes);
     if (pattern->bytes == 0)
         return OFS_OK;
     if (ofs_is_weak(file) && !exclusive) {
@@ -171,13 +185,44 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclu
     return error;
 }
 
-int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
+bool ofs_data_is_plain(const struct ofs_file *file, const struct ofs_call *call,
+                       struct ofs_range *range)
 {
-    if (error)
-        data->done = 0;
-    if (data->signature && data->done > 0 && data->transfer.direction == OFS_WRITE) {
+    const struct ofs_view *view = &file->view;
+    int64_t bytes;
+
+    if (call->place == OFS_AT_SHARED_POINTER || call->type != file->flat_type || view->layout ||
+        view->external || file->atomic || ofs_is_weak(file) ||
+        (call->direction == OFS_WRITE && file->holes) || check(file, call) || !call->buffer ||
+        (view->etype_bytes != 1 && view->etype_bytes != file->flat_type_bytes))
+        return false;
+    return ofs_scale(call->count, file->flat_type_bytes, 0, &bytes) && bytes > 0 &&
+           ofs_scale(position_of(file, call), view->etype_bytes, view->origin, &range->first) &&
+           ofs_scale(1, range->first, bytes, &range->end) &&
+           !is_worth_staging(file, call->direction, call->collective, bytes) &&
+           !(file->stalls && ofs_would_stall(call->direction, call->buffer, range->first, bytes));
+}
+
+ofs_error ofs_data_move_plainly(struct ofs_file *file, const struct ofs_call *call,
+                                struct ofs_range range, struct ofs_data *data)
+{
+    bool writing = call->direction == OFS_WRITE;
+
+    begin(call, data);
+    data->done = range.end - range.first;
+    data->etypes = file->view.etype_bytes == 1 ? data->done : call->count;
+    if (call->place == OFS_AT_OWN_POINTER)
+        file->pointer += data->etypes;
+    ofs_count_call(&file->stats, call->collective, writing, 1, data->done);
+    return writing ? ofs_store_write(&file->store, range, call->buffer)
+                   : ofs_store_read(&file->store, range, data->transfer.buffer, &data->done);
+}
+
+static void finish_external(struct ofs_data *data)
+{
+    if (data->done > 0 && data->transfer.direction == OFS_WRITE) {
         data->done = data->user.memory.bytes;
-    } else if (data->signature && data->done > 0) {
+    } else if (data->done > 0) {
         /* Every external value fits its native type. */
         (void)ofs_convert(data->signature, OFS_READ, data->packed, data->converted, data->done,
                           &data->done);
@@ -186,6 +231,14 @@ int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
     ofs_signature_free(data->signature);
     free(data->packed);
     free(data->converted);
+}
+
+int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
+{
+    if (error)
+        data->done = 0;
+    if (data->signature)
+        finish_external(data);
     ofs_layout_release(data->layout);
     return data->done;
 }

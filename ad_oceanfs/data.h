@@ -18,9 +18,6 @@ struct ofs_data {
     char *packed, *converted;
 };
 
-/* Whether the arguments are legal, and the access mode allows the call. */
-ofs_error ofs_data_check(const struct ofs_file *file, const struct ofs_call *call);
-
 /* Moves the file pointer that the call uses. On an error the transfer is empty. Collective if the
  * call is an ordered one. Must be followed by ofs_data_finish. */
 ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
@@ -29,6 +26,16 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
 /* Does the transfer on this rank's own. With `exclusive`, all ranks are in the call and none of
  * them does read-modify-write, so there is nothing to lock against. */
 ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclusive);
+
+/* Whether the call is legal, and one run of memory and of the file, with nothing to convert, stage,
+ * lock or flush. HDF5 makes such calls by the thousand, and preparing one in full would cost a
+ * third as much as its system call. */
+bool ofs_data_is_plain(const struct ofs_file *file, const struct ofs_call *call,
+                       struct ofs_range *range);
+
+/* Stands for both preparing and moving such a call, and leaves the transfer's patterns unset. */
+ofs_error ofs_data_move_plainly(struct ofs_file *file, const struct ofs_call *call,
+                                struct ofs_range range, struct ofs_data *data);
 
 /* Returns the bytes for the status. */
 int64_t ofs_data_finish(struct ofs_data *data, ofs_error error);

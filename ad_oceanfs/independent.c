@@ -1,4 +1,5 @@
 #include "independent.h"
+#include "stall.h"
 
 #include <stdlib.h>
 
@@ -19,14 +20,14 @@ struct stretch {
     int64_t pieces;
 };
 
-char *ofs_scratch_get(struct ofs_scratch *scratch, int64_t bytes)
+char *ofs_scratch_get(struct ofs_scratch *scratch, int64_t offset, int64_t bytes)
 {
     if (bytes > scratch->bytes) {
         free(scratch->data);
-        scratch->data = malloc((size_t)bytes);
+        scratch->data = malloc((size_t)bytes + OFS_STALL_PERIOD);
         scratch->bytes = scratch->data ? bytes : 0;
     }
-    return scratch->data;
+    return scratch->data ? scratch->data + ofs_stall_padding(scratch->data, offset) : NULL;
 }
 
 static struct ofs_run next_piece(const struct ofs_pattern *pattern, struct ofs_range stream)
@@ -57,7 +58,7 @@ static ofs_error move_flat(struct job *job, int64_t offset, int64_t bytes, char 
 static ofs_error move_staged(struct job *job, int64_t offset, int64_t bytes)
 {
     const struct ofs_transfer *transfer = job->transfer;
-    char *packed = ofs_scratch_get(job->scratch, bytes);
+    char *packed = ofs_scratch_get(job->scratch, offset, bytes);
     int64_t first = job->done;
 
     if (!packed)
@@ -70,6 +71,17 @@ static ofs_error move_staged(struct job *job, int64_t offset, int64_t bytes)
     return error;
 }
 
+/* Whether to stage bytes that need not be. */
+static bool gains_by_staging(const struct job *job, const char *data, int64_t offset, int64_t bytes)
+{
+    const struct ofs_policy *policy = job->policy;
+
+    return policy->buffer_bytes >= OFS_STAGE_BYTES &&
+           (policy->staged ||
+            (policy->stalls && ofs_would_stall(job->transfer->direction, data, offset, bytes))) &&
+           ofs_scratch_get(job->scratch, offset, ofs_min(bytes, OFS_STAGE_BYTES));
+}
+
 static ofs_error move_pieces(struct job *job, int64_t end)
 {
     const struct ofs_transfer *transfer = job->transfer;
@@ -80,12 +92,14 @@ static ofs_error move_pieces(struct job *job, int64_t end)
         struct ofs_run file = next_piece(&transfer->file, (struct ofs_range){job->done, end});
         struct ofs_run memory =
             next_piece(&transfer->memory, (struct ofs_range){job->done, job->done + file.bytes});
+        char *data = ofs_address(transfer->buffer, memory.offset);
 
-        if (memory.bytes >= ofs_min(file.bytes, buffer_bytes) && !job->policy->staged)
-            error = move_flat(job, file.offset, memory.bytes,
-                              ofs_address(transfer->buffer, memory.offset));
-        else
+        if (memory.bytes < ofs_min(file.bytes, buffer_bytes))
             error = move_staged(job, file.offset, ofs_min(file.bytes, buffer_bytes));
+        else if (gains_by_staging(job, data, file.offset, memory.bytes))
+            error = move_staged(job, file.offset, ofs_min(memory.bytes, OFS_STAGE_BYTES));
+        else
+            error = move_flat(job, file.offset, memory.bytes, data);
     }
     return error;
 }
@@ -156,7 +170,7 @@ static ofs_error move_stretch(struct job *job, const struct stretch *stretch)
     char *image = NULL;
 
     if (ofs_worth_sieving(job->policy, bytes, stretch->pieces) && job->store->readable)
-        image = ofs_scratch_get(job->scratch, bytes);
+        image = ofs_scratch_get(job->scratch, stretch->span.first, bytes);
     if (!image)
         return move_pieces(job, stretch->end);
     return writing ? sieve_write(job, stretch, image) : sieve_read(job, stretch, image);

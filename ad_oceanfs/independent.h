@@ -7,6 +7,9 @@
 #include "copy.h"
 #include "store.h"
 
+/* Data that is staged for speed alone goes this much at a time, which stays in a core's cache. */
+#define OFS_STAGE_BYTES (512 * OFS_KIB)
+
 /* What a call may do on its way to the store. */
 struct ofs_policy {
     int64_t buffer_bytes;
@@ -15,6 +18,7 @@ struct ofs_policy {
     bool lock;         /* each write, against a neighbour's read-modify-write */
     bool atomic;       /* lock the whole call instead */
     bool view_read;    /* cleared if the client refuses */
+    bool stalls;       /* stage the pieces that would; see stall.h */
 };
 
 /* Whether one large call that spans `pieces` is cheaper than a call for each. */
@@ -30,7 +34,8 @@ struct ofs_scratch {
     int64_t bytes;
 };
 
-char *ofs_scratch_get(struct ofs_scratch *scratch, int64_t bytes);
+/* Room for the image of `bytes` at a file offset, or NULL. */
+char *ofs_scratch_get(struct ofs_scratch *scratch, int64_t offset, int64_t bytes);
 
 /* Carries out a transfer. *done is short only at end of file or on an error. */
 ofs_error ofs_independent(struct ofs_store *store, struct ofs_scratch *scratch,

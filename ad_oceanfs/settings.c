@@ -182,6 +182,7 @@ struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction dir
         .view_read = !file->view_read_refused &&
                      (values[OFS_VIEW_READ] == OFS_ENABLE ||
                       (values[OFS_VIEW_READ] == OFS_AUTOMATIC && file->on_oceanfs)),
+        .stalls = file->stalls,
     };
 }
 

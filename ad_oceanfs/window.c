@@ -66,7 +66,7 @@ ofs_error ofs_window_write(const struct ofs_window *window, struct ofs_store *st
         return error;
 
     char *old = ofs_worth_sieving(policy, bytes, pieces) && store->readable
-                    ? ofs_scratch_get(scratch, bytes)
+                    ? ofs_scratch_get(scratch, span.first, bytes)
                     : NULL;
     if (pieces == 1)
         error = ofs_store_write(store, span, image_at(window, span.first));

@@ -24,13 +24,15 @@ test_mpi_threads_LDADD = test/mpi/libharness.la
 
 # The linker exports the spy's functions because the C library has others of the same names.
 spy_sources = test/mpi/spy.c test/mpi/spy.h test/support/interpose.h
-check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/scale
+check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/flat test/mpi/scale
 test_mpi_client_SOURCES = test/mpi/client.c $(spy_sources)
 test_mpi_client_LDADD = test/mpi/libharness.la -ldl
 test_mpi_faults_SOURCES = test/mpi/faults.c $(spy_sources)
 test_mpi_faults_LDADD = test/mpi/libharness.la -ldl
 test_mpi_files_SOURCES = test/mpi/files.c $(spy_sources)
 test_mpi_files_LDADD = test/mpi/libharness.la -ldl
+test_mpi_flat_SOURCES = test/mpi/flat.c $(spy_sources)
+test_mpi_flat_LDADD = test/mpi/libharness.la -ldl
 test_mpi_scale_SOURCES = test/mpi/scale.c $(spy_sources)
 test_mpi_scale_LDADD = test/mpi/libharness.la -ldl
 

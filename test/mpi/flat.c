@@ -1,0 +1,147 @@
+/*
+ * Contiguous calls, which take a short cut from the second one on a handle, and which may be
+ * staged because of where their buffer lies in a page.
+ */
+#include "slots.h"
+#include "spy.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALL = 24,
+    LARGE = 40000, /* ints; a rank writes so many on its own */
+    PAGE_INTS = 1024,
+};
+
+static struct slots block(int count)
+{
+    return (struct slots){rank * count, 1, count};
+}
+
+/* Opens a seeded file with a view of all its ints, and makes the first call. */
+static MPI_File open_warm(int count)
+{
+    seed_file(0, count);
+    spy_watch(posix_path);
+    MPI_File fh = open_file(MPI_MODE_RDWR, "");
+    CHECK(try_view(fh, 0, int_run(1)));
+    CHECK(try_read(fh, rank, block(1), old_value));
+    return fh;
+}
+
+static void expect_pointer(MPI_File fh, MPI_Offset want)
+{
+    MPI_Offset position = -1;
+    CHECK(MPI_File_get_position(fh, &position));
+    EXPECT(position, way->moves_pointer ? want : 0);
+}
+
+/* A rank that is done at once may still have to serve the others as their aggregator. */
+static void some_ranks_go_alone(void)
+{
+    for (int turn = 0; turn < 2; turn++) {
+        MPI_File fh = open_warm(LARGE * ranks);
+        bool alone = rank % 2 == turn;
+        struct slots own = {rank * LARGE, 1, alone ? LARGE : SMALL};
+
+        CHECK(try_write(fh, own.first, own));
+        expect_pointer(fh, own.first + own.count);
+        CHECK(try_view(fh, 0, every_nth_int(alone ? 1 : 2)));
+        struct slots seen = alone ? own : (struct slots){own.first, 2, SMALL / 2};
+        CHECK(try_read(fh, own.first / seen.stride, seen, new_value));
+        close_and_check(&fh);
+    }
+}
+
+static void end_of_file(void)
+{
+    int got[SMALL] = {0};
+    MPI_Status status;
+    MPI_File fh = open_warm(SMALL + 5);
+    struct slots present = {rank * SMALL, 1, rank == 0 ? SMALL : rank == 1 ? 5 : 0};
+
+    CHECK(transfer(READ, fh, present.first, got, SMALL, MPI_INT, &status));
+    EXPECT(bytes_in(&status), INTS(present.count));
+    expect_values(got, present, old_value);
+    for (int i = present.count; i < SMALL; i++)
+        EXPECT(got[i], 0);
+    expect_pointer(fh, present.first + SMALL);
+    close_and_check(&fh);
+}
+
+static int try_block(MPI_File fh, enum direction direction, struct slots own)
+{
+    return direction == WRITE ? try_write(fh, own.first, own)
+                              : try_read(fh, own.first, own, old_value);
+}
+
+/* Rank 0 makes system calls under every tuning. */
+static void one_rank_fails(void)
+{
+    struct slots own = block(LARGE);
+    MPI_File fh = open_warm(LARGE * ranks);
+
+    for (enum direction direction = READ; direction <= WRITE; direction++) {
+        spy_reset();
+        if (rank == 0)
+            spy_fail(direction == WRITE ? CALL_WRITE : CALL_READ, 0, 1, EIO);
+        bool told = rank == 0 || errors_are_agreed();
+        EXPECT_CLASS(try_block(fh, direction, own), told ? MPI_ERR_IO : MPI_SUCCESS);
+        if (!way->nonblocking)
+            expect_pointer(fh, own.first + (told ? 0 : own.count));
+        CHECK(try_block(fh, direction, own));
+    }
+    close_and_check(&fh);
+}
+
+/* The buffer lies `lead` ints further into its page than its slots lie in theirs. */
+static void round_trip_at(int lead)
+{
+    enum {
+        COUNT = 150 * PAGE_INTS,
+        MISSING = 7
+    };
+    struct slots own = block(COUNT), present = own;
+    int *pages = aligned_alloc(INTS(PAGE_INTS), INTS(COUNT + 2 * PAGE_INTS));
+    int *fresh = new_values(own);
+    MPI_Status status;
+
+    REQUIRE(pages != NULL);
+    memset(pages, 0, INTS(COUNT + 2 * PAGE_INTS));
+    int *values = pages + PAGE_INTS + lead;
+    MPI_File fh = open_warm(COUNT * ranks - MISSING);
+    present.count -= rank == ranks - 1 ? MISSING : 0;
+    CHECK(transfer(READ, fh, own.first, values, COUNT, MPI_INT, &status));
+    EXPECT(bytes_in(&status), INTS(present.count));
+    expect_values(values, present, old_value);
+    EXPECT(values[-1] | values[present.count], 0);
+
+    memcpy(values, fresh, INTS(COUNT));
+    CHECK(transfer(WRITE, fh, own.first, values, COUNT, MPI_INT, &status));
+    EXPECT(bytes_in(&status), INTS(COUNT));
+    record(own, WRITTEN);
+    close_and_check(&fh);
+    free(fresh);
+    free(pages);
+}
+
+static void any_place_in_a_page(void)
+{
+    for (way = &ways[AT_ALL]; way <= &ways[POINTER]; way++)
+        for (int lead = -4; lead <= 4; lead += 4)
+            round_trip_at(lead);
+    way = ways;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        CASE(some_ranks_go_alone, EACH_COLLECTIVE, 2),
+        CASE(end_of_file, EACH_WAY, 1),
+        CASE(one_rank_fails, EACH_WAY, 2),
+        CASE(any_place_in_a_page, ONCE, 1),
+    };
+    return run_cases(argc, argv, cases, LENGTH(cases));
+}
