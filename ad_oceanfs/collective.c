@@ -10,16 +10,9 @@ static int64_t hint_for(const struct ofs_file *file, enum ofs_direction directio
 }
 
 /* Whether a system call for each piece costs less than passing the data through a window. */
-static bool are_large(const struct ofs_file *file, enum ofs_direction direction, int64_t pieces,
-                      int64_t bytes)
+static bool are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes)
 {
-    /* Writers to a local file take turns, so those with several pieces gain by copying meanwhile.
-     */
-    int64_t enough = direction == OFS_WRITE && file->is_local && pieces > 1 ? 512 * OFS_KIB
-                                                                            : 4 * file->call_bytes;
-
-    return (pieces == 1 && direction == OFS_READ) ||
-           (double)bytes >= (double)pieces * (double)enough;
+    return (double)bytes >= (double)pieces * (double)(4 * file->call_bytes);
 }
 
 static bool has_large_pieces(const struct ofs_collective *call)
@@ -30,7 +23,7 @@ static bool has_large_pieces(const struct ofs_collective *call)
 
     if (pieces == 1 && transfer->direction == OFS_READ)
         return !ofs_is_with_aggregators(file, ofs_pattern_bounds(&transfer->file));
-    return are_large(file, transfer->direction, pieces, transfer->file.bytes);
+    return are_large(file, pieces, transfer->file.bytes);
 }
 
 /* Why a rank that has data does its own I/O without hearing from the others, which saves a vote. */
@@ -79,10 +72,11 @@ void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
     call->stage = OFS_STARTING;
     call->went_alone = false;
     /* A nonblocking call has to wait for its turn. */
-    if (blocking && ofs_data_is_plain(file, arguments, &range))
-        note_going_alone(
-            call, reason_to_go_alone(file, direction, true,
-                                     are_large(file, direction, 1, range.end - range.first)));
+    if (blocking && ofs_data_is_plain(file, arguments, &range)) {
+        /* Such a read is never with the aggregators, since the file is not weak. */
+        bool large = direction == OFS_READ || are_large(file, 1, range.end - range.first);
+        note_going_alone(call, reason_to_go_alone(file, direction, true, large));
+    }
     if (call->went_alone)
         vote_on_error(call, ofs_data_move_plainly(file, arguments, range, &call->data),
                       OFS_OPENING);

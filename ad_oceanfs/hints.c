@@ -102,7 +102,11 @@ int ofs_parse_switch(const char *text)
         [OFS_ENABLE] = {"enable", "enabled", "true", "on", "yes", "1"},
         [OFS_AUTOMATIC] = {"automatic", "auto"},
     };
+    char copy[OFS_TEXT_BYTES];
 
+    /* Text that was trimmed already may have had spaces inside its quotes. */
+    (void)snprintf(copy, sizeof copy, "%s", text);
+    text = ofs_trim(copy);
     for (int value = OFS_DISABLE; value <= OFS_AUTOMATIC; value++)
         for (int i = 0; i < 7 && words[value][i]; i++)
             if (strcasecmp(text, words[value][i]) == 0)

@@ -54,7 +54,7 @@ static ofs_error move_flat(struct job *job, int64_t offset, int64_t bytes, char 
     return error;
 }
 
-/* The same for bytes that are scattered in memory. */
+/* The same through scratch memory, so the bytes may be scattered in the buffer. */
 static ofs_error move_staged(struct job *job, int64_t offset, int64_t bytes)
 {
     const struct ofs_transfer *transfer = job->transfer;

@@ -85,13 +85,9 @@ static int greatest(MPI_Comm comm, int value)
 static bool takes_all(void)
 {
     const char *value = getenv("OCEANFS_ALL");
+    int choice = value && *value ? ofs_parse_switch(value) : OFS_DISABLE;
     char text[160];
 
-    if (!value || !*value)
-        return false;
-    (void)snprintf(text, sizeof text, "%s", value);
-
-    int choice = ofs_parse_switch(ofs_trim(text));
     if (choice < 0) {
         (void)snprintf(text, sizeof text, "OCEANFS_ALL=\"%.60s\" is not true or false; using false",
                        value);

@@ -13,6 +13,7 @@ enum {
     SMALL = 24,
     LARGE = 40000, /* ints; a rank writes so many on its own */
     PAGE_INTS = 1024,
+    MOST = 150 * PAGE_INTS, /* more than is staged at once */
 };
 
 static struct slots block(int count)
@@ -28,6 +29,7 @@ static MPI_File open_warm(int count)
     MPI_File fh = open_file(MPI_MODE_RDWR, "");
     CHECK(try_view(fh, 0, int_run(1)));
     CHECK(try_read(fh, rank, block(1), old_value));
+    barrier();
     return fh;
 }
 
@@ -38,6 +40,31 @@ static void expect_pointer(MPI_File fh, MPI_Offset want)
     EXPECT(position, way->moves_pointer ? want : 0);
 }
 
+/* A buffer that lies `lead` ints further into its page than the slots lie in theirs, among zeros.
+ * It lasts until the next call. */
+static int *placed(struct slots slots, int lead)
+{
+    static _Alignas(4096) int pages[MOST + 3 * PAGE_INTS];
+
+    memset(pages, 0, sizeof pages);
+    return pages + PAGE_INTS + slots.first % PAGE_INTS + lead;
+}
+
+/* As try_read and try_write do, but with a buffer that is not staged. */
+static int try_block(MPI_File fh, enum direction direction, struct slots own)
+{
+    int *values = placed(own, 0);
+
+    for (int i = 0; direction == WRITE && i < own.count; i++)
+        values[i] = new_value(own.first + i);
+    int code = transfer(direction, fh, own.first, values, own.count, MPI_INT, MPI_STATUS_IGNORE);
+    if (direction == WRITE)
+        record(own, code == MPI_SUCCESS ? WRITTEN : PERHAPS_WRITTEN);
+    else if (code == MPI_SUCCESS)
+        expect_values(values, own, old_value);
+    return code;
+}
+
 /* A rank that is done at once may still have to serve the others as their aggregator. */
 static void some_ranks_go_alone(void)
 {
@@ -46,7 +73,7 @@ static void some_ranks_go_alone(void)
         bool alone = rank % 2 == turn;
         struct slots own = {rank * LARGE, 1, alone ? LARGE : SMALL};
 
-        CHECK(try_write(fh, own.first, own));
+        CHECK(try_block(fh, WRITE, own));
         expect_pointer(fh, own.first + own.count);
         CHECK(try_view(fh, 0, every_nth_int(alone ? 1 : 2)));
         struct slots seen = alone ? own : (struct slots){own.first, 2, SMALL / 2};
@@ -71,12 +98,6 @@ static void end_of_file(void)
     close_and_check(&fh);
 }
 
-static int try_block(MPI_File fh, enum direction direction, struct slots own)
-{
-    return direction == WRITE ? try_write(fh, own.first, own)
-                              : try_read(fh, own.first, own, old_value);
-}
-
 /* Rank 0 makes system calls under every tuning. */
 static void one_rank_fails(void)
 {
@@ -96,35 +117,27 @@ static void one_rank_fails(void)
     close_and_check(&fh);
 }
 
-/* The buffer lies `lead` ints further into its page than its slots lie in theirs. */
 static void round_trip_at(int lead)
 {
     enum {
-        COUNT = 150 * PAGE_INTS,
         MISSING = 7
     };
-    struct slots own = block(COUNT), present = own;
-    int *pages = aligned_alloc(INTS(PAGE_INTS), INTS(COUNT + 2 * PAGE_INTS));
-    int *fresh = new_values(own);
+    struct slots own = block(MOST), present = own;
+    int *values = placed(own, lead), *fresh = new_values(own);
     MPI_Status status;
-
-    REQUIRE(pages != NULL);
-    memset(pages, 0, INTS(COUNT + 2 * PAGE_INTS));
-    int *values = pages + PAGE_INTS + lead;
-    MPI_File fh = open_warm(COUNT * ranks - MISSING);
+    MPI_File fh = open_warm(MOST * ranks - MISSING);
     present.count -= rank == ranks - 1 ? MISSING : 0;
-    CHECK(transfer(READ, fh, own.first, values, COUNT, MPI_INT, &status));
+    CHECK(transfer(READ, fh, own.first, values, MOST, MPI_INT, &status));
     EXPECT(bytes_in(&status), INTS(present.count));
     expect_values(values, present, old_value);
     EXPECT(values[-1] | values[present.count], 0);
 
-    memcpy(values, fresh, INTS(COUNT));
-    CHECK(transfer(WRITE, fh, own.first, values, COUNT, MPI_INT, &status));
-    EXPECT(bytes_in(&status), INTS(COUNT));
+    memcpy(values, fresh, INTS(MOST));
+    CHECK(transfer(WRITE, fh, own.first, values, MOST, MPI_INT, &status));
+    EXPECT(bytes_in(&status), INTS(MOST));
     record(own, WRITTEN);
     close_and_check(&fh);
     free(fresh);
-    free(pages);
 }
 
 static void any_place_in_a_page(void)

@@ -54,6 +54,7 @@ static void words(void)
 {
     EXPECT(value_of(OFS_CB_WRITE, "ENABLE"), OFS_ENABLE);
     EXPECT(value_of(OFS_CB_WRITE, " on "), OFS_ENABLE);
+    EXPECT(value_of(OFS_CB_WRITE, "\" enable \""), OFS_ENABLE);
     EXPECT(value_of(OFS_CB_WRITE, "False\r"), OFS_DISABLE);
     EXPECT(value_of(OFS_CB_WRITE, "maybe"), -1);
     EXPECT(value_of(OFS_NO_INDEP_RW, "1"), true);

@@ -36,25 +36,26 @@ static _Noreturn void finish(void)
     exit(fflush(stdout) != 0 || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-static struct ofs_range parse_range(char *text)
+/* These two return what is wrong, or NULL. */
+static const char *parse_range(char *text, struct ofs_range *range)
 {
-    char *first = strsep(&text, ":-");
-    struct ofs_range range = {ofs_parse_size(ofs_trim(first)),
-                              text ? ofs_parse_size(ofs_trim(text)) : -1};
-
-    if (range.first < 0 || range.end <= range.first)
-        job_misuse("--range takes FIRST:END, such as 100:8M, with END above FIRST");
-    return range;
+    range->first = ofs_parse_size(ofs_trim(strsep(&text, ":-")));
+    range->end = text ? ofs_parse_size(ofs_trim(text)) : -1;
+    return range->first < 0 || range->end <= range->first
+               ? "--range takes FIRST:END, such as 100:8M, with END above FIRST"
+               : NULL;
 }
 
-static void parse_hint(char *text, struct ofs_hints *hints, struct ofs_complaints *complaints)
+static const char *parse_hint(char *text, struct ofs_hints *hints,
+                              struct ofs_complaints *complaints)
 {
     char *key = ofs_trim(strsep(&text, "="));
 
     if (!text)
-        job_misuse("--hint takes KEY=VALUE");
-    else if (!ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints))
+        return "--hint takes KEY=VALUE";
+    if (!ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints))
         ofs_complain(complaints, ofs_hint_find(key, 2), "%.60s is not a hint of this driver", key);
+    return NULL;
 }
 
 static struct options parse(int argc, char **argv, struct ofs_hints *hints,
@@ -68,14 +69,15 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                                           {"version", no_argument, NULL, 'V'},
                                           {NULL, 0, NULL, 0}};
     struct options options = {.path = "", .range = {0, 64 * OFS_MIB}};
+    const char *problem = NULL;
 
-    for (int option; (option = command_option(argc, argv, ":H:r:hV", known)) != -1;) {
+    for (int option; !problem && (option = command_option(argc, argv, ":H:r:hV", known)) != -1;) {
         switch (option) {
             case 'H':
-                parse_hint(optarg, hints, complaints);
+                problem = parse_hint(optarg, hints, complaints);
                 break;
             case 'r':
-                options.range = parse_range(optarg);
+                problem = parse_range(optarg, &options.range);
                 break;
             case 'c':
                 options.check = true;
@@ -85,16 +87,16 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                     print_reference(optarg != NULL);
                     finish();
                 }
-                job_misuse("--hints takes only =markdown");
+                problem = "--hints takes only =markdown";
                 break;
             default:
                 command_answer(option, "oceanfs-info", usage);
         }
     }
-    if (optind == argc - 1)
-        options.path = argv[optind] + (strncasecmp(argv[optind], "oceanfs:", 8) == 0 ? 8 : 0);
+    if (problem || optind != argc - 1)
+        job_misuse("%s", problem ? problem : "give one PATH");
     else
-        job_misuse("give one PATH");
+        options.path = argv[optind] + (strncasecmp(argv[optind], "oceanfs:", 8) == 0 ? 8 : 0);
     return options;
 }
 
