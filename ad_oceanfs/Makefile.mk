@@ -89,4 +89,5 @@ EXTRA_DIST += \
     ad_oceanfs/text.h \
     ad_oceanfs/thread.h \
     ad_oceanfs/vote.h \
+    ad_oceanfs/warm.h \
     ad_oceanfs/window.h

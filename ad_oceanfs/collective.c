@@ -77,11 +77,12 @@ void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
         bool large = direction == OFS_READ || are_large(file, 1, range.end - range.first);
         note_going_alone(call, reason_to_go_alone(file, direction, true, large));
     }
-    if (call->went_alone)
-        vote_on_error(call, ofs_data_move_plainly(file, arguments, range, &call->data),
-                      OFS_OPENING);
-    else
+    if (!call->went_alone) {
         call->error = ofs_data_prepare(file, arguments, &call->data);
+        return;
+    }
+    vote_on_error(call, ofs_data_move_plainly(file, arguments, range, &call->data), OFS_OPENING);
+    ofs_warm_after(&file->warmer, arguments->buffer, range.end - range.first);
 }
 
 static enum ofs_counter choose_path(const struct ofs_collective *call, const struct ofs_tally *all)

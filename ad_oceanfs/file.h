@@ -5,6 +5,7 @@
 #include "hints.h"
 #include "oceanfs.h"
 #include "team.h"
+#include "warm.h"
 
 #include <pthread.h>
 
@@ -44,6 +45,7 @@ struct ofs_file {
 
     struct ofs_store store;
     struct ofs_scratch scratch;
+    struct ofs_warmer warmer;
     bool is_local, on_oceanfs, grouped, view_read_refused;
     bool stalls; /* see stall.h */
     bool atomic;

@@ -128,6 +128,7 @@ void ofs_wait(struct ofs_file *file, bool (*poll)(void *), void *state)
     uint64_t votes = file->team->votes;
 
     for (int polls = 0; !poll(state);) {
+        ofs_warm(&file->warmer);
         if (votes != file->team->votes) {
             votes = file->team->votes;
             polls = 0;
