@@ -12,7 +12,7 @@
 static bool is_worth_staging(const struct ofs_file *file, enum ofs_direction direction,
                              bool collective, int64_t bytes)
 {
-    return file->is_local && direction == OFS_WRITE && collective && file->size > 1 &&
+    return file->store.is_local && direction == OFS_WRITE && collective && file->size > 1 &&
            bytes >= 32 * OFS_MIB;
 }
 

@@ -46,7 +46,7 @@ struct ofs_file {
     struct ofs_store store;
     struct ofs_scratch scratch;
     struct ofs_warmer warmer;
-    bool is_local, on_oceanfs, grouped, view_read_refused;
+    bool on_oceanfs, grouped, view_read_refused;
     bool stalls; /* see stall.h */
     bool atomic;
     bool holes; /* in any rank's view */

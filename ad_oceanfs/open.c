@@ -116,9 +116,9 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
 {
     file->id = found->id;
     file->on_oceanfs = found->on_oceanfs;
-    file->is_local = ofs_mount(found->type).kind == OFS_LOCAL;
+    file->store.is_local = ofs_mount(found->type).kind == OFS_LOCAL;
     /* Elsewhere, large system calls are worth more than a fast copy. */
-    file->stalls = file->is_local && ofs_processor_stalls();
+    file->stalls = file->store.is_local && ofs_processor_stalls();
     file->store.group = found->group;
     /* The rules hold even if some ranks fail to join, since the others cannot leave. */
     file->grouped = found->group != 0;

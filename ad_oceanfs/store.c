@@ -95,6 +95,17 @@ static void count_call(struct ofs_store *store, int writing, int64_t offset, int
         stats->counts[OFS_N_ALIGNED_PREADS + writing]++;
 }
 
+/* Deciding whether to update the access time is a tenth of a small read from a local file. So after
+ * the first 256 reads, only one in 256 does. This is refused to all but the file's owner, which
+ * changes nothing. */
+static void pace_access_times(const struct ofs_store *store)
+{
+    int64_t reads = store->stats->counts[OFS_N_PREADS];
+
+    if (store->is_local && reads >= 256 && (reads & 255) <= 1)
+        (void)fcntl(store->fd, F_SETFL, reads & 1 ? O_NOATIME : 0);
+}
+
 ofs_error ofs_store_read(struct ofs_store *store, struct ofs_range range, char *to, int64_t *got)
 {
     enum ofs_phase outer = ofs_enter(store->stats, OFS_T_READ);
@@ -107,6 +118,7 @@ ofs_error ofs_store_read(struct ofs_store *store, struct ofs_range range, char *
         if (n <= 0)
             break;
         count_call(store, 0, at, n);
+        pace_access_times(store);
         *got += n;
     }
     ofs_enter(store->stats, outer);

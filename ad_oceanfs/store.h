@@ -16,6 +16,7 @@ struct ofs_store {
     int fd;    /* -1 until then */
     bool readable;
     bool dirty;
+    bool is_local;
     bool writes_behind; /* and has ranks on other hosts: see coherence.h */
     struct ofs_lease *lease;
     uint64_t group;        /* the group lock to join when opening, or 0 */

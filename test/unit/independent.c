@@ -3,6 +3,7 @@
 #include "stall.h"
 #include "unit.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -141,9 +142,28 @@ static void scratch_placement(void)
     for_seeds(100, scratch_trial);
 }
 
+static void access_times(void)
+{
+    for (int local = 0; local < 2; local++) {
+        struct ofs_stats stats = {0};
+        struct ofs_store store = {
+            .fd = memfd_create("unit", 0), .is_local = local, .stats = &stats};
+        int64_t got;
+
+        EXPECT(write(store.fd, "", 1), 1);
+        for (int made = 0; made < 1000; made++) {
+            EXPECT(!(fcntl(store.fd, F_GETFL) & O_NOATIME),
+                   !local || made < 256 || made % 256 == 0);
+            EXPECT(ofs_store_read(&store, (struct ofs_range){0, 1}, buffer, &got), OFS_OK);
+        }
+        EXPECT(close(store.fd), 0);
+    }
+}
+
 CU_TestInfo independent_tests[] = {
     {"any policy keeps holes, and counts exactly at end of file", transfers},
     {"exactly the transfers that would stall are staged", stalls},
     {"scratch memory is half a page out of step with the file", scratch_placement},
+    {"a local file's access time is left alone by most reads, but never for good", access_times},
     CU_TEST_INFO_NULL,
 };
