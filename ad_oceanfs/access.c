@@ -31,21 +31,24 @@ static ofs_error access_alone(struct ofs_file *file, const struct ofs_call *call
     return ofs_unlock(file, error);
 }
 
-static ofs_error access_together(struct ofs_file *file, const struct ofs_call *call,
-                                 ofs_error error, int64_t *bytes)
+/* Inlined, since a return that spans a system call is slow, and small calls feel it. */
+static inline __attribute__((always_inline)) ofs_error
+access_together(struct ofs_file *file, const struct ofs_call *call, ofs_error error, int64_t *bytes)
 {
     struct ofs_collective collective;
-    struct ofs_call empty;
+    struct ofs_range range;
 
-    if (error) {
-        empty = *call;
-        empty.count = 0;
-        call = &empty;
-    }
     ofs_lock_collective(file);
-    ofs_collective_init(&collective, file, call, true);
-    if (error)
-        collective.error = error;
+    if (error || !ofs_collective_is_plain(&collective, file, call, &range)) {
+        struct ofs_call own = *call;
+        own.count = error ? 0 : own.count;
+        ofs_collective_init(&collective, file, &own, true);
+        collective.error = ofs_first_error(error, collective.error);
+    } else if (ofs_collective_join(&collective,
+                                   ofs_data_move_plainly(file, call, range, &collective.data))) {
+        *bytes = collective.data.done;
+        return ofs_unlock(file, OFS_OK);
+    }
     ofs_wait(file, ofs_collective_poll, &collective);
     *bytes = conclude(file, call, &collective.data, collective.error);
     return ofs_unlock(file, collective.error);

@@ -64,25 +64,41 @@ static void vote_on_error(struct ofs_collective *call, ofs_error error, enum ofs
 void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
                          const struct ofs_call *arguments, bool blocking)
 {
-    enum ofs_direction direction = arguments->direction;
-    struct ofs_range range;
-
     call->file = file;
     call->blocking = blocking;
     call->stage = OFS_STARTING;
     call->went_alone = false;
-    /* A nonblocking call has to wait for its turn. */
-    if (blocking && ofs_data_is_plain(file, arguments, &range)) {
-        /* Such a read is never with the aggregators, since the file is not weak. */
-        bool large = direction == OFS_READ || are_large(file, 1, range.end - range.first);
-        note_going_alone(call, reason_to_go_alone(file, direction, true, large));
+    call->error = ofs_data_prepare(file, arguments, &call->data);
+}
+
+bool ofs_collective_is_plain(struct ofs_collective *call, struct ofs_file *file,
+                             const struct ofs_call *arguments, struct ofs_range *range)
+{
+    if (!ofs_data_is_plain(file, arguments, range))
+        return false;
+
+    /* Such a read is never with the aggregators, since the file is not weak. */
+    bool large = arguments->direction == OFS_READ || are_large(file, 1, range->end - range->first);
+    call->file = file;
+    call->blocking = true;
+    note_going_alone(call, reason_to_go_alone(file, arguments->direction, true, large));
+    return call->went_alone;
+}
+
+bool ofs_collective_join(struct ofs_collective *call, ofs_error error)
+{
+    struct ofs_file *file = call->file;
+
+    ofs_warm_after(&file->warmer, call->data.transfer.buffer, call->data.done);
+    if (error) {
+        vote_on_error(call, error, OFS_OPENING);
+        return false;
     }
-    if (!call->went_alone) {
-        call->error = ofs_data_prepare(file, arguments, &call->data);
-        return;
-    }
-    vote_on_error(call, ofs_data_move_plainly(file, arguments, range, &call->data), OFS_OPENING);
-    ofs_warm_after(&file->warmer, arguments->buffer, range.end - range.first);
+    enum ofs_phase outer = ofs_enter(&file->stats, OFS_T_WAIT);
+    bool over = ofs_vote_cast_blank(&call->vote, file->team, &file->warmer);
+    ofs_enter(&file->stats, outer);
+    call->stage = OFS_OPENING;
+    return over;
 }
 
 static enum ofs_counter choose_path(const struct ofs_collective *call, const struct ofs_tally *all)

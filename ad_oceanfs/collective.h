@@ -24,10 +24,16 @@ struct ofs_collective {
     struct ofs_rounds rounds;
 };
 
-/* Prepares the call's data, and may move it if the call blocks. An error in that is reported when
- * the collective ends. */
+/* Prepares the call's data. An error in that is reported when the collective ends. */
 void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
                          const struct ofs_call *arguments, bool blocking);
+
+/* The short cut for a blocking call, in place of that. If this rank's part is plain and it goes
+ * alone, the caller moves it with ofs_data_move_plainly and then joins the others. Joining returns
+ * whether the call has succeeded already; otherwise poll. */
+bool ofs_collective_is_plain(struct ofs_collective *call, struct ofs_file *file,
+                             const struct ofs_call *arguments, struct ofs_range *range);
+bool ofs_collective_join(struct ofs_collective *call, ofs_error error);
 
 /* Takes a struct ofs_collective, and returns whether it is over. */
 bool ofs_collective_poll(void *state);

@@ -5,10 +5,10 @@
 static const struct ofs_tally blank = OFS_BLANK_TALLY;
 
 /* Most votes only say that all is well, and then one word is all that passes between cores. */
-static void post(const struct ofs_team *team, int seat, const struct ofs_tally *tally)
+static inline void post(const struct ofs_team *team, int seat, const struct ofs_tally *tally)
 {
     struct ofs_ballot *ballot = ofs_team_ballot(team, seat);
-    bool filled = memcmp(tally, &blank, sizeof blank) != 0;
+    bool filled = tally != &blank && memcmp(tally, &blank, sizeof blank) != 0;
 
     if (filled)
         ballot->tally = *tally;
@@ -25,18 +25,49 @@ static const struct ofs_tally *posted(const struct ofs_team *team, int seat)
     return mark & 1 ? &ballot->tally : &blank;
 }
 
-void ofs_vote_cast(struct ofs_vote *vote, struct ofs_team *team, const struct ofs_tally *tally)
+static void begin(struct ofs_vote *vote, const struct ofs_tally *tally)
 {
     vote->tally = *tally;
     vote->seat = vote->step = 0;
     vote->from = -1;
     vote->requests[0] = vote->requests[1] = MPI_REQUEST_NULL;
+}
+
+void ofs_vote_cast(struct ofs_vote *vote, struct ofs_team *team, const struct ofs_tally *tally)
+{
+    begin(vote, tally);
     if (team->size == 1)
         return;
     vote->tally.error = ofs_error_on_rank(tally->error, team->rank);
     vote->tally.warning = ofs_error_on_rank(tally->warning, team->rank);
     team->votes++;
     post(team, team->node_rank, &vote->tally);
+}
+
+static bool node_is_blank(const struct ofs_team *team, struct ofs_warmer *warmer)
+{
+    int looks = 1000;
+
+    for (int seat = 0; seat < team->node_size; seat++) {
+        const struct ofs_tally *tally = &blank;
+        while (seat != team->node_rank && !(tally = posted(team, seat)) && looks-- > 0)
+            ofs_warm(warmer);
+        if (tally != &blank)
+            return false;
+    }
+    return true;
+}
+
+bool ofs_vote_cast_blank(struct ofs_vote *vote, struct ofs_team *team, struct ofs_warmer *warmer)
+{
+    if (team->size == 1)
+        return true;
+    team->votes++;
+    post(team, team->node_rank, &blank);
+    if (team->node.count == 1 && node_is_blank(team, warmer))
+        return true;
+    begin(vote, &blank);
+    return false;
 }
 
 static bool count_node(struct ofs_vote *vote, const struct ofs_team *team)

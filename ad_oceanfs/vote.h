@@ -7,6 +7,7 @@
 #define OFS_VOTE_H
 
 #include "team.h"
+#include "warm.h"
 
 struct ofs_vote {
     struct ofs_tally tally; /* the result, once the vote is over */
@@ -18,6 +19,10 @@ struct ofs_vote {
 };
 
 void ofs_vote_cast(struct ofs_vote *vote, struct ofs_team *team, const struct ofs_tally *tally);
+
+/* Casts a blank tally, and waits briefly. Returns true if that ended the vote, with every tally
+ * blank; `vote` is then unset. Otherwise poll as usual. */
+bool ofs_vote_cast_blank(struct ofs_vote *vote, struct ofs_team *team, struct ofs_warmer *warmer);
 
 /* Returns whether the vote is over. */
 bool ofs_vote_poll(struct ofs_vote *vote, struct ofs_team *team, MPI_Comm comm);
