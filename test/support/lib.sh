@@ -25,7 +25,8 @@ mpifc=${TEST_MPIFC:-}
 long=${TEST_LONG:-0}
 face=${TEST_PRELOAD:+preload}
 face=${face:-adio}
-case $("$mpiexec" --version 2>&1) in
+mpi_version=$("$mpiexec" --version 2>&1)
+case $mpi_version in
 *Intel*) mpi_kind=intel ;;
 *OpenRTE* | *"Open MPI"*) mpi_kind=openmpi ;;
 *) mpi_kind=mpich ;;
@@ -123,7 +124,9 @@ place_ranks() {
         ;;
     openmpi)
         launch+=(--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1)
-        launch+=(--mca btl "self,vader" --mca osc sm --mca oob_tcp_if_include lo)
+        launch+=(--mca btl "self,vader" --mca osc sm)
+        # Version 5's launcher refuses to start with only the loopback interface.
+        [[ $mpi_version != *') 4.'* ]] || launch+=(--mca oob_tcp_if_include lo)
         launch+=(--mca mpi_yield_when_idle 1 --mca btl_vader_single_copy_mechanism none)
         ;;
     intel)
