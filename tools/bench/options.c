@@ -25,6 +25,8 @@ static const char help[] =
     "  -H, --hint KEY=VALUE   pass a hint to MPI_File_open; may be repeated\n"
     "      --file STATE       'overwrite' a file, or write a 'new' one (default: overwrite)\n"
     "      --sync             include a sync in the time of each write\n"
+    "      --close            include the close in the time of each write and read\n"
+    "      --cold             skip the run that warms up and measures memory\n"
     "      --offset BYTES     where in a page the buffer starts (default: 16, as from malloc)\n"
     "  -f, --format FORMAT    table, csv or json (default: table)\n"
     "  -q, --quiet            show no progress on standard error\n"
@@ -49,6 +51,8 @@ enum {
     OPTION_SWEEP = 256,
     OPTION_FILE,
     OPTION_SYNC,
+    OPTION_CLOSE,
+    OPTION_COLD,
     OPTION_OFFSET
 };
 
@@ -62,6 +66,8 @@ static const struct option long_options[] = {
     {"hint", required_argument, NULL, 'H'},
     {"file", required_argument, NULL, OPTION_FILE},
     {"sync", no_argument, NULL, OPTION_SYNC},
+    {"close", no_argument, NULL, OPTION_CLOSE},
+    {"cold", no_argument, NULL, OPTION_COLD},
     {"format", required_argument, NULL, 'f'},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
@@ -252,6 +258,12 @@ static void apply(struct options *options, struct pattern_choice *sizes, int opt
             break;
         case OPTION_SYNC:
             series->conditions.sync = true;
+            break;
+        case OPTION_CLOSE:
+            series->conditions.close = true;
+            break;
+        case OPTION_COLD:
+            series->cold = true;
             break;
         case OPTION_OFFSET:
             series->conditions.buffer_offset =

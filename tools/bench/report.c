@@ -28,6 +28,10 @@ static void table_heading(const struct report *report)
            series->repetitions);
     printf("files      %s, %s, in %s\n", file_state(series),
            series->conditions.sync ? "synced" : "not synced", series->conditions.directory);
+    if (series->conditions.close)
+        puts("times      include the close");
+    if (series->cold)
+        puts("trials     with no warm-up");
     printf("buffers    %d bytes into a page\n", series->conditions.buffer_offset);
     for (int i = 0; i < options->hint_count; i++)
         printf("hint       %s=%s\n", options->hints[i].key, options->hints[i].value);
@@ -124,7 +128,8 @@ static void csv_settings(const struct report *report, const struct row *row)
         putchar('=');
         csv_text(options->hints[i].value);
     }
-    printf("\",%d\n", series->conditions.buffer_offset);
+    printf("\",%d,%s,%s\n", series->conditions.buffer_offset, truth(series->conditions.close),
+           truth(series->cold));
 }
 
 static void print_csv(const struct report *report)
@@ -132,7 +137,8 @@ static void print_csv(const struct report *report)
     fputs("pattern,operation,driver", stdout);
     for (int i = 0; i < FIGURES; i++)
         printf(",%s", figure_names[i]);
-    puts(",ranks,nodes,repetitions,file,sync,filesystem_type,library,directory,hints,offset");
+    puts(",ranks,nodes,repetitions,file,sync,filesystem_type,library,directory,hints,offset"
+         ",close,cold");
 
     for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
         printf("%s,%s,%s", row->pattern, row->operation, driver_name(row->driver));
@@ -193,6 +199,8 @@ static void print_json(const struct report *report)
     printf(",\n  \"sync\": %s,\n  \"ranks\": %d,\n  \"nodes\": %d,\n  \"repetitions\": %d",
            truth(series->conditions.sync), job_ranks(), report->nodes, series->repetitions);
     printf(",\n  \"offset\": %d", series->conditions.buffer_offset);
+    printf(",\n  \"close\": %s,\n  \"cold\": %s", truth(series->conditions.close),
+           truth(series->cold));
     fputs(",\n  \"hints\": {", stdout);
     for (int i = 0; i < options->hint_count; i++) {
         json_string(i > 0 ? ", " : "", options->hints[i].key);

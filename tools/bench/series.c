@@ -12,7 +12,7 @@ static const double mib = 1 << 20;
 /* One driver and direction. */
 struct entrant {
     struct trial trial;
-    struct outcome warm_up;
+    struct outcome first;
     double seconds[SERIES_MAX_REPETITIONS];
 };
 
@@ -28,14 +28,14 @@ static bool takes_part(const struct series *series, const struct pattern *patter
  * order turns by one each round, so that no driver always runs first. */
 static void compete(const struct series *series, struct entrant *entrants, int count)
 {
-    for (int round = 0; round <= series->repetitions; round++) {
+    for (int round = series->cold; round <= series->repetitions; round++) {
         for (int turn = 0; turn < count; turn++) {
             struct entrant *entrant = &entrants[(round + turn) % count];
             entrant->trial.watch_memory = round == 0;
             struct outcome outcome = trial_run(&entrant->trial);
-            if (round == 0)
-                entrant->warm_up = outcome;
-            else
+            if (round == series->cold)
+                entrant->first = outcome;
+            if (round > 0)
                 entrant->seconds[round - 1] = outcome.seconds;
         }
         if (series->progress && job_rank() == 0)
@@ -65,7 +65,7 @@ static struct row summarize(const struct pattern *pattern, struct entrant *entra
     struct row row = {
         .operation = moves_data ? direction : pattern->kind->name,
         .driver = entrant->trial.driver,
-        .facts = entrant->warm_up.facts,
+        .facts = entrant->first.facts,
         .piece_bytes = moves_data ? pattern->piece_bytes : 0,
         .file_bytes = moves_data ? pattern->file_bytes : 0,
         .calls = pattern->calls,
@@ -73,7 +73,7 @@ static struct row summarize(const struct pattern *pattern, struct entrant *entra
         .min_ms = seconds[0] * 1e3,
         .max_ms = seconds[repetitions - 1] * 1e3,
         .mib_per_second = moves_data ? (double)pattern->file_bytes / mib / median : NAN,
-        .extra_mib = entrant->warm_up.extra_bytes / mib,
+        .extra_mib = entrant->first.extra_bytes / mib,
     };
     snprintf(row.pattern, sizeof row.pattern, "%s", pattern->name);
     return row;

@@ -14,6 +14,7 @@ struct series {
     struct conditions conditions;
     bool drivers[DRIVERS];
     int repetitions;
+    bool cold;     /* no round to warm up, and so no figure for memory */
     bool progress; /* prints a dot on standard error for each repetition */
 };
 

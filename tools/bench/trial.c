@@ -40,8 +40,9 @@ static void time_posix(struct run *run)
                  trial->pattern->data_bytes);
     if (trial->writing && trial->conditions->sync)
         scratch_sync(fd);
-    run->outcome.seconds = MPI_Wtime() - start;
+    double moved = MPI_Wtime();
     scratch_close(fd);
+    run->outcome.seconds = (trial->conditions->close ? MPI_Wtime() : moved) - start;
 }
 
 static MPI_File open_file(const struct run *run)
@@ -128,11 +129,13 @@ static void time_mpi(struct run *run)
         if (action != ACTION_VIEW)
             move_data(run, file);
     }
-    run->outcome.seconds = MPI_Wtime() - start;
+    double moved = MPI_Wtime();
 
     if (action == ACTION_VIEW)
         verify_view(run, file);
     close_file(file);
+    bool close_counts = run->trial.conditions->close && pattern_moves_data(pattern);
+    run->outcome.seconds = (close_counts ? MPI_Wtime() : moved) - start;
 }
 
 static void measure(struct run *run)
@@ -145,10 +148,12 @@ static void measure(struct run *run)
         run->types[i] = pattern_types_create(pattern);
 
     int64_t baseline = run->trial.watch_memory ? memory_watch() : -1;
+    MPI_Pcontrol(1);
     if (run->trial.driver == DRIVER_POSIX)
         time_posix(run);
     else
         time_mpi(run);
+    MPI_Pcontrol(0);
     double extra = memory_extra_bytes(baseline);
 
     for (int64_t i = 0; i < run->views; i++)
@@ -209,6 +214,8 @@ struct outcome trial_run(const struct trial *trial)
     job_system(pages != MAP_FAILED, "allocate", "the buffer");
     job_check();
     run.buffer = pages + buffer_offset(trial);
+    /* Preparing and checking the file are none of a profiler's business, or a storage model's. */
+    MPI_Pcontrol(0);
     run.path = scratch_create(trial->conditions->directory);
     generation++;
     if (!pattern_moves_data(trial->pattern))
@@ -219,5 +226,6 @@ struct outcome trial_run(const struct trial *trial)
         run_read(&run, generation);
     job_system(munmap(pages, mapped_bytes) == 0, "free", "the buffer");
     scratch_remove();
+    MPI_Pcontrol(1);
     return run.outcome;
 }

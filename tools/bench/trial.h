@@ -1,8 +1,8 @@
 /* One timed, checked run of a pattern through one driver.
  *
  * Every trial gets a file of its own, prepared alike whatever the driver, with new content and new
- * datatypes. The clock covers set_view and the data calls, but not open and close. A wrong byte in
- * the file or in memory ends the job. */
+ * datatypes. The clock covers set_view and the data calls, but not open, and close only on request.
+ * A wrong byte in the file or in memory ends the job. */
 #ifndef BENCH_TRIAL_H
 #define BENCH_TRIAL_H
 
@@ -19,6 +19,7 @@ struct conditions {
     MPI_Info hints;
     bool overwrite;    /* writes replace data in place, and do not extend an empty file */
     bool sync;         /* the time of a write includes a sync */
+    bool close;        /* the time of a write or read includes the close */
     int buffer_offset; /* within a page */
 };
 
