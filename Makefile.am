@@ -32,6 +32,7 @@ include tools/info/Makefile.mk
 include examples/Makefile.mk
 include test/Makefile.mk
 include test/unit/Makefile.mk
+include test/model/Makefile.mk
 include test/mpi/Makefile.mk
 include test/tools/Makefile.mk
 

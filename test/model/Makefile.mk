@@ -1,0 +1,20 @@
+EXTRA_DIST += test/model/bench.sh test/model/model.sh test/model/model.test
+
+# Libtool makes a shared object only of a library that has an -rpath.
+check_LTLIBRARIES += test/model/model.la
+test_model_model_la_SOURCES = test/model/calls.c test/model/storage.c test/model/storage.h \
+    test/support/interpose.h
+test_model_model_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -rpath '$(abs_builddir)'
+test_model_model_la_LIBADD = -ldl
+
+check_PROGRAMS += test/model/probe
+test_model_probe_SOURCES = test/model/probe.c test/model/storage.c test/model/storage.h
+# Flags of its own give this copy of storage.c an object of its own.
+test_model_probe_CPPFLAGS = $(AM_CPPFLAGS)
+
+# The head of bench.sh lists the variables that choose what is run.
+bench-storage: all
+	@$(MAKE) $(AM_MAKEFLAGS) test/model/model.la
+	@$(test_environment) $(srcdir)/test/model/bench.sh
+
+.PHONY: bench-storage

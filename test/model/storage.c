@@ -1,0 +1,159 @@
+#include "storage.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum key {
+    SLOW,
+    LATENCY,
+    REVOKE,
+    STREAM,
+    LINK,
+    SERVER,
+    STRIPE,
+    SERVERS,
+    PPN,
+    MAGIC,
+    LOCK,
+    KEYS
+};
+
+static const struct {
+    const char *name;
+    double least, most;
+} keys[KEYS] = {
+    [SLOW] = {"slow", 1e-6, 1e6},
+    [LATENCY] = {"latency_ms", 0, 1e6},
+    [REVOKE] = {"revoke_ms", 0, 1e6},
+    [STREAM] = {"stream_mib", 1e-6, 1e9},
+    [LINK] = {"link_mib", 1e-6, 1e9},
+    [SERVER] = {"server_mib", 1e-6, 1e9},
+    [STRIPE] = {"stripe_kib", 1, 1 << 20},
+    [SERVERS] = {"servers", 1, STORAGE_MOST_SERVERS},
+    [PPN] = {"ppn", 1, INT_MAX},
+    [MAGIC] = {"magic", 0, 0xFFFFFFFFF},
+    [LOCK] = {"lock", LOCK_NONE, LOCK_OBJECT},
+};
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && strncmp(text, word, length) == 0;
+}
+
+/* Returns -1 for what is not a value. */
+static double parse_value(enum key key, const char *text)
+{
+    static const char *const units[] = {"none", "block", "object"};
+    size_t length = strcspn(text, ",");
+    char *end;
+
+    if (key == LOCK) {
+        for (enum lock_unit unit = LOCK_NONE; unit <= LOCK_OBJECT; unit++)
+            if (is_word(text, length, units[unit]))
+                return unit;
+        return -1;
+    }
+    double value = strtod(text, &end);
+    return length > 0 && end == text + length ? value : -1;
+}
+
+static bool parse_setting(const char *text, double *values)
+{
+    size_t length = strcspn(text, "=,");
+
+    for (enum key key = 0; key < KEYS && text[length] == '='; key++) {
+        if (is_word(text, length, keys[key].name)) {
+            values[key] = parse_value(key, text + length + 1);
+            return values[key] >= keys[key].least && values[key] <= keys[key].most;
+        }
+    }
+    return false;
+}
+
+bool storage_parse(const char *text, struct constants *constants)
+{
+    const double mib = 1 << 20;
+    double values[KEYS];
+
+    for (enum key key = 0; key < KEYS; key++)
+        values[key] = -1;
+    for (; *(text += strspn(text, ",")); text += strcspn(text, ",")) {
+        if (!parse_setting(text, values)) {
+            fprintf(stderr, "model: cannot use '%.*s'\n", (int)strcspn(text, ","), text);
+            return false;
+        }
+    }
+    for (enum key key = 0; key < KEYS; key++) {
+        if (values[key] < 0) {
+            fprintf(stderr, "model: %s is not set\n", keys[key].name);
+            return false;
+        }
+    }
+    *constants = (struct constants){
+        .latency = values[LATENCY] / 1e3 * values[SLOW],
+        .revocation = values[REVOKE] / 1e3 * values[SLOW],
+        .stream_rate = values[STREAM] * mib / values[SLOW],
+        .link_rate = values[LINK] * mib / values[SLOW],
+        .server_rate = values[SERVER] * mib / values[SLOW],
+        .stripe_bytes = (int64_t)values[STRIPE] << 10,
+        .servers = (int)values[SERVERS],
+        .ranks_per_node = (int)values[PPN],
+        .statfs_type = (long)values[MAGIC],
+        .lock_unit = (enum lock_unit)values[LOCK],
+    };
+    return true;
+}
+
+static double later(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* Returns whether another node had to give the stripe's lock up. */
+static bool take_lock(struct storage *storage, const struct constants *constants,
+                      const struct request *request, int64_t stripe)
+{
+    if (constants->lock_unit == LOCK_NONE)
+        return false;
+    int64_t unit = constants->lock_unit == LOCK_OBJECT ? stripe % constants->servers : stripe;
+    /* Each file's units start at a place of their own in the table. */
+    uint64_t start = request->file * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    struct lock *lock = &storage->locks[(start + (uint64_t)unit) % STORAGE_LOCKS];
+    bool revoked = lock->held && lock->file == request->file && lock->node != request->node;
+
+    if (revoked || request->writing)
+        *lock = (struct lock){request->file, request->node, .held = request->writing};
+    return revoked;
+}
+
+double storage_charge(struct storage *storage, const struct constants *constants,
+                      struct request request)
+{
+    const int64_t end = request.offset + request.bytes;
+    const double bytes = (double)request.bytes;
+    double *link_free = &storage->link_free[request.node];
+
+    *link_free = later(*link_free, request.began) + bytes / constants->link_rate;
+    double done =
+        later(*link_free, request.began + constants->latency + bytes / constants->stream_rate);
+
+    for (int64_t at = request.offset, next; at < end; at = next) {
+        int64_t stripe = at / constants->stripe_bytes;
+        double *server_free = &storage->server_free[stripe % constants->servers];
+
+        next = (stripe + 1) * constants->stripe_bytes;
+        next = next < end ? next : end;
+        *server_free =
+            later(*server_free, request.began) + (double)(next - at) / constants->server_rate;
+        if (take_lock(storage, constants, &request, stripe)) {
+            *server_free += constants->revocation;
+            storage->revocations++;
+        }
+        done = later(done, *server_free + constants->latency);
+    }
+    storage->requests++;
+    storage->bytes += request.bytes;
+    return done;
+}

@@ -1,0 +1,68 @@
+/*
+ * When a striped parallel file system would finish a request.  This part is only arithmetic.
+ *
+ * A request takes the longest of:
+ *
+ *   latency + bytes / stream     one client thread moves it
+ *   its turn on the node's link
+ *   latency + its turn on each server that holds one of its stripes
+ *
+ * A request for a lock unit that another node wrote last first holds that server up for a
+ * revocation.  There is no client cache, and readers hold no locks.
+ */
+#ifndef MODEL_STORAGE_H
+#define MODEL_STORAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    STORAGE_MOST_NODES = 1024,
+    STORAGE_MOST_SERVERS = 1024,
+    STORAGE_LOCKS = 1 << 16 /* units that are remembered */
+};
+
+enum lock_unit {
+    LOCK_NONE,   /* as under OceanFS's group lock */
+    LOCK_BLOCK,  /* a stripe, as GPFS's tokens */
+    LOCK_OBJECT, /* all of a file on one server, as Lustre's expanded extent locks */
+};
+
+struct constants {
+    double latency, revocation;                 /* seconds */
+    double stream_rate, link_rate, server_rate; /* bytes a second */
+    int64_t stripe_bytes;
+    int servers;
+    int ranks_per_node;
+    long statfs_type;
+    enum lock_unit lock_unit;
+};
+
+/* All zeros is idle storage. It holds no pointers, so that processes can share it. */
+struct storage {
+    double link_free[STORAGE_MOST_NODES], server_free[STORAGE_MOST_SERVERS];
+    struct lock {
+        uint64_t file;
+        int node;
+        bool held;
+    } locks[STORAGE_LOCKS];
+    long requests, bytes, revocations;
+};
+
+struct request {
+    uint64_t file; /* any number that tells it from other files */
+    int node;
+    bool writing;
+    int64_t offset, bytes;
+    double began;
+};
+
+/* Reads "key=value,...", where a key's last value holds and `slow` stretches all times.
+ * Says what is wrong on standard error, and returns false, unless it makes a whole model. */
+bool storage_parse(const char *text, struct constants *constants);
+
+/* Queues the request, and returns when it is done. The caller keeps other callers out. */
+double storage_charge(struct storage *storage, const struct constants *constants,
+                      struct request request);
+
+#endif
