@@ -3,15 +3,29 @@
 
 #include "job.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-int command_option(int argc, char **argv, const char *letters, const struct option *words)
+static _Noreturn void answer(const struct command *command, int option)
 {
-    int option = getopt_long(argc, argv, letters, words, NULL);
+    if (option == 'h')
+        fputs(command->help, stdout);
+    else
+        printf("%s %s\n", command->program, PACKAGE_VERSION);
+    job_finish_early(command->program);
+}
 
+int command_option(const struct command *command, int argc, char **argv)
+{
+    if (job_failed_here())
+        return -1;
+    int option = getopt_long(argc, argv, command->letters, command->words, NULL);
+
+    if (option == 'h' || option == 'V')
+        answer(command, option);
     if (option == ':')
         job_misuse("%s needs a value", argv[optind - 1]);
     else if (option != '?')
@@ -23,36 +37,51 @@ int command_option(int argc, char **argv, const char *letters, const struct opti
     return -1;
 }
 
+const char *command_operand(int argc, char **argv, const char *complaint)
+{
+    if (optind == argc - 1)
+        return argv[optind];
+    job_misuse("%s", complaint);
+    return "";
+}
+
 const char *command_directory(int argc, char **argv)
 {
     static char path[PATH_MAX];
+    const char *name =
+        command_operand(argc, argv, "name one directory, on the file system to measure");
 
-    if (optind != argc - 1)
-        job_misuse("name one directory, on the file system to measure");
-    else
-        job_system(realpath(argv[optind], path) != NULL, "use the directory", argv[optind]);
+    job_system(realpath(name, path) != NULL, "use the directory", name);
     return path;
 }
 
-void command_answer(int option, const char *program, const char *help)
+char *command_trim(char *text)
 {
-    int printed = option == 'h' ? printf("%s", help) : printf("%s %s\n", program, PACKAGE_VERSION);
-    if (printed > 0 && fflush(stdout) == 0)
-        exit(EXIT_SUCCESS);
-    perror("standard output");
-    exit(EXIT_FAILURE);
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+bool command_hint(char *text, struct hint *hint)
+{
+    char *equals = strchr(text, '=');
+
+    if (equals == NULL) {
+        job_misuse("--hint takes KEY=VALUE, not '%s'", text);
+        return false;
+    }
+    *equals = '\0';
+    *hint = (struct hint){command_trim(text), command_trim(equals + 1)};
+    return true;
 }
 
 const char *command_plain(int argc, char **argv, const char *program, const char *help)
 {
-    static const struct option words[] = {
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
-        {NULL, 0, NULL, 0},
-    };
-    int option = command_option(argc, argv, ":hV", words);
+    static const struct option words[] = {COMMAND_LAST_OPTIONS};
 
-    if (option != -1)
-        command_answer(option, program, help);
+    command_option(&(struct command){program, help, ":hV", words}, argc, argv);
     return command_directory(argc, argv);
 }

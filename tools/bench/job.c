@@ -23,11 +23,32 @@ void job_start(const char *program)
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
 }
 
-void job_finish(void)
+static void flush_output(void)
 {
     job_system(fflush(stdout) == 0 && !ferror(stdout), "write", "standard output");
+}
+
+static void print_failure(void)
+{
+    fprintf(stderr, "%s: %s\n", job.program, job.message);
+    if (job.status == EXIT_USAGE)
+        fprintf(stderr, "Try '%s --help'.\n", job.program);
+}
+
+void job_finish(void)
+{
+    flush_output();
     job_check();
     MPI_Finalize();
+}
+
+void job_finish_early(const char *program)
+{
+    job.program = program;
+    flush_output();
+    if (job_failed_here())
+        print_failure();
+    exit(job.status);
 }
 
 int job_rank(void)
@@ -82,6 +103,11 @@ bool job_mpi(int code, const char *action)
     return false;
 }
 
+bool job_failed_here(void)
+{
+    return job.status != EXIT_SUCCESS;
+}
+
 bool job_failed(void)
 {
     return job_max(job.status) != EXIT_SUCCESS;
@@ -94,11 +120,8 @@ void job_check(void)
     if (speaker == job.ranks)
         return;
 
-    if (speaker == job.rank) {
-        fprintf(stderr, "%s: %s\n", job.program, job.message);
-        if (job.status == EXIT_USAGE)
-            fprintf(stderr, "Try '%s --help'.\n", job.program);
-    }
+    if (speaker == job.rank)
+        print_failure();
     MPI_Bcast(&job.status, 1, MPI_INT, speaker, MPI_COMM_WORLD);
     MPI_Finalize();
     exit(job.status);

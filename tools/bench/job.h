@@ -18,6 +18,9 @@ void job_start(const char *program);
 /* Collective. Checks that standard output was written, then stops MPI. */
 void job_finish(void);
 
+/* Checks the same and exits, for a program that has its answer before job_start(). */
+_Noreturn void job_finish_early(const char *program);
+
 int job_rank(void);
 int job_ranks(void);
 
@@ -30,6 +33,9 @@ bool job_system(bool ok, const char *action, const char *path);
 
 /* Notes a failure unless `code` is MPI_SUCCESS. Returns whether it is. */
 bool job_mpi(int code, const char *action);
+
+/* Whether this rank has noted a failure. */
+bool job_failed_here(void);
 
 /* Collective. Whether any rank has noted a failure. */
 bool job_failed(void);

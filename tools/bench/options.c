@@ -1,11 +1,9 @@
 #define _GNU_SOURCE
 #include "options.h"
 
-#include "command.h"
 #include "job.h"
 
 #include <ctype.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,29 +68,19 @@ static const struct option long_options[] = {
     {"cold", no_argument, NULL, OPTION_COLD},
     {"format", required_argument, NULL, 'f'},
     {"quiet", no_argument, NULL, 'q'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
     {"offset", required_argument, NULL, OPTION_OFFSET},
-    {NULL, 0, NULL, 0},
+    COMMAND_LAST_OPTIONS,
 };
 
-static const char separators[] = ", \t\r\n";
+static const struct command command = {"oceanfs-bench", help, ":p:d:s:c:r:H:f:qhV", long_options};
 
-static char *trim(char *text)
-{
-    size_t length = strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        text[--length] = '\0';
-    while (isspace((unsigned char)*text))
-        text++;
-    return text;
-}
+static const char separators[] = ", \t\r\n";
 
 static char *fold(char *text)
 {
     for (char *c = text; *c != '\0'; c++)
         *c = (char)tolower((unsigned char)*c);
-    return trim(text);
+    return command_trim(text);
 }
 
 /* The power of two that a unit such as "k", "mb" or "gib" stands for, or -1. */
@@ -112,7 +100,7 @@ static int64_t parse_number(const char *what, char *text, int64_t least, int64_t
     char *unit;
     text = fold(text);
     int64_t number = strtoll(text, &unit, 10);
-    int shift = unit == text ? -1 : unit_shift(trim(unit));
+    int shift = unit == text ? -1 : unit_shift(command_trim(unit));
 
     if (shift >= 0 && number >= least && number <= most >> shift)
         return number << shift;
@@ -190,14 +178,10 @@ static void add_driver(struct options *options, char *word)
 
 static void add_hint(struct options *options, char *text)
 {
-    char *equals = strchr(text, '=');
-    if (equals == NULL) {
-        job_misuse("a hint is KEY=VALUE, not '%s'", text);
-        return;
-    }
-    *equals = '\0';
-    const struct hint hint = {trim(text), trim(equals + 1)};
+    struct hint hint;
 
+    if (!command_hint(text, &hint))
+        return;
     if (!isalpha((unsigned char)hint.key[0]) || strlen(hint.key) >= MPI_MAX_INFO_KEY)
         job_misuse("a hint's key starts with a letter and has under %d characters, unlike '%s'",
                    MPI_MAX_INFO_KEY, hint.key);
@@ -275,8 +259,6 @@ static void apply(struct options *options, struct pattern_choice *sizes, int opt
         case 'q':
             series->progress = false;
             break;
-        default:
-            command_answer(option, "oceanfs-bench", help);
     }
 }
 
@@ -292,7 +274,7 @@ void options_parse(struct options *options, int argc, char **argv)
                    .progress = true},
         .wants_stock = true,
     };
-    while ((option = command_option(argc, argv, ":p:d:s:c:r:H:f:qhV", long_options)) != -1)
+    while ((option = command_option(&command, argc, argv)) != -1)
         apply(options, &sizes, option, optarg);
     options->series.conditions.directory = command_directory(argc, argv);
 

@@ -2,6 +2,7 @@
 #ifndef BENCH_OPTIONS_H
 #define BENCH_OPTIONS_H
 
+#include "command.h"
 #include "series.h"
 
 enum {
@@ -13,10 +14,6 @@ enum format {
     FORMAT_TABLE,
     FORMAT_CSV,
     FORMAT_JSON
-};
-
-struct hint {
-    const char *key, *value;
 };
 
 struct options {

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+static const char program[] = "oceanfs-info";
+
 static const char usage[] =
     "Usage: [mpiexec -n N] oceanfs-info [OPTION]... PATH\n"
     "       oceanfs-info --hints[=markdown]\n"
@@ -31,72 +33,65 @@ struct options {
     bool check;
 };
 
-static _Noreturn void finish(void)
-{
-    exit(fflush(stdout) != 0 || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
-}
-
-/* These two return what is wrong, or NULL. */
-static const char *parse_range(char *text, struct ofs_range *range)
+static void parse_range(char *text, struct ofs_range *range)
 {
     range->first = ofs_parse_size(ofs_trim(strsep(&text, ":-")));
     range->end = text ? ofs_parse_size(ofs_trim(text)) : -1;
-    return range->first < 0 || range->end <= range->first
-               ? "--range takes FIRST:END, such as 100:8M, with END above FIRST"
-               : NULL;
+    if (range->first < 0 || range->end <= range->first)
+        job_misuse("--range takes FIRST:END, such as 100:8M, with END above FIRST");
 }
 
-static const char *parse_hint(char *text, struct ofs_hints *hints,
-                              struct ofs_complaints *complaints)
+static void parse_hint(char *text, struct ofs_hints *hints, struct ofs_complaints *complaints)
 {
-    char *key = ofs_trim(strsep(&text, "="));
+    struct hint hint;
 
-    if (!text)
-        return "--hint takes KEY=VALUE";
-    if (!ofs_hints_set(hints, key, text, OFS_FROM_INFO, complaints))
+    if (!command_hint(text, &hint))
+        return;
+    const char *key = ofs_trim(hint.key); /* which also takes quotes off */
+    if (!ofs_hints_set(hints, key, hint.value, OFS_FROM_INFO, complaints))
         ofs_complain(complaints, ofs_hint_find(key, 2), "%.60s is not a hint of this driver", key);
-    return NULL;
+}
+
+static void list_hints(const char *form)
+{
+    if (form && strcasecmp(form, "markdown") != 0) {
+        job_misuse("--hints takes only =markdown");
+        return;
+    }
+    print_reference(form != NULL);
+    job_finish_early(program);
 }
 
 static struct options parse(int argc, char **argv, struct ofs_hints *hints,
                             struct ofs_complaints *complaints)
 {
-    static const struct option known[] = {{"hint", required_argument, NULL, 'H'},
+    static const struct option words[] = {{"hint", required_argument, NULL, 'H'},
                                           {"range", required_argument, NULL, 'r'},
                                           {"check", no_argument, NULL, 'c'},
                                           {"hints", optional_argument, NULL, 'l'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'V'},
-                                          {NULL, 0, NULL, 0}};
-    struct options options = {.path = "", .range = {0, 64 * OFS_MIB}};
-    const char *problem = NULL;
+                                          COMMAND_LAST_OPTIONS};
+    static const struct command command = {program, usage, ":H:r:hV", words};
+    struct options options = {.range = {0, 64 * OFS_MIB}};
 
-    for (int option; !problem && (option = command_option(argc, argv, ":H:r:hV", known)) != -1;) {
+    for (int option; (option = command_option(&command, argc, argv)) != -1;) {
         switch (option) {
             case 'H':
-                problem = parse_hint(optarg, hints, complaints);
+                parse_hint(optarg, hints, complaints);
                 break;
             case 'r':
-                problem = parse_range(optarg, &options.range);
+                parse_range(optarg, &options.range);
                 break;
             case 'c':
                 options.check = true;
                 break;
             case 'l':
-                if (!optarg || strcasecmp(optarg, "markdown") == 0) {
-                    print_reference(optarg != NULL);
-                    finish();
-                }
-                problem = "--hints takes only =markdown";
+                list_hints(optarg);
                 break;
-            default:
-                command_answer(option, "oceanfs-info", usage);
         }
     }
-    if (problem || optind != argc - 1)
-        job_misuse("%s", problem ? problem : "give one PATH");
-    else
-        options.path = argv[optind] + (strncasecmp(argv[optind], "oceanfs:", 8) == 0 ? 8 : 0);
+    options.path = command_operand(argc, argv, "give one PATH");
+    if (strncasecmp(options.path, "oceanfs:", 8) == 0)
+        options.path += 8;
     return options;
 }
 
@@ -182,11 +177,9 @@ int main(int argc, char **argv)
 
     ofs_hints_init(&site.hints);
     struct options options = parse(argc, argv, &site.hints, &complaints);
-    job_start("oceanfs-info");
+    job_start(program);
     job_check();
     int status = run(&options, &site, &complaints);
-    MPI_Finalize();
-    if (status == EXIT_SUCCESS)
-        finish();
+    job_finish();
     return status;
 }
