@@ -150,26 +150,26 @@ static void datatype_freed_meanwhile(void)
     close_and_check(&fh);
 }
 
-static bool completes(int method, MPI_Request *request)
+/* A call that fails counts as the end. */
+static bool completes(int method, MPI_Request *request, MPI_Status *status)
 {
-    MPI_Status status;
     int done = 0, index = 0;
     switch (method) {
         case 0:
-            return !CHECK(MPI_Test(request, &done, &status)) || done;
+            return !CHECK(MPI_Test(request, &done, status)) || done;
         case 1:
-            return !CHECK(MPI_Testall(1, request, &done, &status)) || done;
+            return !CHECK(MPI_Testall(1, request, &done, status)) || done;
         case 2:
-            return !CHECK(MPI_Testany(1, request, &index, &done, &status)) || done;
+            return !CHECK(MPI_Testany(1, request, &index, &done, status)) || done;
         case 3:
-            return !CHECK(MPI_Testsome(1, request, &done, &index, &status)) || done;
+            return !CHECK(MPI_Testsome(1, request, &done, &index, status)) || done;
         case 4:
-            return !CHECK(MPI_Request_get_status(*request, &done, &status)) || done;
+            return !CHECK(MPI_Request_get_status(*request, &done, status)) || done;
         case 5:
-            CHECK(MPI_Waitany(1, request, &index, &status));
+            CHECK(MPI_Waitany(1, request, &index, status));
             return true;
         default:
-            return !CHECK(MPI_Waitsome(1, request, &done, &index, &status)) || done;
+            return !CHECK(MPI_Waitsome(1, request, &done, &index, status)) || done;
     }
 }
 
@@ -182,8 +182,12 @@ static void every_completion_call(void)
     for (int method = 0; method < METHODS; method++) {
         set_context("every_completion_call, method %d", method);
         struct part part = start_part(fh, method % 2 ? READ : WRITE, method);
-        while (!completes(method, &part.request))
+        MPI_Status status = {0};
+        /* The call must overwrite this, and not pass on what the one before it left. */
+        CHECK(MPI_Status_set_elements(&status, MPI_BYTE, 1));
+        while (!completes(method, &part.request, &status))
             continue;
+        EXPECT(bytes_in(&status), INTS(N));
         finish_part(&part);
     }
     close_and_check(&fh);
