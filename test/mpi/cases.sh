@@ -19,7 +19,8 @@ launch() {
 }
 
 # run_cases RANKS[/NODES] PROGRAM [CASE...]
-# Runs the cases in a directory of their own, which they must leave empty.
+# Runs the cases in a directory of their own, which they must leave empty. It is a skip if they all
+# skip.
 run_cases() {
     local directory
     directory=$(mktemp -d "$scratch/cases.XXXXXX") || return
@@ -27,7 +28,8 @@ run_cases() {
     local status=${PIPESTATUS[0]}
     [ "$status" -eq 0 ] || return "$status"
     grep -qE '^(ok|skip) ' "$workdir/cases.out" || return
-    rmdir "$directory" || ! ls -A "$directory"
+    rmdir "$directory" || ! ls -A "$directory" || return
+    grep -q '^ok ' "$workdir/cases.out" || { echo "every case was skipped" && return 77; }
 }
 
 # cases RANKS[/NODES] PROGRAM [CASE...]
