@@ -1,5 +1,6 @@
-EXTRA_DIST += test/run test/support/lib.sh test/support/minicluster test/support/yield.c \
-    test/support/project.sh test/cluster test/extra test/package test/suites
+EXTRA_DIST += test/run test/support/lib.sh test/support/yield.c test/support/project.sh \
+    test/support/cluster.sh test/support/cephcluster test/support/minicluster \
+    test/support/nfscluster test/cluster test/extra test/package test/suites
 
 test_environment = TEST_BUILDDIR='$(abs_builddir)' TEST_MPICC='$(MPICC)' TEST_MPIEXEC='$(MPIEXEC)' \
     HDF5_CPPFLAGS='$(HDF5_CPPFLAGS)' HDF5_LIBS='$(HDF5_LIBS)'
@@ -20,7 +21,8 @@ check-local: $(check_LTLIBRARIES) $(check_PROGRAMS)
 check-long:
 	@TEST_LONG=1 $(MAKE) $(AM_MAKEFLAGS) check
 
-extra_checks = check-conda check-debian check-lint check-pnetcdf check-sanitizers
+extra_checks = check-cephfs check-conda check-debian check-lint check-nfs check-nfs-calls \
+    check-pnetcdf check-sanitizers check-verbs
 $(extra_checks):
 	@$(MAKE) $(AM_MAKEFLAGS) check ONLY=extra/$(@:check-%=%)
 

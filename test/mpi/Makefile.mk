@@ -10,6 +10,9 @@ test_mpi_libharness_la_SOURCES = \
     test/mpi/typemap.c test/mpi/typemap.h \
     test/mpi/ways.c test/mpi/ways.h
 
+check_PROGRAMS += test/mpi/hosts
+test_mpi_hosts_LDADD = test/mpi/libharness.la
+
 check_PROGRAMS += test/mpi/errors test/mpi/external32 test/mpi/job test/mpi/large \
     test/mpi/nonblocking test/mpi/pointers test/mpi/random test/mpi/reported test/mpi/threads
 test_mpi_errors_LDADD = test/mpi/libharness.la

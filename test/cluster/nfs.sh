@@ -1,0 +1,38 @@
+#!/bin/bash
+# Runs inside nfscluster, once on each of its two mounts. With more ranks than the emulated machine's
+# two processors, their polling would starve the server.
+# shellcheck source=test/mpi/cases.sh
+. "$(dirname "$0")/../mpi/cases.sh"
+
+# mounted PATTERN: both hosts have NFS mounted with such options.
+mounted() {
+    local host
+    for host in node1 node2; do
+        "$CLUSTER_SSH" $host findmnt -no FSTYPE,OPTIONS -T "$scratch" | grep -E "^nfs4? .*$1" || return
+    done
+}
+
+# The check as a whole fails on anything but OceanFS, so only its line on locks is read.
+locks_are() {
+    mpi_run 2 "$builddir/tools/oceanfs-info" --check "$scratch" 2>&1 | tee "$out"
+    grep -E "^ +$1 .*byte-range lock" "$out"
+}
+
+# on_mount DIRECTORY LABEL OPTIONS LOCKS VERDICT
+on_mount() {
+    local scratch=$1 variant=$2
+    export TEST_LOCKS=$4
+    check "both hosts have the mount, $variant" mounted "$3"
+    TEST_VISIBLE=all cases 2/2 hosts
+    OCEANFS_FILE_SYSTEM=unknown variant="$variant, as an unknown file system" cases 2/2 hosts
+    TEST_TRIALS=$((long ? 100 : 10)) cases 2/2 random small
+    if [ -x "$programs/hdf5" ]; then
+        cases 2/2 hdf5
+    else
+        skip "hdf5, $variant" "configure found no parallel HDF5"
+    fi
+    check "oceanfs-info --check says $5 of locks, $variant" locks_are "$5"
+}
+
+on_mount "$scratch" vers=4.2 'vers=4\.2,.*local_lock=none' global ok
+on_mount "$CLUSTER_FS_NOLOCK" vers=3,nolock 'vers=3,.*nolock' local FAILED
