@@ -7,8 +7,14 @@
 patterns=${TEST_PATTERNS:-block cube1024 ghost400 cyclic64 cyclic8 irregular24 calls47008 calls512
     open view small512 strided64}
 
+# Clients return delegations in the background, so this waits until the counts stand still.
 counters() {
-    "$CLUSTER_SSH" server cat /proc/net/rpc/nfsd
+    local now last=
+    while now=$("$CLUSTER_SSH" server cat /proc/net/rpc/nfsd) && [ "$now" != "$last" ]; do
+        last=$now
+        sleep 1
+    done
+    echo "$now"
 }
 
 # count DRIVER PATTERN: prints the number of calls, and keeps their kinds in $workdir/DRIVER.
@@ -18,8 +24,8 @@ count() {
         --size 1M --calls 32 --repetitions 2 "$scratch" >"$workdir/$1" 2>&1 || return
     counters | awk '$1 == "rpc" { calls = $2 - calls } END { print calls }' "$workdir/before" -
     "$CLUSTER_SSH" server nfsstat --server --list --since "$workdir/before" |
-        awk -v driver="$1" 'BEGIN { printf "%s:", driver } /: / { printf " %s %s", $(NF - 1), $NF }
-            END { print "" }' >"$workdir/$1"
+        awk -v line="$1:" '/: / && !/total|compound/ { line = line " " $(NF - 1) $NF }
+            END { print line }' >"$workdir/$1"
 }
 
 no_more_calls() {
