@@ -10,8 +10,12 @@ portable_sources = \
     ad_oceanfs/hints.c \
     ad_oceanfs/independent.c \
     ad_oceanfs/layout.c \
-    ad_oceanfs/lease.c \
-    ad_oceanfs/mount.c \
+    ad_oceanfs/filesystem.c \
+    ad_oceanfs/flusher.c \
+    ad_oceanfs/io.c \
+    ad_oceanfs/lock.c \
+    ad_oceanfs/lookup.c \
+    ad_oceanfs/path.c \
     ad_oceanfs/notice.c \
     ad_oceanfs/parcel.c \
     ad_oceanfs/pattern.c \
@@ -32,6 +36,8 @@ engine_sources = $(portable_sources) \
     ad_oceanfs/collective.c \
     ad_oceanfs/contents.c \
     ad_oceanfs/control.c \
+    ad_oceanfs/counter.c \
+    ad_oceanfs/trial.c \
     ad_oceanfs/data.c \
     ad_oceanfs/datatype.c \
     ad_oceanfs/error.c \
@@ -68,8 +74,15 @@ EXTRA_DIST += \
     ad_oceanfs/host.h \
     ad_oceanfs/independent.h \
     ad_oceanfs/layout.h \
-    ad_oceanfs/lease.h \
-    ad_oceanfs/mount.h \
+    ad_oceanfs/client.h \
+    ad_oceanfs/counter.h \
+    ad_oceanfs/filesystem.h \
+    ad_oceanfs/flusher.h \
+    ad_oceanfs/io.h \
+    ad_oceanfs/lock.h \
+    ad_oceanfs/lookup.h \
+    ad_oceanfs/path.h \
+    ad_oceanfs/trial.h \
     ad_oceanfs/notice.h \
     ad_oceanfs/oceanfs.h \
     ad_oceanfs/parcel.h \

@@ -23,9 +23,7 @@ static ofs_error access_alone(struct ofs_file *file, const struct ofs_call *call
     if (ofs_data_is_plain(file, call, &range))
         error = ofs_data_move_plainly(file, call, range, &data);
     else if (!(error = ofs_data_prepare(file, call, &data)))
-        error = ofs_data_move(file, &data, false);
-    if (!error && call->collective && call->direction == OFS_WRITE)
-        error = ofs_publish(file);
+        error = ofs_data_move(file, &data, OFS_BY_ITSELF);
     file->stats.counts[OFS_N_PATH_ALONE] += call->collective;
     *bytes = conclude(file, call, &data, error);
     return ofs_unlock(file, error);

@@ -29,6 +29,24 @@ static inline int64_t ofs_clamp(int64_t value, int64_t least, int64_t most)
     return ofs_max(least, ofs_min(value, most));
 }
 
+static inline bool ofs_is_empty(struct ofs_range range)
+{
+    return range.first >= range.end;
+}
+
+static inline bool ofs_overlap(struct ofs_range a, struct ofs_range b)
+{
+    return ofs_max(a.first, b.first) < ofs_min(a.end, b.end);
+}
+
+/* The least range that holds both. */
+static inline struct ofs_range ofs_hull(struct ofs_range a, struct ofs_range b)
+{
+    if (ofs_is_empty(a) || ofs_is_empty(b))
+        return ofs_is_empty(b) ? a : b;
+    return (struct ofs_range){ofs_min(a.first, b.first), ofs_max(a.end, b.end)};
+}
+
 static inline int64_t ofs_round_up(int64_t value, int64_t unit)
 {
     return (value + unit - 1) / unit * unit;

@@ -1,9 +1,8 @@
-/* The part of store.h that speaks to the OceanFS client. The interface is inferred from the
- * vendor's drivers and has not been run on hardware; doc/oceanfs.md lists the assumptions. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "store.h"
+#include "client.h"
+#include "arith.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -40,29 +39,29 @@ enum {
     ENTRY_BYTES = sizeof(uint32_t) + sizeof(int64_t),
 };
 
-static ofs_error group_call(struct ofs_store *store, unsigned long command, uint64_t *id)
+static ofs_error group_call(int fd, unsigned long command, uint64_t *id)
 {
     struct group_request request;
 
     memset(&request, 0, sizeof request); /* the padding too */
-    request.fd = store->fd;
+    request.fd = fd;
     request.id = *id;
-    if (TEMP_FAILURE_RETRY(ioctl(store->fd, command, &request)) != 0)
+    if (TEMP_FAILURE_RETRY(ioctl(fd, command, &request)) != 0)
         return ofs_fail_errno(OFS_E_GROUP, errno);
     *id = request.id;
     return OFS_OK;
 }
 
-ofs_error ofs_store_start_group(struct ofs_store *store)
+ofs_error ofs_client_start_group(int fd, uint64_t *group)
 {
-    ofs_error error = group_call(store, GET_GROUP, &store->group);
+    ofs_error error = group_call(fd, GET_GROUP, group);
 
-    return error || store->group ? error : ofs_fail_errno(OFS_E_GROUP, ENODATA);
+    return error || *group ? error : ofs_fail_errno(OFS_E_GROUP, ENODATA);
 }
 
-ofs_error ofs_store_join_group(struct ofs_store *store)
+ofs_error ofs_client_join_group(int fd, uint64_t group)
 {
-    return group_call(store, SET_GROUP, &(uint64_t){store->group});
+    return group_call(fd, SET_GROUP, &group);
 }
 
 bool ofs_view_read_init(struct ofs_view_read *list)
@@ -99,7 +98,7 @@ int64_t ofs_view_read_add(struct ofs_view_read *list, int64_t offset, int64_t by
     return bytes;
 }
 
-int64_t ofs_store_view_read(struct ofs_store *store, struct ofs_view_read *list)
+int64_t ofs_client_view_read(int fd, struct ofs_view_read *list, struct ofs_stats *stats)
 {
     struct view_request *request = (void *)list->block;
     uint32_t count = list->count, bytes = list->bytes;
@@ -107,8 +106,6 @@ int64_t ofs_store_view_read(struct ofs_store *store, struct ofs_view_read *list)
     char *offsets = lengths + count * sizeof *list->lengths;
 
     list->count = list->bytes = 0;
-    if (ofs_store_open(store) != OFS_OK)
-        return -1;
     memset(request, 0, sizeof *request);
     request->first_offset = list->offsets[0];
     request->data_bytes = bytes;
@@ -117,9 +114,9 @@ int64_t ofs_store_view_read(struct ofs_store *store, struct ofs_view_read *list)
     request->lengths = memcpy(lengths, list->lengths, count * sizeof *list->lengths);
     request->offsets = memcpy(offsets, list->offsets, count * sizeof *list->offsets);
 
-    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_READ);
-    bool done = TEMP_FAILURE_RETRY(ioctl(store->fd, VIEW_READ, request)) == 0;
-    ofs_enter(store->stats, outer);
-    store->stats->counts[OFS_N_VIEW_READS] += done;
+    enum ofs_phase outer = ofs_enter(stats, OFS_T_READ);
+    bool done = TEMP_FAILURE_RETRY(ioctl(fd, VIEW_READ, request)) == 0;
+    ofs_enter(stats, outer);
+    stats->counts[OFS_N_VIEW_READS] += done;
     return done && request->data_bytes <= bytes ? (int64_t)request->data_bytes : -1;
 }

@@ -1,114 +1,152 @@
 #include "coherence.h"
-#include "lease.h"
+#include "trial.h"
 
-static const struct ofs_range nowhere = {0, 0};
-
-static bool meet(struct ofs_range a, struct ofs_range b)
+bool ofs_is_visible_at_once(const struct ofs_file *file)
 {
-    return ofs_max(a.first, b.first) < ofs_min(a.end, b.end);
+    /* A handle that only reads or only writes cannot tell, and is spared the cost. */
+    return !file->grouped && (!file->store.weak || file->amode & MPI_MODE_RDWR);
 }
 
-static struct ofs_range hull(struct ofs_range a, struct ofs_range b)
+/* A read also depends on writes further on, since they decide where the file ends. */
+static bool depends_on(struct ofs_range written, enum ofs_direction direction,
+                       struct ofs_range range)
 {
-    if (a.first == a.end)
-        return b;
-    return (struct ofs_range){ofs_min(a.first, b.first), ofs_max(a.end, b.end)};
+    if (direction == OFS_READ && !ofs_is_empty(written))
+        written.first = 0;
+    return ofs_overlap(written, range);
 }
 
-static bool uses_leases(const struct ofs_file *file)
+bool ofs_follows_collective_write(const struct ofs_file *file, struct ofs_range range)
 {
-    return !file->grouped && !file->locks_broken;
+    return depends_on(file->unflushed.collective, OFS_READ, range);
 }
 
-ofs_error ofs_catch_up(struct ofs_file *file, struct ofs_range range)
+/* The handle that was here first may be deferring flushes, and does not know of this one. */
+static bool must_await_other_handles(const struct ofs_file *file)
 {
-    if (!meet(range, file->written_by_all))
+    return file->second_writer && ofs_is_visible_at_once(file);
+}
+
+ofs_error ofs_before_own_access(struct ofs_file *file, enum ofs_direction direction,
+                                struct ofs_range range)
+{
+    struct ofs_unflushed *unflushed = &file->unflushed;
+
+    if (must_await_other_handles(file))
+        return ofs_store_await_flushes(&file->store, true);
+    if (!unflushed->deferred || !depends_on(unflushed->collective, direction, range))
         return OFS_OK;
 
-    ofs_error error = !uses_leases(file) ? OFS_OK : ofs_lease_await(&file->store);
-    if (error)
-        return error;
-    ofs_store_forget(&file->store, file->written_by_all);
-    file->written_by_all = nowhere;
+    ofs_error error = ofs_store_await_flushes(&file->store, false);
+    unflushed->deferred = error != OFS_OK;
+    file->has_waited = true;
+    return error;
+}
+
+ofs_error ofs_after_own_write(struct ofs_file *file, struct ofs_range range)
+{
+    if (ofs_is_visible_at_once(file))
+        return ofs_store_flush(&file->store);
+    if (file->store.unflushed)
+        file->unflushed.own = ofs_hull(file->unflushed.own, range);
     return OFS_OK;
 }
 
 ofs_error ofs_current_size(struct ofs_file *file, int64_t *bytes)
 {
-    struct ofs_file_facts facts = {0};
-    ofs_error error = ofs_catch_up(file, (struct ofs_range){0, OFS_LIMIT});
+    ofs_error error = ofs_store_size(&file->store, bytes);
 
-    if (!error)
-        error = ofs_store_stat(&file->store, &facts);
-    *bytes = facts.bytes;
+    *bytes = ofs_max(*bytes, file->unflushed.collective.end);
     return error;
 }
 
-void ofs_note_own_write(struct ofs_file *file, struct ofs_range range, bool locked)
+void ofs_tell_of_unflushed(struct ofs_file *file, enum ofs_direction direction,
+                           struct ofs_tally *tally)
 {
-    file->written_alone = hull(file->written_alone, range);
-    file->wrote_unlocked |= !locked;
-}
+    struct ofs_range own = file->unflushed.own, reach = ofs_hull(own, tally->range);
 
-void ofs_hand_over(struct ofs_file *file, struct ofs_tally *tally)
-{
-    if (!meet(tally->range, file->written_alone))
+    if (!file->store.weak)
         return;
-    tally->error = ofs_first_error(tally->error, ofs_store_sync(&file->store));
-    tally->flags |= OFS_JUST_FLUSHED;
+    if (!ofs_is_empty(reach))
+        tally->reach = reach;
+    if (depends_on(own, direction, tally->range))
+        tally->flags |= OFS_MEETS_OWN_WRITE;
+    if (file->has_waited)
+        tally->flags |= OFS_HAS_WAITED;
+    if (file->wants_trial)
+        tally->flags |= ofs_trial_begin(file);
+    if (must_await_other_handles(file) && !ofs_is_empty(tally->range))
+        tally->error = ofs_first_error(tally->error, ofs_store_await_flushes(&file->store, true));
 }
 
-bool ofs_is_with_aggregators(const struct ofs_file *file, struct ofs_range range)
+bool ofs_must_flush_first(struct ofs_file *file, enum ofs_direction direction,
+                          const struct ofs_tally *all, const struct ofs_domains *domains)
 {
-    return file->writers.aggregators > 0 && meet(range, file->written_by_all);
+    const struct ofs_unflushed *unflushed = &file->unflushed;
+
+    if (!file->store.weak)
+        return false;
+    if (file->wants_trial)
+        ofs_trial_end(file, all->flags);
+    /* A program that has had to wait for a deferred flush would most likely do so again. */
+    file->flushes_at_once |= !!(all->flags & OFS_HAS_WAITED);
+    if (domains && all->flags & OFS_MEETS_OWN_WRITE)
+        return true;
+    if (!depends_on(unflushed->collective, direction, all->range))
+        return false;
+    /* Writes may pile up for as long as each byte stays with one host. */
+    if (direction == OFS_READ)
+        return true;
+    if (domains)
+        return !ofs_domains_agree(domains, &unflushed->domains);
+    return unflushed->aggregated || all->flags & OFS_REACHES_OVERLAP;
 }
 
-ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all,
-                        const struct ofs_domains *domains)
+void ofs_note_all_flushed(struct ofs_file *file)
 {
-    /* An aggregator that meets only its own writes has the right bytes in its cache. */
-    ofs_error error = domains && ofs_domains_agree(domains, &file->writers)
-                          ? OFS_OK
-                          : ofs_catch_up(file, all->range);
-
-    if (all->flags & OFS_JUST_FLUSHED) {
-        ofs_store_forget(&file->store, (struct ofs_range){0, OFS_LIMIT});
-        if (!file->store.dirty)
-            file->written_alone = nowhere;
-    }
-    return error;
+    file->unflushed = (struct ofs_unflushed){0};
 }
 
-void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range,
-                               const struct ofs_domains *domains)
+ofs_error ofs_after_collective_write(struct ofs_file *file, struct ofs_range all,
+                                     struct ofs_range own, const struct ofs_domains *domains)
 {
-    if (!ofs_is_weak(file))
-        return;
+    struct ofs_unflushed *unflushed = &file->unflushed;
+    bool at_once = ofs_is_visible_at_once(file);
+    /* An independent call cannot ask other ranks to flush. It depends on them if they wrote for
+     * it, if it may read, modify and write, or if it was promised their writes. */
+    bool awaited = domains || file->holes || at_once;
 
-    bool first = file->written_by_all.first == file->written_by_all.end;
-    file->writers = domains && (first || ofs_domains_agree(domains, &file->writers))
-                        ? *domains
-                        : (struct ofs_domains){0};
-    file->written_by_all = hull(file->written_by_all, range);
-}
-
-ofs_error ofs_publish(struct ofs_file *file)
-{
-    if (!ofs_is_weak(file))
+    if (!file->store.weak)
         return OFS_OK;
-    return uses_leases(file) ? ofs_lease_renew(&file->store) : ofs_store_sync(&file->store);
+    /* Locks are tried in the next call, if there is one. */
+    file->wants_trial |= awaited;
+    if (awaited && (file->flushes_at_once || !ofs_locks_hold_in_handle(file)))
+        return ofs_store_flush(&file->store);
+
+    bool same_domains = domains && (ofs_is_empty(unflushed->collective) ||
+                                    ofs_domains_agree(domains, &unflushed->domains));
+    unflushed->domains = same_domains ? *domains : (struct ofs_domains){0};
+    unflushed->collective = ofs_hull(unflushed->collective, all);
+    unflushed->aggregated |= domains != NULL;
+    unflushed->deferred |= awaited;
+    if (!domains)
+        unflushed->own = ofs_hull(unflushed->own, own);
+    if (!awaited || !file->store.unflushed)
+        return OFS_OK;
+    /* Another handle that is open already would not know to wait. */
+    if (at_once && !(file->locks == OFS_LOCKS_GLOBAL && ofs_store_is_only_writer(&file->store)))
+        return ofs_store_flush(&file->store);
+    return ofs_store_defer_flush(&file->store);
 }
 
 ofs_error ofs_flush_all(struct ofs_file *file, ofs_error error, bool durably)
 {
-    error = ofs_first_error(error, ofs_lease_honour(&file->store));
-    if (durably || ofs_is_weak(file))
+    if (durably)
         error = ofs_first_error(error, ofs_store_sync(&file->store));
+    else if (file->store.weak)
+        error = ofs_first_error(error, ofs_store_flush(&file->store));
     error = ofs_agree(file, error);
-    if (!error && ofs_is_weak(file)) {
-        ofs_store_forget(&file->store, (struct ofs_range){0, OFS_LIMIT});
-        file->written_alone = file->written_by_all = nowhere;
-        file->wrote_unlocked = false;
-    }
+    if (!error)
+        ofs_note_all_flushed(file);
     return error;
 }

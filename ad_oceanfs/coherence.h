@@ -1,45 +1,42 @@
-/* Keeps a rank's accesses in order when hosts do not see each other's writes at once: under a group
- * lock, or on clients that write behind. Elsewhere all of this does nothing.
+/* Keeps accesses in order on a weak store, where hosts do not see each other's writes at once: on
+ * clients that write behind, and under a group lock. Elsewhere all of this does nothing.
  *
- * MPI promises that a rank reads what it wrote, and that its later write wins. With aggregation,
- * another host may make either access for it. So each rank remembers the range that it wrote
- * itself, and the range that collectives wrote, and only an access that meets one pays for flushing
- * and for dropping cached pages. */
+ * A rank must read what it wrote, and its later write must win, though an aggregator on another
+ * host may make either access for it. Reads never come from the cache, so the only danger is a
+ * write that has not been flushed. The ranks remember where such writes lie, and flush only for an
+ * access that depends on one. */
 #ifndef OFS_COHERENCE_H
 #define OFS_COHERENCE_H
 
 #include "file.h"
 
-static inline bool ofs_is_weak(const struct ofs_file *file)
-{
-    return file->grouped || file->store.writes_behind;
-}
+/* Whether the handle promises that a write is seen on all hosts once it has returned. */
+bool ofs_is_visible_at_once(const struct ofs_file *file);
 
-/* Before this rank reads or writes a range itself, or takes part in rounds over it. */
-ofs_error ofs_catch_up(struct ofs_file *file, struct ofs_range range);
+/* Around a rank's own I/O, unless all ranks chose it together. */
+ofs_error ofs_before_own_access(struct ofs_file *file, enum ofs_direction direction,
+                                struct ofs_range range);
+ofs_error ofs_after_own_write(struct ofs_file *file, struct ofs_range range);
 
-/* The size of the file, with all that collectives have written. */
+/* Whether a collective read may depend on unflushed writes, so that no rank should start alone. */
+bool ofs_follows_collective_write(const struct ofs_file *file, struct ofs_range range);
+
+/* The size of the file, with all that this handle's collective calls have written. */
 ofs_error ofs_current_size(struct ofs_file *file, int64_t *bytes);
 
-/* When it writes a range of a weak file itself. */
-void ofs_note_own_write(struct ofs_file *file, struct ofs_range range, bool locked);
+/* Adds what this rank knows to the opening vote of a collective call. */
+void ofs_tell_of_unflushed(struct ofs_file *file, enum ofs_direction direction,
+                           struct ofs_tally *tally);
 
-/* Before the opening vote of a call in which other hosts may access this rank's tally->range. */
-void ofs_hand_over(struct ofs_file *file, struct ofs_tally *tally);
+/* After that vote: whether all ranks must flush, and vote again, before the call's I/O. No domains
+ * means that ranks do their own. */
+bool ofs_must_flush_first(struct ofs_file *file, enum ofs_direction direction,
+                          const struct ofs_tally *all, const struct ofs_domains *domains);
+void ofs_note_all_flushed(struct ofs_file *file);
 
-/* Whether a range is best read through the aggregators that have just written it. */
-bool ofs_is_with_aggregators(const struct ofs_file *file, struct ofs_range range);
-
-/* After that vote, and before the call's I/O. No domains means that ranks do their own. */
-ofs_error ofs_take_over(struct ofs_file *file, const struct ofs_tally *all,
-                        const struct ofs_domains *domains);
-
-/* Before the last vote of a collective write. */
-ofs_error ofs_publish(struct ofs_file *file);
-
-/* After it. */
-void ofs_note_collective_write(struct ofs_file *file, struct ofs_range range,
-                               const struct ofs_domains *domains);
+/* Before the last vote of a collective write that covered `all`, of which `own` was this rank's. */
+ofs_error ofs_after_collective_write(struct ofs_file *file, struct ofs_range all,
+                                     struct ofs_range own, const struct ofs_domains *domains);
 
 /* Collective, and agrees on `error` too. Afterwards every host sees all earlier writes. With
  * `durably`, so does the disk, on any file system. */

@@ -22,7 +22,7 @@ static bool has_large_pieces(const struct ofs_collective *call)
     int64_t pieces = ofs_pattern_pieces(&transfer->file);
 
     if (pieces == 1 && transfer->direction == OFS_READ)
-        return !ofs_is_with_aggregators(file, ofs_pattern_bounds(&transfer->file));
+        return true;
     return are_large(file, pieces, transfer->file.bytes);
 }
 
@@ -77,7 +77,7 @@ bool ofs_collective_is_plain(struct ofs_collective *call, struct ofs_file *file,
     if (!ofs_data_is_plain(file, arguments, range))
         return false;
 
-    /* Such a read is never with the aggregators, since the file is not weak. */
+    /* Such a read follows no unflushed write, since the file is not weak. */
     bool large = arguments->direction == OFS_READ || are_large(file, 1, range->end - range->first);
     call->file = file;
     call->blocking = true;
@@ -107,6 +107,8 @@ static enum ofs_counter choose_path(const struct ofs_collective *call, const str
 
     if (hint_for(call->file, call->data.transfer.direction) == OFS_ENABLE)
         return OFS_N_PATH_FORCED;
+    if (call->data.transfer.direction == OFS_READ && !(all->flags & OFS_SMALL_PIECES))
+        return OFS_N_PATH_LARGE;
     if (call->data.transfer.direction == OFS_READ)
         return span > (double)all->bytes + (double)all->pieces * (double)call->file->call_bytes
                    ? OFS_N_PATH_SPARSE
@@ -135,31 +137,23 @@ static void describe_own_part(const struct ofs_collective *call, struct ofs_tall
         tally->flags |= OFS_UNALIGNED;
 }
 
-static ofs_error move_own_part(struct ofs_collective *call, bool exclusive)
-{
-    ofs_error error = ofs_data_move(call->file, &call->data, exclusive);
-
-    return call->data.transfer.direction == OFS_WRITE
-               ? ofs_first_error(error, ofs_publish(call->file))
-               : error;
-}
-
 /* Does the rank's own I/O at once, or else describes its data for the vote. */
 static void weigh_own_part(struct ofs_collective *call, struct ofs_tally *tally)
 {
     const struct ofs_transfer *transfer = &call->data.transfer;
     bool large = has_large_pieces(call);
+    bool follows = ofs_follows_collective_write(call->file, ofs_pattern_bounds(&transfer->file));
 
-    note_going_alone(call, reason_to_go_alone(call->file, transfer->direction,
-                                              ofs_pattern_ascends(&transfer->file), large));
+    note_going_alone(call,
+                     reason_to_go_alone(call->file, transfer->direction,
+                                        ofs_pattern_ascends(&transfer->file), large && !follows));
     if (call->went_alone) {
-        tally->error = move_own_part(call, false);
+        tally->error = ofs_data_move(call->file, &call->data, OFS_BY_ITSELF);
         return;
     }
     if (!large)
         tally->flags |= OFS_SMALL_PIECES;
     describe_own_part(call, tally);
-    ofs_hand_over(call->file, tally);
 }
 
 static void start(struct ofs_collective *call)
@@ -168,8 +162,39 @@ static void start(struct ofs_collective *call)
 
     if (call->data.transfer.file.bytes > 0)
         weigh_own_part(call, &tally);
+    ofs_tell_of_unflushed(call->file, call->data.transfer.direction, &tally);
     ofs_vote_cast(&call->vote, call->file->team, &tally);
     call->stage = OFS_OPENING;
+}
+
+static const struct ofs_domains *domains_of(const struct ofs_collective *call)
+{
+    return call->aggregated ? &call->rounds.plan.domains : NULL;
+}
+
+/* Ends with the closing vote. */
+static void conclude(struct ofs_collective *call, ofs_error error)
+{
+    const struct ofs_transfer *transfer = &call->data.transfer;
+    struct ofs_range own = {0};
+
+    if (transfer->direction == OFS_WRITE && call->file->store.weak) {
+        if (transfer->file.bytes > 0)
+            own = ofs_pattern_bounds(&transfer->file);
+        error = ofs_first_error(
+            error, ofs_after_collective_write(call->file, call->all.range, own, domains_of(call)));
+    }
+    vote_on_error(call, error, OFS_CLOSING);
+}
+
+static void begin_io(struct ofs_collective *call)
+{
+    enum ofs_company company = call->blocking ? OFS_IN_STEP : OFS_AGREED;
+
+    if (call->aggregated)
+        call->stage = OFS_IN_ROUNDS;
+    else
+        conclude(call, ofs_data_move(call->file, &call->data, company));
 }
 
 /* Acts on the opening vote, and returns whether that was all. */
@@ -186,39 +211,56 @@ static bool take_path(struct ofs_collective *call)
     if (path == OFS_N_PATH_EMPTY)
         return true;
 
-    call->range = all->range;
+    call->all = *all;
     /* Such a rank may still be an aggregator or a delegate. */
     if (call->went_alone)
         ofs_pattern_flat(&call->data.transfer.file, 0, 0);
-    if (path == OFS_N_PATH_LARGE || path == OFS_N_PATH_SPARSE) {
-        ofs_error error = ofs_take_over(file, all, NULL);
-        if (!error && !call->went_alone)
-            error = move_own_part(call, call->blocking);
-        vote_on_error(call, error, OFS_CLOSING);
-    } else {
+    call->aggregated = path != OFS_N_PATH_LARGE && path != OFS_N_PATH_SPARSE;
+    if (call->aggregated)
         ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
-        call->stage = OFS_IN_ROUNDS;
-    }
+    if (ofs_must_flush_first(file, call->data.transfer.direction, all, domains_of(call)))
+        vote_on_error(call, ofs_store_flush(&file->store), OFS_FLUSHING);
+    else
+        begin_io(call);
     return false;
 }
 
-/* Returns whether the call is over. Rounds that a failure cut short have yet to publish. */
+/* Returns whether the call is over. */
 static bool end_rounds(struct ofs_collective *call)
 {
-    struct ofs_file *file = call->file;
     const struct ofs_tally *last = &call->rounds.vote.tally;
-    bool writing = call->data.transfer.direction == OFS_WRITE;
 
     call->error = last->error;
-    if (call->error && writing && ofs_is_weak(file)) {
-        (void)ofs_publish(file);
-        vote_on_error(call, call->error, OFS_CLOSING);
-        return false;
-    }
     if (!call->went_alone)
         call->data.done = ofs_pattern_position(&call->data.transfer.file, last->eof);
-    if (writing)
-        ofs_note_collective_write(file, call->range, &call->rounds.plan.domains);
+    if (call->data.transfer.direction == OFS_READ || !call->file->store.weak)
+        return true;
+    conclude(call, call->error);
+    return false;
+}
+
+/* Returns whether the call is over. */
+static bool after_vote(struct ofs_collective *call)
+{
+    struct ofs_file *file = call->file;
+
+    if (call->stage == OFS_OPENING)
+        return take_path(call);
+    if (call->stage == OFS_FAILING) {
+        ofs_note_all_flushed(file);
+        return true;
+    }
+    call->error = call->vote.tally.error;
+    if (call->stage == OFS_FLUSHING && !call->error) {
+        ofs_note_all_flushed(file);
+        begin_io(call);
+        return false;
+    }
+    /* What a failed write left in one host's cache would land later, on top of another's retry. */
+    if (call->stage == OFS_CLOSING && call->error && file->store.weak) {
+        vote_on_error(call, ofs_store_flush(&file->store), OFS_FAILING);
+        return false;
+    }
     return true;
 }
 
@@ -229,15 +271,12 @@ bool ofs_collective_poll(void *state)
 
     if (call->stage == OFS_STARTING)
         start(call);
-    if (call->stage == OFS_OPENING && ofs_vote_poll(&call->vote, file->team, file->comm) &&
-        take_path(call))
-        return true;
-    if (call->stage == OFS_IN_ROUNDS && ofs_rounds_poll(&call->rounds) && end_rounds(call))
-        return true;
-    if (call->stage != OFS_CLOSING || !ofs_vote_poll(&call->vote, file->team, file->comm))
-        return false;
-    call->error = call->vote.tally.error;
-    if (call->data.transfer.direction == OFS_WRITE)
-        ofs_note_collective_write(file, call->range, NULL);
-    return true;
+    for (;;) {
+        bool in_rounds = call->stage == OFS_IN_ROUNDS;
+        if (!(in_rounds ? ofs_rounds_poll(&call->rounds)
+                        : ofs_vote_poll(&call->vote, file->team, file->comm)))
+            return false;
+        if (in_rounds ? end_rounds(call) : after_vote(call))
+            return true;
+    }
 }

@@ -15,11 +15,14 @@ struct ofs_collective {
     enum ofs_stage {
         OFS_STARTING,
         OFS_OPENING,
+        OFS_FLUSHING,
         OFS_IN_ROUNDS,
         OFS_CLOSING,
+        OFS_FAILING,
     } stage;
     bool went_alone;
-    struct ofs_range range; /* of all ranks that did not */
+    struct ofs_tally all; /* the opening vote, of the ranks that did not */
+    bool aggregated;
     struct ofs_vote vote;
     struct ofs_rounds rounds;
 };

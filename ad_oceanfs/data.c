@@ -12,8 +12,8 @@
 static bool is_worth_staging(const struct ofs_file *file, enum ofs_direction direction,
                              bool collective, int64_t bytes)
 {
-    return file->store.is_local && direction == OFS_WRITE && collective && file->size > 1 &&
-           bytes >= 32 * OFS_MIB;
+    return file->store.filesystem->caching == OFS_LOCAL && direction == OFS_WRITE && collective &&
+           file->size > 1 && bytes >= 32 * OFS_MIB;
 }
 
 static ofs_error check(const struct ofs_file *file, const struct ofs_call *call)
@@ -157,30 +157,30 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
     return error;
 }
 
-ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclusive)
+ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
 {
     struct ofs_policy policy = ofs_policy(file, data->transfer.direction);
     const struct ofs_pattern *pattern = &data->transfer.file;
     bool view_read = policy.view_read;
 
-    if (exclusive && policy.lock) {
-        policy.lock = false;
+    if (company == OFS_IN_STEP && policy.lock) {
+        policy.lock = policy.lock_all;
         policy.gap_bytes = 0;
     }
     policy.staged =
         is_worth_staging(file, data->transfer.direction, data->collective, pattern->bytes);
     if (pattern->bytes == 0)
         return OFS_OK;
-    if (ofs_is_weak(file) && !exclusive) {
-        struct ofs_range bounds = ofs_pattern_bounds(pattern);
-        ofs_error error = ofs_catch_up(file, bounds);
-        if (error)
-            return error;
-        if (data->transfer.direction == OFS_WRITE)
-            ofs_note_own_write(file, bounds, policy.lock || policy.atomic);
-    }
+
+    bool on_its_own = file->store.weak && company == OFS_BY_ITSELF;
+    struct ofs_range bounds = on_its_own ? ofs_pattern_bounds(pattern) : (struct ofs_range){0};
     ofs_error error =
-        ofs_independent(&file->store, &file->scratch, &policy, &data->transfer, &data->done);
+        on_its_own ? ofs_before_own_access(file, data->transfer.direction, bounds) : OFS_OK;
+    if (!error)
+        error =
+            ofs_independent(&file->store, &file->scratch, &policy, &data->transfer, &data->done);
+    if (on_its_own && data->transfer.direction == OFS_WRITE)
+        error = ofs_first_error(error, ofs_after_own_write(file, bounds));
     file->view_read_refused |= view_read && !policy.view_read;
     return error;
 }
@@ -192,9 +192,9 @@ bool ofs_data_is_plain(const struct ofs_file *file, const struct ofs_call *call,
     int64_t bytes;
 
     if (call->place == OFS_AT_SHARED_POINTER || call->type != file->flat_type || view->layout ||
-        view->external || file->atomic || ofs_is_weak(file) ||
-        (call->direction == OFS_WRITE && file->holes) || check(file, call) || !call->buffer ||
-        (view->etype_bytes != 1 && view->etype_bytes != file->flat_type_bytes))
+        view->external || file->atomic || file->store.filesystem->caching != OFS_LOCAL ||
+        file->store.weak || (call->direction == OFS_WRITE && file->holes) || check(file, call) ||
+        !call->buffer || (view->etype_bytes != 1 && view->etype_bytes != file->flat_type_bytes))
         return false;
     return ofs_scale(call->count, file->flat_type_bytes, 0, &bytes) && bytes > 0 &&
            ofs_scale(position_of(file, call), view->etype_bytes, view->origin, &range->first) &&
@@ -214,8 +214,8 @@ ofs_error ofs_data_move_plainly(struct ofs_file *file, const struct ofs_call *ca
     if (call->place == OFS_AT_OWN_POINTER)
         file->pointer += data->etypes;
     ofs_count_call(&file->stats, call->collective, writing, 1, data->done);
-    return writing ? ofs_store_write(&file->store, range, call->buffer)
-                   : ofs_store_read(&file->store, range, data->transfer.buffer, &data->done);
+    return writing ? ofs_io_write(&file->store, range, call->buffer)
+                   : ofs_io_read(&file->store, range, data->transfer.buffer, &data->done);
 }
 
 static void finish_external(struct ofs_data *data)

@@ -23,9 +23,15 @@ struct ofs_data {
 ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
                            struct ofs_data *data);
 
-/* Does the transfer on this rank's own. With `exclusive`, all ranks are in the call and none of
- * them does read-modify-write, so there is nothing to lock against. */
-ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, bool exclusive);
+/* What the other ranks know of a rank's own I/O. */
+enum ofs_company {
+    OFS_BY_ITSELF,
+    OFS_AGREED,  /* all ranks chose to do their own, and have flushed what it depends on */
+    OFS_IN_STEP, /* and they are all in a blocking call, so there is nothing to lock against */
+};
+
+/* Does the transfer on this rank's own. */
+ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company);
 
 /* Whether the call is legal, and one run of memory and of the file, with nothing to convert, stage,
  * lock or flush. HDF5 makes such calls by the thousand, and preparing one in full would cost a

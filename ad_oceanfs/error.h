@@ -5,6 +5,7 @@
 #ifndef OFS_ERROR_H
 #define OFS_ERROR_H
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -56,8 +57,11 @@ typedef int64_t ofs_error;
     X(SEQUENTIAL, UNSUPPORTED_OPERATION, "the file is open in sequential mode")                    \
     X(SPLIT_ACTIVE, IO, "a split collective is already active")                                    \
     X(SPLIT_NONE, IO, "no split collective is active")                                             \
+    X(HOST_LOCKS, UNSUPPORTED_OPERATION,                                                           \
+      "this mount's locks do not hold across the job's hosts, and atomic mode and the shared "     \
+      "pointer need them")                                                                         \
     X(ATOMIC_GROUP, UNSUPPORTED_OPERATION,                                                         \
-      "atomic mode is not possible under a group lock; set oceanfs_group_lock=disable")
+      "atomic mode is not possible under a group lock; set oceanfs_group_lock=automatic")
 
 #define OFS_CAUSE_NAME(name, class, text) OFS_E_##name,
 enum ofs_cause {
@@ -73,6 +77,12 @@ static inline ofs_error ofs_fail_errno(enum ofs_cause cause, int number)
 static inline ofs_error ofs_fail(enum ofs_cause cause)
 {
     return ofs_fail_errno(cause, 0);
+}
+
+/* Of a system call that returns a negative number and sets errno. */
+static inline ofs_error ofs_outcome(long result, enum ofs_cause cause)
+{
+    return result < 0 ? ofs_fail_errno(cause, errno) : OFS_OK;
 }
 
 static inline ofs_error ofs_error_on_rank(ofs_error error, int rank)

@@ -2,6 +2,7 @@
 #ifndef OFS_FILE_H
 #define OFS_FILE_H
 
+#include "counter.h"
 #include "hints.h"
 #include "oceanfs.h"
 #include "team.h"
@@ -18,23 +19,27 @@ struct ofs_view {
     MPI_Datatype etype, filetype; /* predefined, or wrappers that keep the user's types alive */
 };
 
-/* Collective calls set `base` on every rank and start a new epoch. Only independent calls need the
- * pointer file, whose position counts if its epoch is the current one. */
-struct ofs_shared_pointer {
-    int64_t base;
-    int64_t own_end; /* of this rank's last access, or `base`; the greatest is the pointer */
-    int64_t epoch;
-    char *path;
-    struct ofs_store store;
-    struct ofs_stats uncounted;
+/* What rank 0 did at open for the trial of locks. */
+struct ofs_trial {
+    struct ofs_range held;     /* empty if it holds no lock */
+    enum ofs_lock_reach known; /* to it, from an earlier file */
+};
+
+/* Where writes may lie that other hosts cannot see yet; see coherence.h. */
+struct ofs_unflushed {
+    struct ofs_range own;        /* by this rank itself */
+    struct ofs_range collective; /* by all ranks together */
+    bool aggregated;             /* some of those were */
+    struct ofs_domains domains;  /* zero unless all were, with each byte on one aggregator */
+    bool deferred;               /* their writers may still hold the lock of flusher.h */
 };
 
 struct ofs_file {
     MPI_Comm comm;
     int rank, size, amode;
     char *name;
-    char *path; /* absolute, since the program may change directory */
-    uint64_t id;
+    int directory; /* held only if something will need it; else -1 */
+    int doomed;    /* on rank 0, an O_PATH descriptor of a file to delete on close; else -1 */
     pthread_mutex_t mutex;
 
     struct ofs_hints hints;
@@ -46,15 +51,15 @@ struct ofs_file {
     struct ofs_store store;
     struct ofs_scratch scratch;
     struct ofs_warmer warmer;
-    bool on_oceanfs, grouped, view_read_refused;
+    bool grouped, view_read_refused;
     bool stalls; /* see stall.h */
     bool atomic;
     bool holes; /* in any rank's view */
-    bool locks_probed, locks_broken;
-    struct ofs_range written_alone, written_by_all; /* see coherence.h */
-    struct ofs_domains
-        writers; /* of written_by_all; zero unless one set of domains holds for all */
-    bool wrote_unlocked;
+    struct ofs_trial trial;
+    enum ofs_lock_reach locks;
+    bool second_writer; /* another handle may read, modify and write, so every write locks */
+    struct ofs_unflushed unflushed;
+    bool has_waited, flushes_at_once, wants_trial;
 
     struct ofs_view view;
     int64_t pointer; /* in etypes, like the shared one */
@@ -73,6 +78,17 @@ struct ofs_file {
 static inline bool ofs_writable(const struct ofs_file *file)
 {
     return !(file->amode & MPI_MODE_RDONLY);
+}
+
+/* Only the program can promise that no other host has the file open. */
+static inline bool ofs_is_alone_on_one_host(const struct ofs_file *file)
+{
+    return file->amode & MPI_MODE_UNIQUE_OPEN && !file->team->spans_hosts;
+}
+
+static inline bool ofs_writes_behind(const struct ofs_file *file)
+{
+    return file->store.filesystem->caching == OFS_WRITE_BEHIND && !ofs_is_alone_on_one_host(file);
 }
 
 static inline void ofs_lock(struct ofs_file *file)
@@ -116,9 +132,6 @@ void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complain
 void ofs_warn(const struct ofs_file *file, const char *topic, const char *text);
 void ofs_warn_of_tally(const struct ofs_file *file, const struct ofs_tally *tally);
 
-/* Learns once whether locks work, before anything relies on them. Gives a flag for the vote. */
-uint64_t ofs_probe_locks(struct ofs_file *file);
-
 struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction);
 
 /* view.c */
@@ -143,7 +156,6 @@ void ofs_shared_reset(struct ofs_file *file, int64_t position);
 ofs_error ofs_shared_advance(struct ofs_file *file, int64_t etypes, int64_t *position);
 ofs_error ofs_shared_advance_ordered(struct ofs_file *file, ofs_error error, int64_t etypes,
                                      int64_t *position);
-const char *ofs_shared_path(struct ofs_file *file);
 
 /* report.c: collective */
 void ofs_report(struct ofs_file *file);

@@ -1,7 +1,6 @@
 #define _POSIX_C_SOURCE 200809L
 #include "hints.h"
 #include "arith.h"
-#include "mount.h"
 #include "placement.h"
 
 #include <ctype.h>
@@ -38,6 +37,8 @@ static const struct ofs_hint_kind buffer = {"a size from 64 to 1T", .least = 64,
 static const struct ofs_hint_kind sieve = {"a size from 1 to 1T", .least = 1,
                                            .most = OFS_MIB * OFS_MIB};
 static const struct ofs_hint_kind hosts = {.accepts = "a list such as host1:2,*:1"};
+static const struct ofs_hint_kind system_name = {
+    .accepts = "automatic, local, coherent, unknown, or a name such as NFS or Lustre"};
 static const struct ofs_hint_kind path = {.accepts = "a path of up to 1023 bytes"};
 
 const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
@@ -68,6 +69,9 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_WINDOW_SIZE] = {PREFIX "window_size", &window, "automatic", false,
                          "What an aggregator handles in a round, within cb_buffer_size. Automatic "
                          "is whole blocks, from 1M to 4M."},
+    [OFS_FILE_SYSTEM] = {PREFIX "file_system", &system_name, "automatic", true,
+                         "Treat the file as one on this file system, whatever statfs says. A wrong "
+                         "value can lose data."},
     [OFS_GROUP_LOCK] = {PREFIX "group_lock", &toggle, "automatic", true,
                         "Share one OceanFS lock. Automatic does so on an OceanFS mount when the "
                         "file is read-only, write-only or under romio_no_indep_rw."},
@@ -161,6 +165,14 @@ static int64_t parse_number(const struct ofs_hint_kind *kind, const char *text)
     return value >= kind->least && value <= kind->most ? value : -1;
 }
 
+static int64_t parse_system_name(const char *text)
+{
+    for (int row = 1; ofs_filesystem_row(row); row++)
+        if (strcasecmp(text, ofs_filesystem_row(row)->name) == 0)
+            return row;
+    return ofs_parse_switch(text) == OFS_AUTOMATIC ? 0 : -1;
+}
+
 void ofs_complain(struct ofs_complaints *complaints, int hint, const char *format, ...)
 {
     va_list arguments;
@@ -203,6 +215,8 @@ void ofs_hints_assign(struct ofs_hints *hints, enum ofs_hint hint, const char *n
         number = -1;
     else if (kind->words[0])
         number = parse_word(kind, text);
+    else if (kind == &system_name)
+        number = parse_system_name(text);
     else if (kind->most)
         number = parse_number(kind, text);
     if (number < 0) {
@@ -282,14 +296,12 @@ bool ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
     return true;
 }
 
-struct ofs_defaults ofs_defaults(int64_t statfs_type, int64_t st_blksize)
+struct ofs_defaults ofs_defaults(const struct ofs_filesystem *filesystem, int64_t st_blksize)
 {
     int64_t block_bytes = ofs_round_up(OFS_MIB, ofs_clamp(st_blksize, 1, block.most));
-    enum ofs_mount_kind kind = ofs_mount(statfs_type).kind;
 
-    /* A window should fit the cache, unless every round waits for a client that stalls at times. */
-    return (struct ofs_defaults){kind == OFS_OCEANFS ? 4 * OFS_MIB : block_bytes,
-                                 kind == OFS_WRITE_BEHIND ? 4 * OFS_MIB : OFS_MIB};
+    return (struct ofs_defaults){filesystem->block_bytes ? filesystem->block_bytes : block_bytes,
+                                 filesystem->buffer_bytes};
 }
 
 void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)
@@ -325,6 +337,10 @@ const char *ofs_hint_value(const struct ofs_hints *hints, enum ofs_hint hint, ch
 
     if (kind->words[0])
         return kind->words[hints->values[hint]];
+    /* What statfs found is not given, since a program may hand it on to a file elsewhere. */
+    if (kind == &system_name)
+        return hints->values[hint] ? ofs_filesystem_row((int)hints->values[hint])->name
+                                   : "automatic";
     if (!kind->most)
         return kind == &hosts ? hints->config_list : hints->report_file;
     (void)snprintf(number, 24, "%" PRId64, hints->values[hint]);

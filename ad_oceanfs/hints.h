@@ -5,6 +5,8 @@
 #ifndef OFS_HINTS_H
 #define OFS_HINTS_H
 
+#include "filesystem.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,6 +23,7 @@ enum ofs_hint {
     OFS_IND_WR_BUFFER_SIZE,
     OFS_NO_INDEP_RW,
     OFS_WINDOW_SIZE,
+    OFS_FILE_SYSTEM,
     OFS_GROUP_LOCK,
     OFS_VIEW_READ,
     OFS_REPORT,
@@ -105,7 +108,7 @@ struct ofs_defaults {
     int64_t block_bytes, window_bytes;
 };
 
-struct ofs_defaults ofs_defaults(int64_t statfs_type, int64_t st_blksize);
+struct ofs_defaults ofs_defaults(const struct ofs_filesystem *filesystem, int64_t st_blksize);
 
 /* Chooses what was left to the driver. */
 void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults);

@@ -1,4 +1,5 @@
 #include "independent.h"
+#include "client.h"
 #include "stall.h"
 
 #include <stdlib.h>
@@ -44,8 +45,8 @@ static ofs_error move_flat(struct job *job, int64_t offset, int64_t bytes, char 
     struct ofs_range range = {offset, offset + bytes};
     int64_t got = bytes;
     ofs_error error = job->transfer->direction == OFS_WRITE
-                          ? ofs_store_write(job->store, range, data)
-                          : ofs_store_read(job->store, range, data, &got);
+                          ? ofs_io_write(job->store, range, data)
+                          : ofs_io_read(job->store, range, data, &got);
 
     if (!error)
         job->done += got;
@@ -106,13 +107,13 @@ static ofs_error move_pieces(struct job *job, int64_t end)
 
 static ofs_error sieve_write(struct job *job, const struct stretch *stretch, char *image)
 {
-    ofs_error error = ofs_store_read_old(job->store, stretch->span, image);
+    ofs_error error = ofs_io_read_old(job->store, stretch->span, image);
 
     if (error)
         return error;
     ofs_copy_image(job->transfer, (struct ofs_range){job->done, stretch->end}, image,
                    stretch->span.first);
-    error = ofs_store_write(job->store, stretch->span, image);
+    error = ofs_io_write(job->store, stretch->span, image);
     if (!error)
         job->done = stretch->end;
     return error;
@@ -123,7 +124,7 @@ static ofs_error sieve_read(struct job *job, const struct stretch *stretch, char
     const struct ofs_pattern *file = &job->transfer->file;
     struct ofs_range stream = {job->done, stretch->end};
     int64_t got;
-    ofs_error error = ofs_store_read(job->store, stretch->span, image, &got);
+    ofs_error error = ofs_io_read(job->store, stretch->span, image, &got);
 
     if (error)
         return error;
@@ -169,7 +170,7 @@ static ofs_error move_stretch(struct job *job, const struct stretch *stretch)
     int64_t bytes = stretch->span.end - stretch->span.first;
     char *image = NULL;
 
-    if (ofs_worth_sieving(job->policy, bytes, stretch->pieces) && job->store->readable)
+    if (ofs_may_sieve(job->store, job->policy, bytes, stretch->pieces))
         image = ofs_scratch_get(job->scratch, stretch->span.first, bytes);
     if (!image)
         return move_pieces(job, stretch->end);
@@ -185,10 +186,12 @@ static ofs_error move_all(struct job *job, bool lock)
         if (lock && (error = ofs_store_lock(job->store, stretch.span, true)))
             break;
         error = move_stretch(job, &stretch);
-        if (lock)
+        if (lock) {
+            error = ofs_first_error(error, ofs_io_end_writes(job->store));
             error = ofs_first_error(error, ofs_store_unlock(job->store, stretch.span));
+        }
     }
-    return error;
+    return ofs_first_error(error, ofs_io_end_writes(job->store));
 }
 
 /* Lists as many pieces as the client takes at once, and returns their bytes. */
@@ -213,9 +216,11 @@ static void view_read(struct job *job)
 
     if (!ofs_view_read_init(&list))
         return;
+    if (ofs_io_may_be_stale(job->store))
+        ofs_store_drop_cache(job->store, ofs_pattern_bounds(&job->transfer->file));
     while (got == wanted && job->done < job->end) {
         wanted = list_pieces(job, &list);
-        got = ofs_store_view_read(job->store, &list);
+        got = ofs_client_view_read(job->store->fd, &list, job->store->stats);
         if (got < 0) {
             job->policy->view_read = false;
             break;

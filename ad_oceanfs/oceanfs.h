@@ -67,9 +67,7 @@ ofs_error ofs_set_size(struct ofs_file *file, MPI_Offset bytes);
 ofs_error ofs_preallocate(struct ofs_file *file, MPI_Offset bytes);
 ofs_error ofs_get_size(struct ofs_file *file, MPI_Offset *bytes);
 ofs_error ofs_get_atomicity(struct ofs_file *file, int *atomic);
-
-/* With `agreed`, the face knows that all ranks passed the same, and the call is local. */
-ofs_error ofs_set_atomicity(struct ofs_file *file, bool atomic, bool agreed);
+ofs_error ofs_set_atomicity(struct ofs_file *file, bool atomic);
 
 ofs_error ofs_access(struct ofs_file *file, const struct ofs_call *call, MPI_Status *status);
 ofs_error ofs_split_begin(struct ofs_file *file, const struct ofs_call *call);

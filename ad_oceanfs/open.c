@@ -2,10 +2,14 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "file.h"
+#include "client.h"
+#include "lookup.h"
+#include "path.h"
 #include "stall.h"
 #include "text.h"
+#include "trial.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +19,10 @@ struct findings {
     ofs_error error, group_error;
     int amode;
     int64_t type; /* from statfs */
-    bool on_oceanfs;
     uint64_t id, team_id, group;
     uint64_t info_hash;
+    bool second_writer;
+    struct ofs_trial trial;
     struct ofs_file_facts facts;
     struct ofs_hints hints;
 };
@@ -42,6 +47,7 @@ static int open_flags(int amode, bool first)
     return flags;
 }
 
+/* Handles on different hosts must not get the same id, since it names their signals. */
 static uint64_t new_id(void)
 {
     static atomic_uint serial;
@@ -55,7 +61,8 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
     *file = (struct ofs_file){.comm = comm,
                               .amode = amode,
                               .name = strdup(name),
-                              .path = ofs_absolute_path(name),
+                              .directory = -1,
+                              .doomed = -1,
                               .mutex = PTHREAD_MUTEX_INITIALIZER,
                               .flat_type = MPI_BYTE,
                               .flat_type_bytes = 1,
@@ -63,10 +70,10 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
     ofs_error error = ofs_first_error(ofs_mpi(PMPI_Comm_rank(comm, &file->rank)),
                                       ofs_mpi(PMPI_Comm_size(comm, &file->size)));
 
-    file->store = ofs_store(file->name, open_flags(amode, file->rank == 0), &file->stats);
-    file->shared.store = ofs_store(NULL, O_RDWR | O_CREAT, &file->shared.uncounted);
+    file->store = ofs_store(open_flags(amode, file->rank == 0), &file->stats);
+    ofs_counter_init(&file->shared);
     ofs_view_init(&file->view);
-    if (!file->name || !file->path)
+    if (!file->name)
         return ofs_fail(OFS_E_MEMORY);
     return legal_amode(amode) ? error : ofs_fail(OFS_E_AMODE);
 }
@@ -75,12 +82,18 @@ static void destroy(struct ofs_file *file)
 {
     /* A descriptor is still open here only after a failure, which is the error to report. */
     (void)ofs_store_close(&file->store);
+    if (file->doomed >= 0)
+        close(file->doomed);
+    ofs_directory_release(file->directory);
     ofs_team_give_back(file->team);
     ofs_view_free(&file->view);
     free(file->scratch.data);
-    free(file->shared.path);
     free(file->name);
-    free(file->path);
+}
+
+static const struct ofs_filesystem *filesystem_of(const struct findings *found)
+{
+    return ofs_filesystem(found->hints.values[OFS_FILE_SYSTEM], found->type);
 }
 
 /* Weaker coherence between hosts cannot be seen through a handle that does not both read and write
@@ -90,43 +103,94 @@ static bool wants_group(const struct findings *found)
     const int64_t *values = found->hints.values;
 
     return values[OFS_GROUP_LOCK] == OFS_ENABLE ||
-           (values[OFS_GROUP_LOCK] == OFS_AUTOMATIC && found->on_oceanfs &&
+           (values[OFS_GROUP_LOCK] == OFS_AUTOMATIC && filesystem_of(found)->oceanfs &&
             (!(found->amode & MPI_MODE_RDWR) || values[OFS_NO_INDEP_RW]));
+}
+
+static ofs_error read_environment(const struct ofs_file *file, struct ofs_hints *hints,
+                                  struct ofs_complaints *complaints)
+{
+    char *path = ofs_absolute_path(file->name);
+
+    if (!path)
+        return ofs_fail(OFS_E_MEMORY);
+    ofs_hints_from_environment(hints, file->name, path, complaints);
+    free(path);
+    return OFS_OK;
+}
+
+/* Deleting on close must find this file, whatever its name leads to by then. */
+static ofs_error doom(struct ofs_file *file)
+{
+    file->directory = ofs_directory_hold(file->name);
+    if (file->directory >= 0)
+        file->doomed = ofs_store_pin(&file->store);
+    return ofs_outcome(file->doomed, OFS_E_OPEN);
 }
 
 static ofs_error go_first(struct ofs_file *file, struct findings *found,
                           struct ofs_complaints *complaints)
 {
-    ofs_error error = ofs_store_stat(&file->store, &found->facts);
+    struct ofs_store *store = &file->store;
+    ofs_error error = read_environment(file, &found->hints, complaints);
 
+    if (!error)
+        error = ofs_open_first(store, file->name, found->hints.values[OFS_FILE_SYSTEM],
+                               &found->type, &found->facts);
+    if (!error && file->amode & MPI_MODE_APPEND)
+        error = ofs_store_size(store, &found->facts.bytes);
+    if (!error && file->amode & MPI_MODE_DELETE_ON_CLOSE)
+        error = doom(file);
     if (error)
         return error;
-    found->on_oceanfs =
-        ofs_store_type(&file->store, &found->type) == OFS_OK && ofs_is_oceanfs(found->type);
-    ofs_hints_from_environment(&found->hints, file->name, file->path, complaints);
-    ofs_hints_settle(&found->hints, ofs_defaults(found->type, found->facts.preferred_bytes));
+    ofs_hints_settle(&found->hints, ofs_defaults(store->filesystem, found->facts.preferred_bytes));
     if (wants_group(found))
-        found->group_error = ofs_store_start_group(&file->store);
-    found->group = file->store.group;
-    found->id = new_id();
+        found->group_error = ofs_client_start_group(store->fd, &found->group);
+    found->id = store->handle = new_id();
+    if (ofs_writable(file) && store->filesystem->caching != OFS_LOCAL)
+        found->second_writer = ofs_trial_prepare(store, &found->trial);
     return OFS_OK;
 }
 
 static void take_findings(struct ofs_file *file, const struct findings *found)
 {
-    file->id = found->id;
-    file->on_oceanfs = found->on_oceanfs;
-    file->store.is_local = ofs_mount(found->type).kind == OFS_LOCAL;
+    const struct ofs_filesystem *filesystem = filesystem_of(found);
+
+    file->store.handle = file->shared.epoch = found->id;
+    file->store.filesystem = filesystem;
+    file->trial = found->trial;
+    file->second_writer = found->second_writer;
     /* Elsewhere, large system calls are worth more than a fast copy. */
-    file->stalls = file->store.is_local && ofs_processor_stalls();
+    file->stalls = filesystem->caching == OFS_LOCAL && ofs_processor_stalls();
     file->store.group = found->group;
-    /* The rules hold even if some ranks fail to join, since the others cannot leave. */
+    /* The rules hold even if some ranks fail to join, since the others have. */
     file->grouped = found->group != 0;
-    file->defaults = ofs_defaults(found->type, found->facts.preferred_bytes);
+    file->defaults = ofs_defaults(filesystem, found->facts.preferred_bytes);
     file->call_bytes = ofs_clamp(2 * found->facts.preferred_bytes, 8 * OFS_KIB, 64 * OFS_KIB);
     if (file->amode & MPI_MODE_APPEND)
         file->pointer = found->facts.bytes;
     ofs_shared_reset(file, file->pointer);
+}
+
+/* Returns a flag for the vote. */
+static uint64_t place_shared_pointer(struct ofs_file *file)
+{
+    if (file->team->node.count == 1)
+        return 0;
+    if (file->directory < 0)
+        file->directory = ofs_directory_hold(file->name);
+    ofs_counter_place(&file->shared, &file->store, file->directory);
+    return file->rank == 0 && !ofs_directory_is_writable(file->directory) ? OFS_NO_POINTER_FILE : 0;
+}
+
+static ofs_error follow(struct ofs_file *file, const struct findings *found)
+{
+    bool deferred = file->hints.values[OFS_NO_INDEP_RW] && !ofs_is_aggregator(file->team);
+
+    if (found->amode != file->amode)
+        return ofs_fail(OFS_E_NOT_SAME);
+    return file->rank == 0 ? OFS_OK
+                           : ofs_open_same(&file->store, file->name, found->facts.inode, deferred);
 }
 
 static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error error)
@@ -156,22 +220,17 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     ofs_error team_error = ofs_adopt_hints(file, &found.hints, offered, found.team_id);
     if (team_error)
         return team_error;
-    file->store.writes_behind = file->shared.store.writes_behind =
-        ofs_mount(found.type).kind == OFS_WRITE_BEHIND && file->team->node.count > 1;
-    if (found.amode != file->amode)
-        error = ofs_fail(OFS_E_NOT_SAME);
-    if (!error && (!file->hints.values[OFS_NO_INDEP_RW] || ofs_is_aggregator(file->team)))
-        error = ofs_store_open(&file->store);
-    file->store.path = file->path;
+    file->store.weak = file->grouped || ofs_writes_behind(file);
 
-    struct ofs_tally tally = ofs_tally(error);
+    struct ofs_tally tally = ofs_tally(error ? error : follow(file, &found));
     tally.warning = ofs_first_error(found.group_error, file->store.group_error);
     tally.flags = info_hash == found.info_hash ? 0 : OFS_OTHER_HINTS;
-    if (file->store.writes_behind)
-        tally.flags |= ofs_probe_locks(file);
+    if (!tally.error)
+        tally.flags |= place_shared_pointer(file);
     if (ofs_vote(file, &tally))
         return tally.error;
-    file->locks_broken = tally.flags & OFS_NO_LOCKS;
+    if (tally.flags & OFS_NO_POINTER_FILE)
+        ofs_counter_expose(&file->shared, file->comm);
     ofs_voice_complaints(file, &complaints);
     ofs_warn_of_tally(file, &tally);
     return OFS_OK;
@@ -197,24 +256,35 @@ ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info,
 
 static ofs_error remove_files(struct ofs_file *file, bool pointer_file)
 {
+    int doomed = file->doomed;
+
     /* The pointer file holds nothing of the user's, so its fate is no error of theirs. */
-    if (pointer_file && ofs_shared_path(file))
-        (void)ofs_store_delete(file->shared.path);
-    return file->amode & MPI_MODE_DELETE_ON_CLOSE ? ofs_store_delete(file->path) : OFS_OK;
+    if (pointer_file) {
+        ofs_path_refresh(file->directory, file->shared.name);
+        (void)ofs_path_delete(file->directory, file->shared.name);
+    }
+    file->doomed = -1;
+    return doomed < 0 ? OFS_OK
+                      : ofs_path_delete_pinned(file->directory, ofs_last_part(file->name), doomed);
 }
 
 ofs_error ofs_close(struct ofs_file *file)
 {
-    ofs_lock_collective(file);
+    /* Rank 0's lock speaks for all ranks, so it stays until they have stopped writing. */
+    bool first_is_last = file->size > 1 && !ofs_is_empty(file->trial.held);
 
-    struct ofs_tally tally = ofs_tally(file->grouped ? ofs_store_sync(&file->store) : OFS_OK);
-    tally.error = ofs_first_error(tally.error, ofs_store_close(&file->store));
+    ofs_lock_collective(file);
+    struct ofs_tally tally = ofs_tally(file->grouped ? ofs_store_flush(&file->store) : OFS_OK);
+    if (file->rank > 0 || !first_is_last)
+        tally.error = ofs_first_error(tally.error, ofs_store_close(&file->store));
     tally.warning = file->store.group_error;
-    tally.flags = file->shared.path ? OFS_POINTER_FILE : 0;
-    (void)ofs_store_close(&file->shared.store);
+    tally.flags = file->shared.uses_file ? OFS_POINTER_FILE : 0;
 
     ofs_error error = ofs_vote(file, &tally);
     bool pointer_file = tally.flags & OFS_POINTER_FILE;
+    ofs_counter_close(&file->shared);
+    if (first_is_last || pointer_file)
+        error = ofs_first_error(error, ofs_agree(file, ofs_store_close(&file->store)));
     if (pointer_file || file->amode & MPI_MODE_DELETE_ON_CLOSE)
         error = ofs_first_error(
             error, ofs_agree(file, file->rank == 0 ? remove_files(file, pointer_file) : OFS_OK));
@@ -229,5 +299,5 @@ ofs_error ofs_close(struct ofs_file *file)
 
 ofs_error ofs_delete(const char *name)
 {
-    return ofs_store_delete(name);
+    return ofs_path_delete(AT_FDCWD, name);
 }

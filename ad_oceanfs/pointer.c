@@ -1,13 +1,5 @@
 /* The individual and the shared file pointer. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "coherence.h"
-
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 void ofs_shared_reset(struct ofs_file *file, int64_t position)
 {
@@ -15,54 +7,13 @@ void ofs_shared_reset(struct ofs_file *file, int64_t position)
     file->shared.epoch++;
 }
 
-const char *ofs_shared_path(struct ofs_file *file)
-{
-    const char *slash = strrchr(file->path, '/');
-    char *path;
-
-    if (!file->shared.path &&
-        asprintf(&path, "%.*s.oceanfs-pointer-%" PRIx64, slash ? (int)(slash + 1 - file->path) : 0,
-                 file->path, file->id) >= 0)
-        file->shared.store.path = file->shared.path = path;
-    return file->shared.path;
-}
-
-static ofs_error advance_in_file(struct ofs_shared_pointer *shared, int64_t etypes,
-                                 int64_t *position)
-{
-    struct {
-        int64_t epoch, position, unused;
-    } record = {0};
-    const struct ofs_range whole = {0, sizeof record};
-    ofs_error error = ofs_store_lock(&shared->store, whole, true);
-
-    if (error)
-        return error;
-    error = ofs_store_read_old(&shared->store, whole, (char *)&record);
-    *position = record.epoch == shared->epoch ? record.position : shared->base;
-    record.epoch = shared->epoch;
-    if (!error && !ofs_scale(1, *position, etypes, &record.position))
-        error = ofs_fail(OFS_E_TOO_FAR);
-    if (!error && etypes > 0)
-        error = ofs_store_write(&shared->store, whole, (char *)&record);
-    return ofs_first_error(error, ofs_store_unlock(&shared->store, whole));
-}
-
 ofs_error ofs_shared_advance(struct ofs_file *file, int64_t etypes, int64_t *position)
 {
-    struct ofs_shared_pointer *shared = &file->shared;
-    ofs_error error = OFS_OK;
+    ofs_error error = ofs_counter_advance(&file->shared, file->team, etypes, position);
 
-    *position = shared->own_end;
-    if (file->size > 1)
-        error = ofs_shared_path(file) ? advance_in_file(shared, etypes, position)
-                                      : ofs_fail(OFS_E_MEMORY);
-    if (!error && !ofs_scale(1, *position, etypes, &etypes))
-        return ofs_fail(OFS_E_TOO_FAR);
     if (!error)
-        shared->own_end = etypes;
-    return ofs_error_errno(error) ? ofs_fail_errno(OFS_E_SHARED_POINTER, ofs_error_errno(error))
-                                  : error;
+        file->shared.own_end = *position + etypes;
+    return error;
 }
 
 ofs_error ofs_shared_advance_ordered(struct ofs_file *file, ofs_error error, int64_t etypes,
@@ -144,15 +95,17 @@ ofs_error ofs_get_position(struct ofs_file *file, MPI_Offset *position)
 
 ofs_error ofs_get_position_shared(struct ofs_file *file, MPI_Offset *position)
 {
-    int64_t found;
+    int64_t found = 0;
 
     if (!position)
         return ofs_fail(OFS_E_NULL_ARGUMENT);
     ofs_lock(file);
     ofs_error error = ofs_shared_advance(file, 0, &found);
     /* Where no rank can make the pointer file, only collective calls have moved the pointer. */
-    if (ofs_error_errno(error) == EACCES || ofs_error_errno(error) == EROFS)
+    if (ofs_error_errno(error) == EACCES || ofs_error_errno(error) == EROFS) {
         error = OFS_OK;
+        found = file->shared.own_end;
+    }
     *position = found;
     return ofs_unlock(file, error);
 }

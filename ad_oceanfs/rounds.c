@@ -1,5 +1,4 @@
 #include "rounds.h"
-#include "coherence.h"
 
 static bool is_write(const struct ofs_rounds *rounds)
 {
@@ -141,8 +140,6 @@ static void work(struct ofs_rounds *rounds)
     if (rounds->leading.depth != OFS_NO_ROUND)
         tally->next_round =
             ofs_plan_next_round(&rounds->plan, &rounds->transfer->file, rounds->leading.depth);
-    else if (is_write(rounds))
-        tally->error = ofs_first_error(tally->error, ofs_publish(file));
 }
 
 static bool serve(struct ofs_rounds *rounds)
@@ -243,7 +240,6 @@ void ofs_rounds_begin(struct ofs_rounds *rounds, struct ofs_file *file,
     ofs_plan_init(&rounds->plan, opening->range, block_bytes, team->window_bytes,
                   node->all_aggregators,
                   node->count > 1 ? node->first_aggregator + node->aggregators : team->node_rank);
-    rounds->exchange.error = ofs_take_over(file, opening, &rounds->plan.domains);
 
     struct ofs_range widest = file->widest.request;
     if (opening->range.end - opening->range.first > widest.end - widest.first)

@@ -43,7 +43,7 @@ static ofs_error find_team(struct ofs_file *file, const struct ofs_hints *hints,
         return OFS_OK;
     ofs_team_give_back(*team);
     return ofs_team_form(file->comm, ofs_team_order(hints),
-                         file->id + 2 * (uint64_t)file->hints_version, team);
+                         file->store.handle + 2 * (uint64_t)file->hints_version, team);
 }
 
 ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
@@ -105,7 +105,7 @@ ofs_error ofs_vote_with_info(struct ofs_file *file, struct ofs_tally *tally, MPI
         tally->error = ofs_first_error(tally->error, propose(file, info, &proposed, &complaints));
         tally->flags |= ofs_hints_equal(&proposed, &file->hints) ? 0 : OFS_NEW_HINTS;
     }
-    tally->flags |= file->wrote_unlocked ? OFS_WROTE_UNLOCKED : 0;
+    tally->flags |= file->store.weak && file->store.unflushed ? OFS_UNFLUSHED : 0;
     if (ofs_vote(file, tally))
         return tally->error;
     if (tally->flags & OFS_NEW_HINTS) {
@@ -115,12 +115,17 @@ ofs_error ofs_vote_with_info(struct ofs_file *file, struct ofs_tally *tally, MPI
         struct ofs_tally second =
             ofs_tally(ofs_mpi(PMPI_Bcast(&chosen, sizeof chosen, MPI_BYTE, 0, file->comm)));
         second.flags = ofs_hints_equal(&chosen, &proposed) ? 0 : OFS_OTHER_HINTS;
-        tally->error =
-            ofs_vote(file, &second) ? second.error : ofs_adopt_hints(file, &chosen, NULL, 0);
+        second.range.end = file->shared.own_end;
+        tally->error = ofs_vote(file, &second);
+        if (!tally->error) {
+            /* The shared pointer may lie in memory that new hints replace. */
+            ofs_shared_reset(file, second.range.end);
+            tally->error = ofs_adopt_hints(file, &chosen, NULL, 0);
+        }
         ofs_warn_of_tally(file, &second);
     }
     /* Read-modify-write must see what was written while nobody locked. */
-    if (!tally->error && tally->flags & OFS_WROTE_UNLOCKED && !file->grouped &&
+    if (!tally->error && tally->flags & OFS_UNFLUSHED && !file->grouped &&
         (tally->flags & OFS_HOLES || (tally->flags & OFS_NEW_HINTS && file->holes)))
         tally->error = ofs_flush_all(file, OFS_OK, false);
     ofs_voice_complaints(file, &complaints);
@@ -142,7 +147,8 @@ ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info)
 
     ofs_lock(file);
     if (code == MPI_SUCCESS)
-        code = PMPI_Info_set(info, "romio_visibility_immediate", file->grouped ? "false" : "true");
+        code = PMPI_Info_set(info, "romio_visibility_immediate",
+                             ofs_is_visible_at_once(file) ? "true" : "false");
     for (int hint = 0; hint < OFS_HINT_COUNT && code == MPI_SUCCESS; hint++) {
         const char *value = ofs_hint_value(&file->hints, hint, number);
         if (*value && strlen(value) < MPI_MAX_INFO_VAL)
@@ -156,32 +162,28 @@ unsigned ofs_info_version(const struct ofs_file *file)
     return file->hints_version;
 }
 
-uint64_t ofs_probe_locks(struct ofs_file *file)
-{
-    if (file->locks_probed || !ofs_writable(file) || file->grouped || file->store.fd < 0)
-        return file->locks_broken ? OFS_NO_LOCKS : 0;
-    file->locks_probed = true;
-    file->locks_broken = !ofs_store_can_lock(&file->store);
-    return file->locks_broken ? OFS_NO_LOCKS : 0;
-}
-
 struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction)
 {
     const int64_t *values = file->hints.values;
     int64_t sieve = values[OFS_DS_READ + direction];
+    bool writing = direction == OFS_WRITE;
     bool allowed = sieve != OFS_DISABLE;
 
     /* Read-modify-write is safe only while every writer through this handle locks. */
-    if (direction == OFS_WRITE)
-        allowed = allowed && file->holes && !file->locks_broken && !file->grouped;
+    if (writing)
+        allowed = allowed && file->holes && !file->grouped &&
+                  (file->locks == OFS_LOCKS_GLOBAL ||
+                   (file->locks == OFS_LOCKS_ON_HOST && ofs_is_alone_on_one_host(file)));
     return (struct ofs_policy){
         .buffer_bytes = ofs_min(values[OFS_IND_RD_BUFFER_SIZE + direction], 256 * OFS_MIB),
         .gap_bytes = allowed * (sieve == OFS_ENABLE ? OFS_LIMIT : file->call_bytes),
-        .lock = direction == OFS_WRITE && allowed,
+        .lock = writing && (allowed || file->second_writer),
+        .lock_all = writing && file->second_writer,
+        .beside_others = writing && file->store.filesystem->caching != OFS_LOCAL,
         .atomic = file->atomic && ofs_writable(file),
         .view_read = !file->view_read_refused &&
                      (values[OFS_VIEW_READ] == OFS_ENABLE ||
-                      (values[OFS_VIEW_READ] == OFS_AUTOMATIC && file->on_oceanfs)),
+                      (values[OFS_VIEW_READ] == OFS_AUTOMATIC && file->store.filesystem->oceanfs)),
         .stalls = file->stalls,
     };
 }

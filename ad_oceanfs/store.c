@@ -2,49 +2,80 @@
 #define _GNU_SOURCE
 #endif
 #include "store.h"
-#include "lease.h"
+#include "client.h"
+#include "flusher.h"
+#include "path.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 _Static_assert(sizeof(off_t) == 8, "file offsets must have 64 bits");
 
-static ofs_error outcome(long result, enum ofs_cause cause)
+struct ofs_store ofs_store(int flags, struct ofs_stats *stats)
 {
-    return result < 0 ? ofs_fail_errno(cause, errno) : OFS_OK;
+    return (struct ofs_store){.fd = -1, .pin = -1, .flags = flags, .stats = stats};
 }
 
-struct ofs_store ofs_store(const char *path, int flags, struct ofs_stats *stats)
+static int open_with(int directory, const char *name, int flags)
 {
-    return (struct ofs_store){.path = path, .flags = flags, .fd = -1, .stats = stats};
-}
-
-char *ofs_absolute_path(const char *name)
-{
-    char *directory = *name == '/' ? NULL : getcwd(NULL, 0);
-    char *path;
-
-    if (asprintf(&path, "%s%s%s", directory ? directory : "", directory ? "/" : "", name) < 0)
-        path = NULL;
-    free(directory);
-    return path;
-}
-
-static int open_with(const char *path, int flags)
-{
-    int fd = (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666));
+    /* Tracing tools know a file by its open(2). */
+    int fd = (int)TEMP_FAILURE_RETRY(directory == AT_FDCWD
+                                         ? open(name, flags | O_CLOEXEC, 0666)
+                                         : openat(directory, name, flags | O_CLOEXEC, 0666));
 
     /* A network file system may say this when two hosts create the file at once. */
     if (fd < 0 && errno == EEXIST && (flags & (O_CREAT | O_EXCL)) == O_CREAT)
-        return open_with(path, flags & ~O_CREAT);
+        return open_with(directory, name, flags & ~O_CREAT);
     return fd;
+}
+
+/* Direct I/O writes exactly the bytes given, so two hosts can share a page. A reader needs it only
+ * where nothing else keeps its cache fresh. */
+static void bypass_cache(struct ofs_store *store)
+{
+    const struct ofs_filesystem *filesystem = store->filesystem;
+    bool writable = (store->flags & O_ACCMODE) != O_RDONLY;
+
+    store->direct = filesystem && filesystem->widens &&
+                    (writable || filesystem->caching == OFS_BYPASSED) && store->fd >= 0 &&
+                    fcntl(store->fd, F_SETFL, O_DIRECT) == 0;
+}
+
+static ofs_error open_descriptor(struct ofs_store *store, int directory, const char *name)
+{
+    /* Read-modify-write needs to read even a write-only file, if its permissions allow. */
+    bool write_only = (store->flags & O_ACCMODE) == O_WRONLY;
+
+    store->fd =
+        open_with(directory, name, write_only ? store->flags ^ O_WRONLY ^ O_RDWR : store->flags);
+    store->readable = store->fd >= 0;
+    if (store->fd < 0 && write_only && errno == EACCES)
+        store->fd = open_with(directory, name, store->flags);
+    if (store->fd < 0)
+        return ofs_fail_errno(OFS_E_OPEN, errno);
+    store->flags &= ~(O_CREAT | O_EXCL);
+    bypass_cache(store);
+    if (store->group)
+        store->group_error = ofs_client_join_group(store->fd, store->group);
+    return OFS_OK;
+}
+
+ofs_error ofs_store_open_name(struct ofs_store *store, int directory, const char *name,
+                              bool deferred)
+{
+    if (!deferred)
+        return open_descriptor(store, directory, name);
+    store->pin = open_with(directory, name, O_PATH);
+    return ofs_outcome(store->pin, OFS_E_OPEN);
+}
+
+void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesystem *filesystem)
+{
+    store->filesystem = filesystem;
+    bypass_cache(store);
 }
 
 ofs_error ofs_store_open(struct ofs_store *store)
@@ -52,132 +83,72 @@ ofs_error ofs_store_open(struct ofs_store *store)
     if (store->fd >= 0)
         return OFS_OK;
 
-    /* Read-modify-write needs to read even a write-only file, if its permissions allow. */
-    bool write_only = (store->flags & O_ACCMODE) == O_WRONLY;
-    store->fd =
-        open_with(store->path, write_only ? store->flags ^ O_WRONLY ^ O_RDWR : store->flags);
-    store->readable = store->fd >= 0;
-    if (store->fd < 0 && write_only && errno == EACCES)
-        store->fd = open_with(store->path, store->flags);
-    if (store->fd < 0)
-        return ofs_fail_errno(OFS_E_OPEN, errno);
-    store->flags &= ~(O_CREAT | O_EXCL);
-    if (store->group)
-        store->group_error = ofs_store_join_group(store);
+    ofs_error error = open_descriptor(store, AT_FDCWD, ofs_link_to(store->pin).path);
+    if (error)
+        return error;
+    close(store->pin);
+    store->pin = -1;
+    if (store->announced)
+        (void)ofs_store_announce(store); /* nobody else has its byte, so little can go wrong */
     return OFS_OK;
+}
+
+int ofs_store_pin(const struct ofs_store *store)
+{
+    return open_with(AT_FDCWD, ofs_link_to(store->fd).path, O_PATH);
+}
+
+/* The descriptor is gone even after EINTR, so there is nothing to retry. */
+static ofs_error close_descriptor(int fd, enum ofs_cause cause)
+{
+    return close(fd) < 0 && errno != EINTR ? ofs_fail_errno(cause, errno) : OFS_OK;
 }
 
 ofs_error ofs_store_close(struct ofs_store *store)
 {
-    ofs_error error = ofs_lease_end(store);
-    int fd = store->fd;
+    ofs_error error = ofs_flusher_end(store->flusher, &store->stats->counts[OFS_N_FSYNCS]);
 
-    store->fd = -1;
-    /* The descriptor is gone even after EINTR, so there is nothing to retry. */
-    if (fd >= 0 && close(fd) < 0 && errno != EINTR)
-        return outcome(-1, OFS_E_CLOSE);
+    if (store->fd >= 0)
+        error = ofs_first_error(close_descriptor(store->fd, OFS_E_CLOSE), error);
+    if (store->pin >= 0)
+        close(store->pin);
+    store->fd = store->pin = -1;
+    store->flusher = NULL;
+    store->unflushed = store->guarded = store->only_writer = false;
     return error;
 }
 
-ofs_error ofs_store_delete(const char *path)
+ofs_error ofs_store_suspend(struct ofs_store *store)
 {
-    return outcome(TEMP_FAILURE_RETRY(unlink(path)), OFS_E_DELETE);
-}
-
-static void count_call(struct ofs_store *store, int writing, int64_t offset, int64_t bytes)
-{
-    struct ofs_stats *stats = store->stats;
-    int64_t block = store->block_bytes;
-
-    stats->counts[OFS_N_PREADS + writing]++;
-    stats->counts[OFS_N_PREAD_BYTES + writing] += bytes;
-    if (stats->timing && block && bytes >= block && offset % block == 0 && bytes % block == 0)
-        stats->counts[OFS_N_ALIGNED_PREADS + writing]++;
-}
-
-/* Deciding whether to update the access time is a tenth of a small read from a local file. So after
- * the first 256 reads, only one in 256 does. This is refused to all but the file's owner, which
- * changes nothing. */
-static void pace_access_times(const struct ofs_store *store)
-{
-    int64_t reads = store->stats->counts[OFS_N_PREADS];
-
-    if (store->is_local && reads >= 256 && (reads & 255) <= 1)
-        (void)fcntl(store->fd, F_SETFL, reads & 1 ? O_NOATIME : 0);
-}
-
-ofs_error ofs_store_read(struct ofs_store *store, struct ofs_range range, char *to, int64_t *got)
-{
-    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_READ);
-    ofs_error error = ofs_store_open(store);
-
-    *got = 0;
-    for (int64_t at = range.first; !error && at < range.end; at = range.first + *got) {
-        ssize_t n = TEMP_FAILURE_RETRY(pread(store->fd, to + *got, (size_t)(range.end - at), at));
-        error = outcome(n, OFS_E_READ);
-        if (n <= 0)
-            break;
-        count_call(store, 0, at, n);
-        pace_access_times(store);
-        *got += n;
-    }
-    ofs_enter(store->stats, outer);
-    return error;
-}
-
-ofs_error ofs_store_write(struct ofs_store *store, struct ofs_range range, const char *from)
-{
-    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_WRITE);
-    ofs_error error = ofs_store_open(store);
-
-    store->dirty |= !error;
-    for (int64_t at = range.first; !error && at < range.end;) {
-        ssize_t n = TEMP_FAILURE_RETRY(pwrite(store->fd, from, (size_t)(range.end - at), at));
-        if (n <= 0) {
-            error = ofs_fail_errno(OFS_E_WRITE, n < 0 ? errno : EIO);
-            break;
-        }
-        count_call(store, 1, at, n);
-        from += n;
-        at += n;
-    }
-    ofs_enter(store->stats, outer);
-    return error;
-}
-
-ofs_error ofs_store_read_old(struct ofs_store *store, struct ofs_range range, char *to)
-{
-    int64_t got;
-    ofs_error error = ofs_store_read(store, range, to, &got);
-
-    /* Such a client may not know yet that another host made the file longer. Writing the last byte
-     * makes it ask. */
-    if (!error && store->writes_behind && range.first + got < range.end) {
-        error = ofs_store_write(store, (struct ofs_range){range.end - 1, range.end}, "");
-        ofs_store_forget(store, range);
-        error = ofs_first_error(error, ofs_store_read(store, range, to, &got));
-    }
-    memset(to + got, 0, (size_t)(range.end - range.first - got));
-    store->stats->counts[OFS_N_MERGES]++;
-    return error;
-}
-
-ofs_error ofs_flush(int fd)
-{
-    return outcome(TEMP_FAILURE_RETRY(fsync(fd)), OFS_E_SYNC);
-}
-
-ofs_error ofs_store_sync(struct ofs_store *store)
-{
-    if (!store->dirty)
+    if (store->fd < 0)
         return OFS_OK;
 
-    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_SYNC);
-    ofs_error error = ofs_flush(store->fd);
-    store->dirty = error != OFS_OK;
-    store->stats->counts[OFS_N_FSYNCS]++;
-    ofs_enter(store->stats, outer);
+    int pin = ofs_store_pin(store);
+    ofs_error error = ofs_outcome(pin, OFS_E_OPEN);
+    error = ofs_first_error(error, ofs_store_close(store));
+    store->pin = pin;
     return error;
+}
+
+ofs_error ofs_store_facts(const struct ofs_store *store, struct ofs_file_facts *facts)
+{
+    struct stat status;
+
+    if (TEMP_FAILURE_RETRY(fstat(store->fd >= 0 ? store->fd : store->pin, &status)) < 0)
+        return ofs_fail_errno(OFS_E_STAT, errno);
+    *facts =
+        (struct ofs_file_facts){status.st_size, status.st_blksize, status.st_dev, status.st_ino};
+    return S_ISDIR(status.st_mode) ? ofs_fail_errno(OFS_E_OPEN, EISDIR) : OFS_OK;
+}
+
+ofs_error ofs_store_type(const struct ofs_store *store, int64_t *statfs_type)
+{
+    struct statfs status;
+
+    if (TEMP_FAILURE_RETRY(fstatfs(store->fd, &status)) < 0)
+        return ofs_fail_errno(OFS_E_STAT, errno);
+    *statfs_type = status.f_type;
+    return OFS_OK;
 }
 
 /* Has the kernel ask the server for the size. What fails here fails again, and shows, on use. */
@@ -188,74 +159,123 @@ static void refresh_size(const struct ofs_store *store)
     (void)statx(store->fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status);
 }
 
-ofs_error ofs_store_stat(struct ofs_store *store, struct ofs_file_facts *facts)
+ofs_error ofs_store_size(struct ofs_store *store, int64_t *bytes)
 {
-    struct stat status;
+    struct ofs_file_facts facts = {0};
     ofs_error error = ofs_store_open(store);
 
-    if (error)
-        return error;
-    if (store->writes_behind)
+    if (!error && (store->weak || ofs_caches_metadata(store->filesystem)))
         refresh_size(store);
-    if (TEMP_FAILURE_RETRY(fstat(store->fd, &status)) < 0)
-        return outcome(-1, OFS_E_STAT);
-    *facts = (struct ofs_file_facts){status.st_size, status.st_blksize};
-    return S_ISDIR(status.st_mode) ? ofs_fail_errno(OFS_E_OPEN, EISDIR) : OFS_OK;
-}
-
-ofs_error ofs_store_type(struct ofs_store *store, int64_t *statfs_type)
-{
-    struct statfs status;
-
-    if (TEMP_FAILURE_RETRY(fstatfs(store->fd, &status)) < 0)
-        return outcome(-1, OFS_E_STAT);
-    *statfs_type = status.f_type;
-    return OFS_OK;
-}
-
-ofs_error ofs_path_type(const char *path, int64_t *statfs_type)
-{
-    struct statfs status;
-    int result = statfs(path, &status);
-
-    if (result < 0 && errno == ENOENT) {
-        char *copy = strdup(path);
-        result = copy ? statfs(dirname(copy), &status) : -1;
-        free(copy);
-    }
-    *statfs_type = result < 0 ? 0 : status.f_type;
-    return outcome(result, OFS_E_OPEN);
+    if (!error)
+        error = ofs_store_facts(store, &facts);
+    *bytes = facts.bytes;
+    return error;
 }
 
 ofs_error ofs_store_resize(struct ofs_store *store, int64_t bytes)
 {
     ofs_error error = ofs_store_open(store);
 
-    store->dirty |= !error;
-    return error ? error : outcome(TEMP_FAILURE_RETRY(ftruncate(store->fd, bytes)), OFS_E_RESIZE);
+    if (error)
+        return error;
+    store->unsynced = store->unflushed = true;
+    return ofs_outcome(TEMP_FAILURE_RETRY(ftruncate(store->fd, bytes)), OFS_E_RESIZE);
 }
 
+/* Where space cannot be reserved, posix_fallocate would write to every block, which is slow and can
+ * undo another handle's write. The file is only made longer there. */
 ofs_error ofs_store_preallocate(struct ofs_store *store, int64_t bytes)
 {
     ofs_error error = ofs_store_open(store);
-    int number;
+    int64_t present;
 
     if (error || bytes == 0)
         return error;
-    store->dirty = true;
-    while ((number = posix_fallocate(store->fd, 0, bytes)) == EINTR)
-        ;
-    return number ? ofs_fail_errno(OFS_E_PREALLOCATE, number) : OFS_OK;
+    store->unsynced = store->unflushed = true;
+    error = ofs_outcome(TEMP_FAILURE_RETRY(fallocate(store->fd, 0, 0, bytes)), OFS_E_PREALLOCATE);
+    if (ofs_error_errno(error) != EOPNOTSUPP)
+        return error;
+    error = ofs_store_size(store, &present);
+    return error || present >= bytes ? error : ofs_store_resize(store, bytes);
 }
 
-static long set_lock(int fd, int command, int type, struct ofs_range range)
+static ofs_error settle_deferred_flush(struct ofs_store *store)
 {
-    struct flock lock = {.l_type = (short)type,
-                         .l_whence = SEEK_SET,
-                         .l_start = range.first,
-                         .l_len = range.end - range.first};
+    return store->flusher ? ofs_flusher_settle(store->flusher, &store->stats->counts[OFS_N_FSYNCS])
+                          : OFS_OK;
+}
 
-    return TEMP_FAILURE_RETRY(fcntl(fd, command, &lock));
+ofs_error ofs_store_sync(struct ofs_store *store)
+{
+    if (!store->unsynced)
+        return settle_deferred_flush(store);
+
+    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_SYNC);
+    ofs_error error = ofs_store_open(store);
+    if (!error)
+        error = ofs_outcome(TEMP_FAILURE_RETRY(fsync(store->fd)), OFS_E_SYNC);
+    store->unsynced = store->unflushed = error != OFS_OK;
+    store->stats->counts[OFS_N_FSYNCS]++;
+    ofs_enter(store->stats, outer);
+    return ofs_first_error(error, settle_deferred_flush(store));
+}
+
+static ofs_error close_a_copy(const struct ofs_store *store)
+{
+    int copy = fcntl(store->fd, F_DUPFD_CLOEXEC, 0);
+
+    return copy < 0 ? ofs_fail_errno(OFS_E_SYNC, errno) : close_descriptor(copy, OFS_E_SYNC);
+}
+
+ofs_error ofs_store_flush(struct ofs_store *store)
+{
+    if (!store->unflushed)
+        return settle_deferred_flush(store);
+    if (!store->filesystem->flush_by_close)
+        return ofs_store_sync(store);
+
+    ofs_error error = close_a_copy(store);
+    store->unflushed = error != OFS_OK;
+    return ofs_first_error(error, settle_deferred_flush(store));
+}
+
+ofs_error ofs_store_defer_flush(struct ofs_store *store)
+{
+    if (!store->unflushed)
+        return OFS_OK;
+    /* Such a flush costs less than the lock would. */
+    if (!store->flusher && !store->filesystem->flush_by_close)
+        store->flusher =
+            ofs_flusher_start(store->fd, ofs_signal(OFS_SIGNAL_UNFLUSHED, store->handle));
+    return store->flusher && ofs_flusher_defer(store->flusher) ? OFS_OK : ofs_store_flush(store);
+}
+
+ofs_error ofs_store_await_flushes(struct ofs_store *store, bool all_handles)
+{
+    struct ofs_range signals = all_handles ? ofs_all_signals(OFS_SIGNAL_UNFLUSHED)
+                                           : ofs_signal(OFS_SIGNAL_UNFLUSHED, store->handle);
+    ofs_error error = ofs_store_flush(store);
+
+    if (error || (error = ofs_store_lock(store, signals, true)))
+        return error;
+    return ofs_store_unlock(store, signals);
+}
+
+void ofs_store_drop_cache(struct ofs_store *store, struct ofs_range range)
+{
+    /* The kernel drops whole folios only. */
+    const int64_t folio = 2 * OFS_MIB;
+    int64_t first = range.first & -folio;
+
+    if (store->fd < 0)
+        return;
+    /* That client's buffer is not the kernel's. If this fails, so does the next flush. */
+    if (store->filesystem->flush_by_close)
+        (void)close_a_copy(store);
+    refresh_size(store);
+    /* Advice has no failure that we could act on. */
+    (void)posix_fadvise(store->fd, first, ((range.end + folio - 1) & -folio) - first,
+                        POSIX_FADV_DONTNEED);
 }
 
 ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool exclusive)
@@ -264,10 +284,7 @@ ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool e
     ofs_error error = ofs_store_open(store);
 
     if (!error)
-        error = outcome(set_lock(store->fd, F_OFD_SETLKW, exclusive ? F_WRLCK : F_RDLCK, range),
-                        OFS_E_LOCK);
-    if (!error && store->writes_behind)
-        ofs_store_forget(store, range);
+        error = ofs_lock_wait(store->fd, range, exclusive);
     store->stats->counts[OFS_N_LOCKS]++;
     ofs_enter(store->stats, outer);
     return error;
@@ -275,48 +292,38 @@ ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool e
 
 ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range)
 {
-    ofs_error error = store->writes_behind ? ofs_store_sync(store) : OFS_OK;
-    ofs_error stuck = outcome(set_lock(store->fd, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK);
+    ofs_error error = store->weak ? ofs_store_flush(store) : OFS_OK;
+    ofs_error stuck = store->fd >= 0 ? ofs_lock_release(store->fd, range) : OFS_OK;
 
     /* A lock left behind would stop other ranks for good, and closing drops it too. */
     if (stuck) {
-        error = ofs_first_error(error, ofs_store_sync(store));
-        error = ofs_first_error(error, ofs_store_close(store));
-        store->dirty = false;
+        error = ofs_first_error(error, ofs_store_suspend(store));
+        (void)ofs_store_open(store); /* or at the next use */
     }
     return ofs_first_error(error, stuck);
 }
 
-bool ofs_try_lock(int fd, struct ofs_range range, bool exclusive)
+enum ofs_attempt ofs_store_announce(struct ofs_store *store)
 {
-    return set_lock(fd, F_OFD_SETLK, exclusive ? F_WRLCK : F_RDLCK, range) == 0;
+    enum ofs_attempt attempt =
+        ofs_lock_try(store->fd, ofs_signal(OFS_SIGNAL_WRITER, store->handle), true);
+
+    store->announced = attempt == OFS_GRANTED;
+    return attempt;
 }
 
-bool ofs_try_unlock(int fd, struct ofs_range range)
+static bool keep_out(const struct ofs_store *store, struct ofs_range signals)
 {
-    return set_lock(fd, F_OFD_SETLK, F_UNLCK, range) == 0;
+    return signals.first == signals.end || ofs_lock_try(store->fd, signals, false) == OFS_GRANTED;
 }
 
-bool ofs_store_can_lock(struct ofs_store *store)
+bool ofs_store_is_only_writer(struct ofs_store *store)
 {
-    const struct ofs_range unused = {OFS_LIMIT, OFS_LIMIT + 1};
+    struct ofs_range all = ofs_all_signals(OFS_SIGNAL_WRITER);
+    struct ofs_range own = ofs_signal(OFS_SIGNAL_WRITER, store->handle);
 
-    if (!ofs_try_lock(store->fd, unused, true))
-        return errno == EAGAIN || errno == EACCES;
-    /* Nobody waits for this byte, so it may stay locked. */
-    return ofs_try_unlock(store->fd, unused);
-}
-
-void ofs_store_forget(struct ofs_store *store, struct ofs_range range)
-{
-    /* The kernel drops whole folios only. */
-    const int64_t folio = 2 * OFS_MIB;
-    int64_t first = range.first & -folio;
-
-    if (store->fd < 0)
-        return;
-    refresh_size(store);
-    /* Advice has no failure that we could act on. */
-    (void)posix_fadvise(store->fd, first, ((range.end + folio - 1) & -folio) - first,
-                        POSIX_FADV_DONTNEED);
+    if (!store->only_writer && store->fd >= 0)
+        store->only_writer = keep_out(store, (struct ofs_range){all.first, own.first}) &&
+                             keep_out(store, (struct ofs_range){own.end, all.end});
+    return store->only_writer;
 }

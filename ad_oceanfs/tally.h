@@ -16,13 +16,18 @@ enum ofs_flag {
     OFS_NEW_HINTS = 1 << 6,
     OFS_OTHER_HINTS = 1 << 7, /* than rank 0's */
     OFS_POINTER_FILE = 1 << 8,
-    OFS_JUST_FLUSHED = 1 << 9, /* see coherence.h */
-    OFS_WROTE_UNLOCKED = 1 << 10,
+    OFS_NO_POINTER_FILE = 1 << 9, /* can be made */
+    OFS_HOST_LOCKS = 1 << 10,
+    OFS_UNFLUSHED = 1 << 11, /* this and the rest: see coherence.h */
+    OFS_MEETS_OWN_WRITE = 1 << 12,
+    OFS_REACHES_OVERLAP = 1 << 13, /* a node reaches to or past the next node's first byte */
+    OFS_HAS_WAITED = 1 << 14,
 };
 
 struct ofs_tally {
     ofs_error error, warning; /* greatest */
     struct ofs_range range;   /* least first, greatest end */
+    struct ofs_range reach;   /* the same, with unflushed writes */
     int64_t block_end;        /* greatest */
     int64_t bytes, pieces;    /* sums, which stop at OFS_LIMIT */
     uint64_t grain, flags;    /* ORed */
@@ -32,7 +37,8 @@ struct ofs_tally {
 /* Adding it changes nothing. */
 #define OFS_BLANK_TALLY                                                                            \
     {                                                                                              \
-        .range = {INT64_MAX, INT64_MIN}, .next_round = INT64_MAX, .eof = OFS_LIMIT                 \
+        .range = {INT64_MAX, INT64_MIN}, .reach = {INT64_MAX, INT64_MIN}, .next_round = INT64_MAX, \
+        .eof = OFS_LIMIT                                                                           \
     }
 
 static inline struct ofs_tally ofs_tally(ofs_error error)
@@ -49,6 +55,8 @@ static inline void ofs_tally_add(struct ofs_tally *sum, const struct ofs_tally *
     sum->warning = ofs_max(sum->warning, other->warning);
     sum->range.first = ofs_min(sum->range.first, other->range.first);
     sum->range.end = ofs_max(sum->range.end, other->range.end);
+    sum->reach.first = ofs_min(sum->reach.first, other->reach.first);
+    sum->reach.end = ofs_max(sum->reach.end, other->reach.end);
     sum->block_end = ofs_max(sum->block_end, other->block_end);
     sum->bytes += ofs_min(other->bytes, OFS_LIMIT - sum->bytes);
     sum->pieces += ofs_min(other->pieces, OFS_LIMIT - sum->pieces);
@@ -64,6 +72,8 @@ static inline struct ofs_tally ofs_tally_join(struct ofs_tally earlier,
 {
     if (earlier.block_end > later->range.first)
         earlier.flags |= OFS_SHARED_BLOCK;
+    if (earlier.reach.end > later->reach.first)
+        earlier.flags |= OFS_REACHES_OVERLAP;
     ofs_tally_add(&earlier, later);
     return earlier;
 }

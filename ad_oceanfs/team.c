@@ -92,7 +92,7 @@ static int64_t lay_out_segment(struct ofs_team *team)
     if (team->node.count > 1)
         team->box_bytes =
             ofs_round_up(ofs_min(2 * window, window + 2 * OFS_MIB) + 256 * OFS_KIB, PAGE_BYTES);
-    team->slots_at = ofs_round_up(ballots, PAGE_BYTES);
+    team->slots_at = ofs_round_up(ballots + (int64_t)sizeof(struct ofs_node_count), PAGE_BYTES);
     team->outboxes_at = team->slots_at + 2 * team->slot_bytes * team->node.aggregators;
     team->lanes_at = team->outboxes_at + team->box_bytes * team->node_size;
     return team->lanes_at + OFS_LANES * team->box_bytes * team->node.aggregators;
@@ -188,6 +188,9 @@ static void form(struct forming *forming, const char *config_list)
         return;
     check(forming, PMPI_Comm_rank(forming->node, &team->node_rank));
     check(forming, PMPI_Comm_size(forming->node, &team->node_size));
+    team->spans_hosts = team->node_size < team->size;
+    team->host = team->rank;
+    check(forming, PMPI_Bcast(&team->host, 1, MPI_INT, 0, forming->node));
     forming->quota = team->node_size;
     if (*config_list)
         apply_config_list(forming, config_list);

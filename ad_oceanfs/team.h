@@ -36,6 +36,17 @@ struct ofs_outbox {
     _Alignas(128) char parcels[];
 };
 
+/* The shared file pointer, and its place in the memory of a job on one node. */
+struct ofs_count {
+    uint64_t epoch;
+    int64_t position;
+};
+
+struct ofs_node_count {
+    _Alignas(128) atomic_bool busy;
+    struct ofs_count count;
+};
+
 /* The same on all ranks of a node. */
 struct ofs_node_facts {
     int index, count; /* of this node; of nodes */
@@ -48,6 +59,8 @@ struct ofs_team {
     int rank, size;
     int node_rank, node_size;
     struct ofs_node_facts node;
+    int host; /* the first rank on this rank's host */
+    bool spans_hosts;
     bool by_messages;  /* shared memory failed, so each rank is a node */
     bool list_ignored; /* cb_config_list matched no host */
     uint64_t votes;
@@ -87,6 +100,11 @@ static inline bool ofs_is_aggregator(const struct ofs_team *team)
 static inline struct ofs_ballot *ofs_team_ballot(const struct ofs_team *team, int seat)
 {
     return (struct ofs_ballot *)(void *)team->segment.base + 2 * (size_t)seat + (team->votes & 1);
+}
+
+static inline struct ofs_node_count *ofs_team_count(const struct ofs_team *team)
+{
+    return (struct ofs_node_count *)(void *)(team->segment.base + team->slots_at) - 1;
 }
 
 /* One of the two windows of an aggregator of this node. Its coverage follows it. */

@@ -3,7 +3,7 @@
 #include "contents.h"
 #include "datatype.h"
 #include "external32.h"
-#include "file.h"
+#include "trial.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -20,7 +20,7 @@ void ofs_view_free(struct ofs_view *view)
     ofs_type_drop(&view->filetype);
 }
 
-static bool is_empty(const struct ofs_view *view)
+static bool selects_nothing(const struct ofs_view *view)
 {
     return view->etype_bytes == 0 || (view->layout && !view->layout->root.node);
 }
@@ -33,7 +33,7 @@ ofs_error ofs_view_select(const struct ofs_view *view, int64_t position, int64_t
     if (!ofs_scale(position, view->etype_bytes, 0, &stream.first) ||
         !ofs_scale(1, stream.first, bytes, &stream.end))
         return ofs_fail(OFS_E_TOO_FAR);
-    if (is_empty(view)) {
+    if (selects_nothing(view)) {
         ofs_pattern_flat(pattern, 0, 0);
         return OFS_OK;
     }
@@ -53,7 +53,7 @@ ofs_error ofs_view_offset(const struct ofs_view *view, int64_t position, int64_t
     struct ofs_pattern pattern;
     ofs_error error = ofs_view_select(view, position, 1, &pattern);
 
-    *offset = error || is_empty(view) ? view->displacement : ofs_pattern_offset(&pattern, 0);
+    *offset = error || selects_nothing(view) ? view->displacement : ofs_pattern_offset(&pattern, 0);
     return error;
 }
 
@@ -62,7 +62,7 @@ int64_t ofs_view_position(const struct ofs_view *view, int64_t offset)
     const struct ofs_layout *layout = view->layout;
     int64_t bytes = offset - view->origin;
 
-    if (is_empty(view) || bytes <= 0)
+    if (selects_nothing(view) || bytes <= 0)
         return 0;
     if (layout) {
         const struct ofs_node *tile = layout->root.node;
@@ -179,7 +179,7 @@ ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
     if (!tally.error)
         tally.error = build(file, call, &view);
     ofs_enter(&file->stats, outer);
-    tally.flags = ofs_probe_locks(file) | (view.layout && !is_empty(&view) ? OFS_HOLES : 0);
+    tally.flags = view.layout && !selects_nothing(&view) ? OFS_HOLES : 0;
 
     if (ofs_vote_with_info(file, &tally, call->info)) {
         ofs_view_free(&view);
@@ -188,7 +188,8 @@ ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
     ofs_view_free(&file->view);
     file->view = view;
     file->holes = tally.flags & OFS_HOLES;
-    file->locks_broken = tally.flags & OFS_NO_LOCKS;
+    if (file->holes && !file->grouped)
+        ofs_try_locks(file);
     file->pointer = 0;
     ofs_shared_reset(file, 0);
     file->stats.counts[OFS_N_VIEWS]++;

@@ -24,7 +24,7 @@ static ofs_error write_pieces(const struct ofs_window *window, struct ofs_store 
 
     for (struct ofs_range piece = {0, span.first}; !error && piece.end < span.end;) {
         piece = covered_from(window, piece.end);
-        error = ofs_store_write(store, piece, image_at(window, piece.first));
+        error = ofs_io_write(store, piece, image_at(window, piece.first));
     }
     return error;
 }
@@ -32,7 +32,7 @@ static ofs_error write_pieces(const struct ofs_window *window, struct ofs_store 
 static ofs_error write_merged(const struct ofs_window *window, struct ofs_store *store,
                               struct ofs_range span, char *old)
 {
-    ofs_error error = ofs_store_read_old(store, span, old);
+    ofs_error error = ofs_io_read_old(store, span, old);
 
     if (error)
         return error;
@@ -41,7 +41,7 @@ static ofs_error write_merged(const struct ofs_window *window, struct ofs_store 
         memcpy(old + (piece.first - span.first), image_at(window, piece.first),
                (size_t)(piece.end - piece.first));
     }
-    return ofs_store_write(store, span, old);
+    return ofs_io_write(store, span, old);
 }
 
 ofs_error ofs_window_write(const struct ofs_window *window, struct ofs_store *store,
@@ -60,18 +60,19 @@ ofs_error ofs_window_write(const struct ofs_window *window, struct ofs_store *st
 
     int64_t bytes = span.end - span.first;
     bool full = pieces == 1 && bytes == window->range.end - window->range.first;
-    bool lock = policy->lock && !(full && exclusive);
+    bool lock = policy->lock_all || (policy->lock && !(full && exclusive));
     ofs_error error = lock ? ofs_store_lock(store, span, true) : ofs_store_open(store);
     if (error)
         return error;
 
-    char *old = ofs_worth_sieving(policy, bytes, pieces) && store->readable
+    char *old = ofs_may_sieve(store, policy, bytes, pieces)
                     ? ofs_scratch_get(scratch, span.first, bytes)
                     : NULL;
     if (pieces == 1)
-        error = ofs_store_write(store, span, image_at(window, span.first));
+        error = ofs_io_write(store, span, image_at(window, span.first));
     else
         error = old ? write_merged(window, store, span, old) : write_pieces(window, store, span);
+    error = ofs_first_error(error, ofs_io_end_writes(store));
     return lock ? ofs_first_error(error, ofs_store_unlock(store, span)) : error;
 }
 
@@ -90,7 +91,7 @@ ofs_error ofs_window_read(const struct ofs_window *window, struct ofs_store *sto
 
     if (range.first >= *eof)
         return OFS_OK;
-    ofs_error error = ofs_store_read(store, range, image_at(window, range.first), &got);
+    ofs_error error = ofs_io_read(store, range, image_at(window, range.first), &got);
     if (range.first + got < range.end)
         *eof = ofs_min(*eof, range.first + got);
     return error;

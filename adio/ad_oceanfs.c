@@ -1,6 +1,6 @@
 /* The operations table, and the entries that only pass a call on. */
 #include "ad_oceanfs.h"
-#include "mount.h"
+#include "filesystem.h"
 
 int ADIOI_OCEANFS_Is_mount(int64_t statfs_type)
 {
@@ -88,25 +88,15 @@ DATA_ENTRY(IwriteStrided, start, OFS_WRITE, false, const void *, ADIO_Request *)
 DATA_ENTRY(IreadStridedColl, start, OFS_READ, true, void *, ADIO_Request *)
 DATA_ENTRY(IwriteStridedColl, start, OFS_WRITE, true, const void *, ADIO_Request *)
 
-/* MPI_File_get_size comes here without ROMIO's mutex, and preallocation does not come at all. */
+/* MPI_File_get_size comes here without ROMIO's mutex, and hooks take the other requests. */
 static void ADIOI_OCEANFS_Fcntl(ADIO_File fd, int flag, ADIO_Fcntl_t *fcntl_struct, int *error_code)
 {
-    if (flag == ADIO_FCNTL_SET_ATOMICITY) {
-        *error_code = ADIOI_OCEANFS_Rejoin_romio(
-            fd, ofs_set_atomicity(ADIOI_OCEANFS_Leave_romio(fd), fcntl_struct->atomicity, true));
-        if (*error_code == MPI_SUCCESS)
-            fd->atomicity = fcntl_struct->atomicity;
-        return;
-    }
     MPI_Offset bytes = 0;
     ofs_error error = ofs_get_size(ADIOI_OCEANFS_Engine(fd), &bytes);
+
+    (void)flag;
     fcntl_struct->fsize = bytes;
     *error_code = error ? ADIOI_OCEANFS_Error(error, fd->filename) : MPI_SUCCESS;
-}
-
-static void ADIOI_OCEANFS_Flush(ADIO_File fd, int *error_code)
-{
-    *error_code = ADIOI_OCEANFS_Rejoin_romio(fd, ofs_sync(ADIOI_OCEANFS_Leave_romio(fd)));
 }
 
 static void ADIOI_OCEANFS_Resize(ADIO_File fd, ADIO_Offset size, int *error_code)
@@ -130,7 +120,7 @@ static int ADIOI_OCEANFS_Feature(ADIO_File fd, int flag)
 }
 
 /* No call reaches the entries that are left out: ad_oceanfs_open.c says why for the contiguous ones
- * and for SetLock, and a hook takes seeks. */
+ * and for SetLock, and hooks take seeks and syncs. */
 struct ADIOI_Fns_struct ADIO_OCEANFS_operations = {
     .fsname = OFS_DRIVER_NAME,
     .ADIOI_xxx_OpenColl = ADIOI_OCEANFS_OpenColl,
@@ -145,7 +135,6 @@ struct ADIOI_Fns_struct ADIO_OCEANFS_operations = {
     .ADIOI_xxx_IreadStridedColl = ADIOI_OCEANFS_IreadStridedColl,
     .ADIOI_xxx_IwriteStridedColl = ADIOI_OCEANFS_IwriteStridedColl,
     .ADIOI_xxx_Fcntl = ADIOI_OCEANFS_Fcntl,
-    .ADIOI_xxx_Flush = ADIOI_OCEANFS_Flush,
     .ADIOI_xxx_Resize = ADIOI_OCEANFS_Resize,
     .ADIOI_xxx_Delete = ADIOI_OCEANFS_Delete,
     .ADIOI_xxx_Feature = ADIOI_OCEANFS_Feature,

@@ -104,6 +104,23 @@ int ADIOI_OCEANFS_File_preallocate(MPI_File fh, MPI_Offset size)
     return end(fh, ofs_preallocate(begin(fh), size));
 }
 
+/* ROMIO would let some ranks in and keep others out, if they passed different flags. */
+int ADIOI_OCEANFS_File_set_atomicity(MPI_File fh, int flag)
+{
+    ADIO_File fd = MPIO_File_resolve(fh);
+    ofs_error error = ofs_set_atomicity(begin(fh), flag);
+
+    if (!error)
+        fd->atomicity = flag != 0;
+    return end(fh, error ? error : ADIOI_OCEANFS_Show_info(fd));
+}
+
+/* ROMIO would refuse a read-only file, whose reader needs a sync to see other handles' writes. */
+int ADIOI_OCEANFS_File_sync(MPI_File fh)
+{
+    return end(fh, ofs_sync(begin(fh)));
+}
+
 void ADIOI_OCEANFS_Get_position(ADIO_File fd, ADIO_Offset *offset)
 {
     MPI_Offset position = 0;

@@ -38,6 +38,8 @@ int ADIOI_OCEANFS_File_get_position_shared(MPI_File fh, MPI_Offset *offset);
 int ADIOI_OCEANFS_File_seek(MPI_File fh, MPI_Offset offset, int whence);
 int ADIOI_OCEANFS_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence);
 int ADIOI_OCEANFS_File_preallocate(MPI_File fh, MPI_Offset size);
+int ADIOI_OCEANFS_File_set_atomicity(MPI_File fh, int flag);
+int ADIOI_OCEANFS_File_sync(MPI_File fh);
 
 /* Each of these stands in for a routine that the MPI layer calls, and passes other files on. */
 void ADIOI_OCEANFS_Get_position(ADIO_File fd, ADIO_Offset *offset);

@@ -64,7 +64,7 @@ CALL(set_size, (MPI_File fh, MPI_Offset size), (fh, size), ofs_set_size(own->fil
 CALL(preallocate, (MPI_File fh, MPI_Offset size), (fh, size), ofs_preallocate(own->file, size))
 CALL(sync, (MPI_File fh), (fh), ofs_sync(own->file))
 CALL(get_atomicity, (MPI_File fh, int *flag), (fh, flag), ofs_get_atomicity(own->file, flag))
-CALL(set_atomicity, (MPI_File fh, int flag), (fh, flag), ofs_set_atomicity(own->file, flag, false))
+CALL(set_atomicity, (MPI_File fh, int flag), (fh, flag), ofs_set_atomicity(own->file, flag))
 
 CALL(set_view,
      (MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep, MPI_Info info),

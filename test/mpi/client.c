@@ -55,11 +55,13 @@ static void who_joins(void)
         MPI_File fh = open_seeded(0, 4, opens[i].mode, opens[i].hints);
         expect_group(fh, opens[i].joins);
         EXPECT_TEXT(hint_of(fh, "striping_unit"), "4194304");
+        bool insists = strstr(opens[i].hints, "=enable") != NULL;
         EXPECT_CLASS(MPI_File_set_atomicity(fh, 1),
-                     opens[i].joins ? MPI_ERR_UNSUPPORTED_OPERATION : MPI_SUCCESS);
+                     insists ? MPI_ERR_UNSUPPORTED_OPERATION : MPI_SUCCESS);
         int atomic = -1;
         CHECK(MPI_File_get_atomicity(fh, &atomic));
-        EXPECT(atomic, !opens[i].joins);
+        EXPECT(atomic, !insists);
+        EXPECT(client->members, insists);
         CHECK(MPI_File_set_atomicity(fh, 0));
         close_and_check(&fh);
         EXPECT(client->members, 0);
@@ -77,28 +79,46 @@ static void group_outlives_its_hint(void)
     CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
     EXPECT(spy_count(CALL_READ), 0);
     expect_group(fh, true);
+    sync_all(fh);
     expect_file();
     close_and_check(&fh);
 }
 
-/* With no barrier and no sync, a descriptor outside the group must find every rank's last slot. */
-static void expect_published(int stride)
+/* Atomic mode leaves the group, so that a barrier is enough between a write and a read. */
+static void atomic_mode_is_coherent(void)
 {
+    const struct slots neighbours = {(rank + 1) % ranks * N, 1, N};
+    MPI_File fh = open_seeded(0, N * ranks, MPI_MODE_RDWR, "romio_no_indep_rw=true");
+    way = &ways[AT];
+    CHECK(try_view(fh, 0, int_run(1)));
+    CHECK(try_read(fh, neighbours.first, neighbours, old_value));
+    CHECK(MPI_File_set_atomicity(fh, 1));
+    EXPECT_TEXT(hint_of(fh, "romio_visibility_immediate"), "true");
+    CHECK(try_read(fh, neighbours.first, neighbours, old_value));
+    barrier();
+    CHECK(try_write(fh, rank * N, (struct slots){rank * N, 1, N}));
+    barrier();
+    CHECK(try_read(fh, neighbours.first, neighbours, new_value));
+    close_and_check(&fh);
+}
+
+/* After a sync, a descriptor outside the group must find every rank's last slot. */
+static void expect_published(MPI_File fh, int stride)
+{
+    CHECK(MPI_File_sync(fh));
     for (int r = 0; r < ranks; r++) {
         int got = 0, slot = (N - 1) * stride + r;
-        if (r != rank && !errors_are_agreed())
-            continue;
         load_bytes(INTS(slot), &got, sizeof got);
         EXPECT(got, new_value(slot));
     }
 }
 
-static void collective_write_is_flushed(void)
+static void sync_publishes(void)
 {
     MPI_File fh = open_seeded(0, 0, MPI_MODE_WRONLY, "");
     set_cyclic_view(fh, ranks);
     CHECK(try_write(fh, 0, cyclic(ranks, N)));
-    expect_published(ranks);
+    expect_published(fh, ranks);
     close_and_check(&fh);
 }
 
@@ -138,11 +158,11 @@ static void flush_fails(void)
         set_cyclic_view(fh, ranks);
         client->refusals[STANDIN_FLUSH].cause = rank == victim ? EDQUOT : 0;
         int code = try_write(fh, 0, cyclic(ranks, N));
-        bool struck = rank == victim && client->calls[STANDIN_FLUSH] > 0;
+        /* The flush may have been deferred, and its error with it. */
+        int later = MPI_File_sync(fh);
+        bool struck = over_ranks(MPI_MAX, rank == victim && client->calls[STANDIN_FLUSH] > 0);
         EXPECT(over_ranks(MPI_SUM, client->calls[STANDIN_FLUSH]) > 0, true);
-        if (errors_are_agreed())
-            struck = over_ranks(MPI_MAX, struck);
-        EXPECT_CLASS(code, struck ? MPI_ERR_QUOTA : MPI_SUCCESS);
+        EXPECT_CLASS(code ? code : later, struck ? MPI_ERR_QUOTA : MPI_SUCCESS);
         client->refusals[STANDIN_FLUSH].cause = 0;
         CHECK(try_write(fh, 0, cyclic(ranks, N)));
         close_and_check(&fh);
@@ -174,8 +194,7 @@ static void carry_on_after(enum standin_call call, bool struck, const char *hint
         MPI_File fh = open_file(MPI_MODE_WRONLY, hints);
         set_cyclic_view(fh, ranks + 1);
         CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
-        if (way->collective)
-            expect_published(ranks + 1);
+        expect_published(fh, ranks + 1);
         if (client->members)
             EXPECT(client->calls[STANDIN_READ], 0);
         if (!way->collective)
@@ -376,7 +395,8 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         CASE(who_joins, ONCE, 2),
         CASE(group_outlives_its_hint, ONCE, 2),
-        CASE(collective_write_is_flushed, EACH_COLLECTIVE, 2),
+        CASE(atomic_mode_is_coherent, ONCE, 2),
+        CASE(sync_publishes, EACH_WAY, 2),
         CASE(never_reads_to_write, EACH_WAY, 2),
         CASE(late_openers_join, ONCE, 2),
         CASE(shared_pointer_stays_outside, ONCE, 2),

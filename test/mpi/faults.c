@@ -175,9 +175,11 @@ static void unlock_fails(void)
 static void release_fails(void)
 {
     MPI_File fh = open_watched(ranks, "cb_nodes=1");
+    way = &ways[AT_ALL];
+    /* The first write is flushed at once, and the second's flush deferred. */
+    CHECK(try_write(fh, N, (struct slots){N * ranks + rank, ranks, N}));
     if (rank == 0)
         spy_fail(CALL_RELEASE, 0, 2, EIO);
-    way = &ways[AT_ALL];
     CHECK(try_write(fh, 0, cyclic(ranks, N)));
     way = &ways[AT];
     if (rank == ranks - 1)

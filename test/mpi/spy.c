@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -119,12 +120,14 @@ static size_t shortened(int fd, size_t bytes)
     return role_of(fd) == WATCHED && stutter_bytes && bytes > stutter_bytes ? stutter_bytes : bytes;
 }
 
-/* Peers reach the driver's shared memory through its owner's entry in /proc. */
+/* Peers reach the driver's shared memory through /proc, and a deferred open reaches its file so. */
 static enum role role_of_path(const char *path)
 {
     static const char memory[] = "/memfd:oceanfs";
     char target[sizeof memory] = "";
-    if (strcmp(path, watched_path) == 0)
+    char real[PATH_MAX], watched[PATH_MAX];
+    if (strcmp(path, watched_path) == 0 ||
+        (realpath(path, real) && realpath(watched_path, watched) && strcmp(real, watched) == 0))
         return WATCHED;
     if (strncmp(path, "/proc/", strlen("/proc/")) != 0 ||
         readlink(path, target, sizeof target - 1) < 0)
@@ -138,7 +141,7 @@ int open(const char *path, int flags, ...)
     va_start(rest, flags);
     mode_t mode = flags & (O_CREAT | O_TMPFILE) ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    enum role role = role_of_path(path);
+    enum role role = flags & O_PATH ? OTHER : role_of_path(path);
     if (role != OTHER && fails(role == WATCHED ? CALL_OPEN : CALL_SHM_OPEN))
         return -1;
     return with_role(NEXT(open)(path, flags, mode), role);
@@ -194,15 +197,15 @@ int ftruncate(int fd, off_t size)
 }
 ALSO_AS_64(ftruncate);
 
-int posix_fallocate(int fd, off_t offset, off_t bytes)
+int fallocate(int fd, int mode, off_t offset, off_t bytes)
 {
     if (fails_on(fd, CALL_ALLOCATE, CALL_SHM_SIZE))
-        return errno;
+        return -1;
     if (role_of(fd) == WATCHED)
         dirty = true;
-    return NEXT(posix_fallocate)(fd, offset, bytes);
+    return NEXT(fallocate)(fd, mode, offset, bytes);
 }
-ALSO_AS_64(posix_fallocate);
+ALSO_AS_64(fallocate);
 
 int fcntl(int fd, int command, ...)
 {

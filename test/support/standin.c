@@ -42,6 +42,7 @@ struct member {
 };
 
 struct standin standin;
+static bool left_group;
 static struct member *_Atomic members[MOST_DESCRIPTORS];
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
@@ -257,7 +258,7 @@ int fsync(int fd)
 int posix_fadvise(int fd, off_t offset, off_t bytes, int advice)
 {
     struct member *member = enter(fd);
-    if (member && advice == POSIX_FADV_DONTNEED)
+    if (member && advice == POSIX_FADV_DONTNEED && !getenv("STANDIN_NO_DROP"))
         twalk(member->pages, forget_page);
     if (member)
         leave(0);
@@ -282,11 +283,42 @@ int close(int fd)
         return NEXT(close)(fd);
     int flushed = flush(member);
     members[fd] = NULL;
+    left_group = true;
     standin.members--;
     tdestroy(member->pages, free);
     free(member);
     return (int)leave(NEXT(close)(fd) == 0 ? flushed : -1);
 }
+
+static void admit(int fd)
+{
+    INSIST(pthread_mutex_lock(&mutex) == 0);
+    if (!members[fd]) {
+        struct member *member = calloc(1, sizeof *member);
+        INSIST(member != NULL);
+        member->fd = fd;
+        members[fd] = member;
+        standin.members++;
+    }
+    leave(0);
+}
+
+/* Atomic mode locks before it reads or writes, so this is soon enough to put it back in a group. */
+int fcntl(int fd, int command, ...)
+{
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    if ((command == F_OFD_SETLK || command == F_OFD_SETLKW) && descriptor_in_mount(fd)) {
+        if (left_group && getenv("STANDIN_ONE_GROUP"))
+            admit(fd);
+        if (getenv("STANDIN_HOST_LOCKS"))
+            return 0;
+    }
+    return NEXT(fcntl)(fd, command, argument);
+}
+ALSO_AS_64(fcntl);
 
 /* ---- ioctls, whose fields are read by their byte offsets ---- */
 
@@ -315,15 +347,8 @@ static int join_group(int fd, bool starting, unsigned char *request)
     if (refused(starting ? STANDIN_GET_GROUP : STANDIN_SET_GROUP))
         return -1;
     memcpy(request + 8, &id, sizeof id);
-    INSIST(pthread_mutex_lock(&mutex) == 0);
-    if (!members[fd]) {
-        struct member *member = calloc(1, sizeof *member);
-        INSIST(member != NULL);
-        member->fd = fd;
-        members[fd] = member;
-        standin.members++;
-    }
-    return (int)leave(0);
+    admit(fd);
+    return 0;
 }
 
 static void check_view_read(const unsigned char *request)

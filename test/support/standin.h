@@ -10,6 +10,9 @@
  *   STANDIN_MOUNT      the directory that is to look like OceanFS, without symbolic links
  *   STANDIN_MAGIC      its statfs type, if not the first of the three
  *   STANDIN_NO_FLUSH   if set, fsync succeeds and does nothing
+ *   STANDIN_NO_DROP    if set, so does posix_fadvise
+ *   STANDIN_ONE_GROUP  if set, a process that has joined a group cannot open the file outside it
+ *   STANDIN_HOST_LOCKS if set, every lock is granted, as if it held on its own host only
  */
 #ifndef TEST_STANDIN_H
 #define TEST_STANDIN_H

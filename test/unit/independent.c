@@ -25,7 +25,10 @@ static void fill(char *data, int64_t bytes)
 static int64_t carry_out(int fd, enum ofs_direction direction)
 {
     struct ofs_stats stats = {0};
-    struct ofs_store store = {.fd = fd, .readable = between(0, 5) > 0, .stats = &stats};
+    struct ofs_store store = {.fd = fd,
+                              .readable = between(0, 5) > 0,
+                              .filesystem = ofs_filesystem(0, EXT4),
+                              .stats = &stats};
     struct ofs_scratch scratch = {0};
     struct ofs_policy policy = {
         between(0, 4) ? between(1, 3000) : OFS_STAGE_BYTES, between(0, 3) * 40, between(0, 1),
@@ -91,7 +94,8 @@ static void stall_trial(void)
     int64_t bytes = between(0, 3) ? between(4090, 4100) : between(1, ROOM - 20000);
     int64_t offset = between(100, 9000), lead = between(-40, 40);
     struct ofs_stats stats = {0};
-    struct ofs_store store = {.fd = memfd_create("unit", 0), .stats = &stats};
+    struct ofs_store store = {
+        .fd = memfd_create("unit", 0), .filesystem = ofs_filesystem(0, EXT4), .stats = &stats};
     struct ofs_scratch scratch = {0};
     struct ofs_policy policy = {.buffer_bytes = 4 * OFS_MIB, .stalls = between(0, 3) > 0};
     struct ofs_transfer transfer = {
@@ -142,28 +146,9 @@ static void scratch_placement(void)
     for_seeds(100, scratch_trial);
 }
 
-static void access_times(void)
-{
-    for (int local = 0; local < 2; local++) {
-        struct ofs_stats stats = {0};
-        struct ofs_store store = {
-            .fd = memfd_create("unit", 0), .is_local = local, .stats = &stats};
-        int64_t got;
-
-        EXPECT(write(store.fd, "", 1), 1);
-        for (int made = 0; made < 1000; made++) {
-            EXPECT(!(fcntl(store.fd, F_GETFL) & O_NOATIME),
-                   !local || made < 256 || made % 256 == 0);
-            EXPECT(ofs_store_read(&store, (struct ofs_range){0, 1}, buffer, &got), OFS_OK);
-        }
-        EXPECT(close(store.fd), 0);
-    }
-}
-
 CU_TestInfo independent_tests[] = {
     {"any policy keeps holes, and counts exactly at end of file", transfers},
     {"exactly the transfers that would stall are staged", stalls},
     {"scratch memory is half a page out of step with the file", scratch_placement},
-    {"a local file's access time is left alone by most reads, but never for good", access_times},
     CU_TEST_INFO_NULL,
 };

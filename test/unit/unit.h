@@ -7,6 +7,8 @@
 #include <CUnit/CUnit.h>
 
 /* Ends the test at the first difference, naming the trial's seed. */
+#define EXT4 0xEF53 /* its statfs type */
+
 #define EXPECT(got, want)                                                                          \
     do {                                                                                           \
         if (!same((int64_t)(got), (int64_t)(want), #got, __FILE__, __LINE__))                      \

@@ -1,6 +1,9 @@
 /* Tests of what the driver assumes about a mount, through the driver's own store. */
 #define _GNU_SOURCE
+#include "client.h"
 #include "info.h"
+#include "lookup.h"
+#include "trial.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +18,7 @@ enum {
 
 #define FAR (((int64_t)1 << 32) + 12345)
 
-struct trial {
+struct checkup {
     int rank, size, failures;
     char path[4200];
     struct ofs_stats stats;
@@ -23,20 +26,20 @@ struct trial {
 };
 
 /* Collective: a check passes if it does on every rank. */
-static bool verdict(struct trial *trial, const char *what, bool passed)
+static bool verdict(struct checkup *checkup, const char *what, bool passed)
 {
     int all = passed;
 
     MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    if (trial->rank == 0)
+    if (checkup->rank == 0)
         printf("  %-8s %s\n", all ? "ok" : "FAILED", what);
-    trial->failures += !all;
+    checkup->failures += !all;
     return all;
 }
 
-static void untested(const struct trial *trial, const char *what)
+static void untested(const struct checkup *checkup, const char *what)
 {
-    if (trial->rank == 0)
+    if (checkup->rank == 0)
         printf("  %-8s %s\n", "untested", what);
 }
 
@@ -45,33 +48,44 @@ static char byte_at(int64_t offset)
     return (char)(offset % 251 + (offset >> 32));
 }
 
-static bool fill(struct trial *trial, struct ofs_range range)
+static bool publish(struct ofs_store *store, struct ofs_range range, const char *data)
+{
+    ofs_error error = ofs_io_write(store, range, data);
+
+    return !ofs_first_error(ofs_io_end_writes(store), error) && !ofs_store_sync(store);
+}
+
+static bool fill(struct checkup *checkup, struct ofs_range range)
 {
     static char data[SEED_BYTES];
 
     for (int64_t at = range.first; at < range.end; at++)
         data[at - range.first] = byte_at(at);
-    return !ofs_store_write(&trial->store, range, data) && !ofs_store_sync(&trial->store);
+    return publish(&checkup->store, range, data);
 }
 
-static bool open_scratch(struct trial *trial, const char *directory, bool far)
+static bool open_scratch(struct checkup *checkup, const struct site *site, bool far)
 {
+    struct ofs_store *store = &checkup->store;
     int fd = -1, ready;
 
-    (void)snprintf(trial->path, sizeof trial->path, "%s/.oceanfs-check-XXXXXX", directory);
-    trial->store = ofs_store(trial->path, O_RDWR, &trial->stats);
-    if (trial->rank == 0 && (fd = mkstemp(trial->path)) < 0)
+    (void)snprintf(checkup->path, sizeof checkup->path, "%s/.oceanfs-check-XXXXXX",
+                   site->directory);
+    *store = ofs_store(O_RDWR, &checkup->stats);
+    ofs_store_set_filesystem(store, filesystem_of(site));
+    if (checkup->rank == 0 && (fd = mkstemp(checkup->path)) < 0)
         printf("  cannot make a scratch file: %s\n", strerror(errno));
-    ready = fd >= 0 && close(fd) == 0 && fill(trial, (struct ofs_range){0, SEED_BYTES}) &&
-            (!far || fill(trial, (struct ofs_range){FAR, FAR + 100}));
-    MPI_Bcast(trial->path, sizeof trial->path, MPI_CHAR, 0, MPI_COMM_WORLD);
+    ready = fd >= 0 && close(fd) == 0 && !ofs_open_same(store, checkup->path, 0, false) &&
+            fill(checkup, (struct ofs_range){0, SEED_BYTES}) &&
+            (!far || fill(checkup, (struct ofs_range){FAR, FAR + 100}));
+    MPI_Bcast(checkup->path, sizeof checkup->path, MPI_CHAR, 0, MPI_COMM_WORLD);
     MPI_Bcast(&ready, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    return verdict(trial, "every rank can open a scratch file",
-                   ready && !ofs_store_open(&trial->store));
+    return verdict(checkup, "every rank can open a scratch file",
+                   ready && (checkup->rank == 0 || !ofs_open_same(store, checkup->path, 0, false)));
 }
 
 /* Whether a view read of `run` gives `expected` bytes, and the right ones. -1 is all that fit. */
-static bool view_reads(struct trial *trial, struct ofs_run run, int64_t expected)
+static bool view_reads(struct checkup *checkup, struct ofs_run run, int64_t expected)
 {
     struct ofs_view_read list;
 
@@ -81,72 +95,77 @@ static bool view_reads(struct trial *trial, struct ofs_run run, int64_t expected
         ofs_view_read_add(&list, run.offset + i * run.stride, run.bytes);
     expected = expected < 0 ? list.bytes : expected;
 
-    bool right = ofs_store_view_read(&trial->store, &list) == expected;
+    bool right = ofs_client_view_read(checkup->store.fd, &list, &checkup->stats) == expected;
     for (int64_t i = 0; right && i < expected; i++)
         right = list.data[i] == byte_at(run.offset + i / run.bytes * run.stride + i % run.bytes);
     ofs_view_read_free(&list);
     return right;
 }
 
-static void check_view_read(struct trial *trial, bool thoroughly)
+static void check_view_read(struct checkup *checkup, bool thoroughly)
 {
-    if (!verdict(trial, "view read returns the ranges back to back",
-                 view_reads(trial, (struct ofs_run){9, 3, 8, 7}, -1)) ||
+    if (!verdict(checkup, "view read returns the ranges back to back",
+                 view_reads(checkup, (struct ofs_run){9, 3, 8, 7}, -1)) ||
         !thoroughly)
         return;
-    verdict(trial, "view read takes the driver's longest list",
-            view_reads(trial, (struct ofs_run){0, 8, 12, SEED_BYTES / 12}, -1));
-    verdict(trial, "view read works past 4 GiB",
-            view_reads(trial, (struct ofs_run){FAR, 4, 10, 5}, -1));
-    verdict(trial, "view read counts exactly at end of file",
-            view_reads(trial, (struct ofs_run){FAR + 88, 4, 10, 5}, 6));
+    verdict(checkup, "view read takes the driver's longest list",
+            view_reads(checkup, (struct ofs_run){0, 8, 12, SEED_BYTES / 12}, -1));
+    verdict(checkup, "view read works past 4 GiB",
+            view_reads(checkup, (struct ofs_run){FAR, 4, 10, 5}, -1));
+    verdict(checkup, "view read counts exactly at end of file",
+            view_reads(checkup, (struct ofs_run){FAR + 88, 4, 10, 5}, 6));
 }
 
-static bool join_group(struct trial *trial)
+static bool join_group(struct checkup *checkup)
 {
-    struct ofs_store *store = &trial->store;
+    struct ofs_store *store = &checkup->store;
 
-    if (!verdict(trial, "the client gives a group id",
-                 trial->rank > 0 || !ofs_store_start_group(store)))
+    if (!verdict(checkup, "the client gives a group id",
+                 checkup->rank > 0 || !ofs_client_start_group(store->fd, &store->group)))
         return false;
     MPI_Bcast(&store->group, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-    if (trial->size == 1) {
-        untested(trial, "joining a group: needs two ranks");
+    if (checkup->size == 1) {
+        untested(checkup, "joining a group: needs two ranks");
         return true;
     }
-    return verdict(trial, "other ranks can join the group",
-                   trial->rank == 0 || !ofs_store_join_group(store));
+    return verdict(checkup, "other ranks can join the group",
+                   checkup->rank == 0 || !ofs_client_join_group(store->fd, store->group));
 }
 
 /* Each rank changes its own byte of one page, which all have read before. */
-static bool writes_meet(struct trial *trial)
+static bool writes_meet(struct checkup *checkup)
 {
-    struct ofs_store *store = &trial->store;
-    int64_t own = trial->rank, next = (own + 1) % trial->size, got;
+    struct ofs_store *store = &checkup->store;
+    int64_t own = checkup->rank, next = (own + 1) % checkup->size, got;
     char byte;
-    bool done = !ofs_store_read(store, (struct ofs_range){next, next + 1}, &byte, &got);
+    bool done = !ofs_io_read(store, (struct ofs_range){next, next + 1}, &byte, &got);
 
     MPI_Barrier(MPI_COMM_WORLD);
     byte = (char)~byte_at(own);
-    done &=
-        !ofs_store_write(store, (struct ofs_range){own, own + 1}, &byte) && !ofs_store_sync(store);
+    done &= publish(store, (struct ofs_range){own, own + 1}, &byte);
     MPI_Barrier(MPI_COMM_WORLD);
-    ofs_store_forget(store, (struct ofs_range){0, SEED_BYTES});
-    done &= !ofs_store_read(store, (struct ofs_range){next, next + 1}, &byte, &got);
+    ofs_store_drop_cache(store, (struct ofs_range){0, SEED_BYTES});
+    done &= !ofs_io_read(store, (struct ofs_range){next, next + 1}, &byte, &got);
     return done && byte == (char)~byte_at(next);
 }
 
-static bool locks_exclude(struct trial *trial)
+/* The driver's own trial, on a handle of its own. */
+static bool locks_exclude(const struct checkup *checkup, const struct site *site)
 {
-    const struct ofs_range range = {0, 1};
-    struct flock wanted = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-    bool right = trial->rank > 0 || !ofs_store_lock(&trial->store, range, true);
+    char number[24];
+    struct ofs_file *file;
+    MPI_Info info;
 
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (trial->rank > 0)
-        right = fcntl(trial->store.fd, F_OFD_GETLK, &wanted) == 0 && wanted.l_type != F_UNLCK;
-    MPI_Barrier(MPI_COMM_WORLD);
-    return right && (trial->rank > 0 || !ofs_store_unlock(&trial->store, range));
+    MPI_Info_create(&info);
+    MPI_Info_set(info, ofs_hint_table[OFS_FILE_SYSTEM].key,
+                 ofs_hint_value(&site->hints, OFS_FILE_SYSTEM, number));
+    ofs_error error = ofs_open(MPI_COMM_WORLD, checkup->path, MPI_MODE_RDWR, info, &file);
+    MPI_Info_free(&info);
+    if (error)
+        return false;
+    ofs_try_locks(file);
+    bool hold = ofs_locks_hold_in_handle(file);
+    return !ofs_close(file) && hold;
 }
 
 static int count_hosts(void)
@@ -161,49 +180,51 @@ static int count_hosts(void)
     return hosts;
 }
 
-static void check_mount(struct trial *trial, bool view_read, bool group, bool thoroughly)
+static void check_mount(struct checkup *checkup, bool view_read, bool group, bool thoroughly)
 {
-    if (thoroughly)
-        verdict(trial, "a byte-range lock keeps other ranks out", locks_exclude(trial));
     if (view_read)
-        check_view_read(trial, thoroughly);
+        check_view_read(checkup, thoroughly);
     else
-        untested(trial, "view read: not OceanFS; -H oceanfs_view_read=enable tries it anyway");
+        untested(checkup, "view read: not OceanFS; -H oceanfs_view_read=enable tries it anyway");
     if (!group)
-        untested(trial, "group lock: not OceanFS; -H oceanfs_group_lock=enable tries it anyway");
-    bool grouped = group && join_group(trial);
+        untested(checkup, "group lock: not OceanFS; -H oceanfs_group_lock=enable tries it anyway");
+    bool grouped = group && join_group(checkup);
     if (!thoroughly)
         return;
-    verdict(trial,
+    verdict(checkup,
             grouped ? "members' writes to one page all show after fsync"
                     : "ranks' writes to one page all show after fsync",
-            writes_meet(trial));
+            writes_meet(checkup));
     if (count_hosts() == 1)
-        untested(trial, "all of this between hosts: run with one rank on each of two or more");
+        untested(checkup, "all of this between hosts: run with one rank on each of two or more");
 }
 
 int check_client(const struct site *site, bool thoroughly)
 {
-    static struct trial trial;
+    static struct checkup checkup;
     bool oceanfs = ofs_is_oceanfs(site->statfs_type);
     bool view_read = oceanfs || site->hints.values[OFS_VIEW_READ] == OFS_ENABLE;
     bool group = oceanfs || site->hints.values[OFS_GROUP_LOCK] == OFS_ENABLE;
 
-    MPI_Comm_rank(MPI_COMM_WORLD, &trial.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &trial.size);
-    if (trial.rank == 0)
+    MPI_Comm_rank(MPI_COMM_WORLD, &checkup.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &checkup.size);
+    if (checkup.rank == 0)
         puts(view_read || group || thoroughly
                  ? "Client:"
                  : "Client:       not OceanFS, so no group lock or view read");
     if (!view_read && !group && !thoroughly)
         return 0;
     if (thoroughly)
-        verdict(&trial, "statfs gives one of OceanFS's three numbers", oceanfs);
-    if (open_scratch(&trial, site->directory, thoroughly && view_read))
-        check_mount(&trial, view_read, group, thoroughly);
-    bool closed = !ofs_store_close(&trial.store);
+        verdict(&checkup, "statfs gives one of OceanFS's three numbers", oceanfs);
+    if (open_scratch(&checkup, site, thoroughly && view_read)) {
+        if (thoroughly)
+            verdict(&checkup, "a byte-range lock keeps other ranks out",
+                    locks_exclude(&checkup, site));
+        check_mount(&checkup, view_read, group, thoroughly);
+    }
+    bool closed = !ofs_store_close(&checkup.store);
     MPI_Barrier(MPI_COMM_WORLD);
-    if (trial.rank == 0)
-        unlink(trial.path);
-    return trial.failures + !closed;
+    if (checkup.rank == 0)
+        unlink(checkup.path);
+    return checkup.failures + !closed;
 }

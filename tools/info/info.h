@@ -12,6 +12,11 @@ struct site {
     char directory[4096]; /* the path, or the directory that it is in */
 };
 
+static inline const struct ofs_filesystem *filesystem_of(const struct site *site)
+{
+    return ofs_filesystem(site->hints.values[OFS_FILE_SYSTEM], site->statfs_type);
+}
+
 void print_reference(bool markdown);
 void print_mpi(void);
 void print_hints(const struct ofs_hints *hints);

@@ -2,6 +2,7 @@
 #include "../bench/command.h"
 #include "../bench/job.h"
 #include "info.h"
+#include "path.h"
 #include "text.h"
 
 #include <errno.h>
@@ -114,7 +115,7 @@ static bool survey(const char *path, struct site *site, struct ofs_complaints *c
     char *absolute = ofs_absolute_path(path);
     site->st_blksize = status.st_blksize;
     ofs_hints_from_environment(&site->hints, path, absolute ? absolute : path, complaints);
-    ofs_hints_settle(&site->hints, ofs_defaults(site->statfs_type, status.st_blksize));
+    ofs_hints_settle(&site->hints, ofs_defaults(filesystem_of(site), status.st_blksize));
     free(absolute);
     return true;
 }
@@ -124,7 +125,7 @@ static void print_site(const char *path, const struct site *site)
     fputs("Path:         ", stdout);
     ofs_put_plain(stdout, path);
     printf("\nFile system:  %s (statfs type 0x%" PRIX64 ", st_blksize %" PRId64 ")\n",
-           ofs_mount(site->statfs_type).name, site->statfs_type, site->st_blksize);
+           filesystem_of(site)->name, site->statfs_type, site->st_blksize);
     printf("Block size:   %" PRId64 "\n", site->hints.values[OFS_STRIPING_UNIT]);
     printf("Selection:    %s\n", ofs_is_oceanfs(site->statfs_type)
                                      ? "automatic"

@@ -1,0 +1,44 @@
+/* What each file system needs from the driver: one row of one table. */
+#ifndef OFS_FILESYSTEM_H
+#define OFS_FILESYSTEM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum ofs_caching {
+    OFS_LOCAL,        /* one host, one cache */
+    OFS_COHERENT,     /* hosts see each other's writes at once, as POSIX demands */
+    OFS_BYPASSED,     /* the same, but only through direct I/O */
+    OFS_WRITE_BEHIND, /* a writer has to flush, and a reader to drop what it cached */
+};
+
+struct ofs_filesystem {
+    const char *name; /* also its value of oceanfs_file_system */
+    int64_t statfs_types[3];
+    enum ofs_caching caching;
+    bool widens;         /* the client may write back a whole page for one changed byte */
+    bool flush_by_close; /* closing any descriptor empties the client's buffer, with no disk wait */
+    bool locks_trusted;  /* to hold wherever the file can be written, without a trial */
+    bool oceanfs;        /* it has the calls of client.h */
+    int64_t block_bytes; /* 0 to go by st_blksize */
+    int64_t buffer_bytes; /* the least that a request to it should carry */
+};
+
+/* Rows count from 1. NULL past the last. */
+const struct ofs_filesystem *ofs_filesystem_row(int row);
+
+/* The row that a hint named or, if that is 0, the row of a statfs type. Never NULL. */
+const struct ofs_filesystem *ofs_filesystem(int64_t hinted_row, int64_t statfs_type);
+
+static inline bool ofs_is_oceanfs(int64_t statfs_type)
+{
+    return ofs_filesystem(0, statfs_type)->oceanfs;
+}
+
+/* Whether a host may remember an old size, or an old meaning of a name. */
+static inline bool ofs_caches_metadata(const struct ofs_filesystem *filesystem)
+{
+    return filesystem->caching >= OFS_BYPASSED;
+}
+
+#endif

@@ -1,0 +1,79 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "lookup.h"
+#include "path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static ofs_error open_once(struct ofs_store *store, const char *name, bool deferred,
+                           struct ofs_file_facts *facts)
+{
+    (void)ofs_store_close(store); /* nothing was written through an earlier try */
+
+    ofs_error error = ofs_store_open_name(store, AT_FDCWD, name, deferred);
+    if (error || (error = ofs_store_facts(store, facts)))
+        return error;
+    store->device = facts->device;
+    return OFS_OK;
+}
+
+ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
+                         int64_t *statfs_type, struct ofs_file_facts *facts)
+{
+    int flags = store->flags;
+    ofs_error error = open_once(store, name, false, facts);
+    bool refreshed = ofs_error_errno(error) == ENOENT;
+
+    if (refreshed) {
+        ofs_path_refresh(AT_FDCWD, name);
+        error = open_once(store, name, false, facts);
+    }
+    if (error)
+        return error;
+    if (ofs_store_type(store, statfs_type))
+        *statfs_type = 0; /* and so unknown */
+    ofs_store_set_filesystem(store, ofs_filesystem(hinted_row, *statfs_type));
+    if (refreshed || flags & O_EXCL || !ofs_caches_metadata(store->filesystem))
+        return OFS_OK;
+    ofs_path_refresh(AT_FDCWD, name);
+    store->flags = flags;
+    error = ofs_path_leads_to(AT_FDCWD, name, store->fd) ? OFS_OK
+                                                         : open_once(store, name, false, facts);
+    store->flags &= ~O_CREAT;
+    return error;
+}
+
+/* Only the server can refuse an exclusive create, so one makes any client ask. If it succeeds, the
+ * name means another file on this host, and is missing there as before. */
+static void insist_on_lookup(const char *name)
+{
+    int fd = (int)TEMP_FAILURE_RETRY(open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+
+    if (fd < 0)
+        return;
+    close(fd);
+    (void)ofs_path_delete(AT_FDCWD, name);
+}
+
+ofs_error ofs_open_same(struct ofs_store *store, const char *name, uint64_t inode, bool deferred)
+{
+    struct ofs_file_facts facts = {0};
+
+    if (store->filesystem->caching == OFS_LOCAL)
+        return ofs_store_open_name(store, AT_FDCWD, name, deferred);
+
+    ofs_error error = open_once(store, name, deferred, &facts);
+    /* Some clients number files in their own way, so another inode is no error. */
+    if (!ofs_caches_metadata(store->filesystem) ||
+        (error ? ofs_error_errno(error) != ENOENT : facts.inode == inode))
+        return error;
+    ofs_path_refresh(AT_FDCWD, name);
+    error = open_once(store, name, deferred, &facts);
+    if (ofs_error_errno(error) != ENOENT || (store->flags & O_ACCMODE) == O_RDONLY)
+        return error;
+    insist_on_lookup(name);
+    return open_once(store, name, deferred, &facts);
+}

@@ -1,0 +1,163 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+struct held_directory {
+    int fd, users;
+    struct stat status;
+    struct held_directory *next;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct held_directory *held;
+
+struct ofs_link ofs_link_to(int fd)
+{
+    struct ofs_link link;
+
+    (void)snprintf(link.path, sizeof link.path, "/proc/self/fd/%d", fd);
+    return link;
+}
+
+char *ofs_absolute_path(const char *path)
+{
+    char *directory = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *whole;
+
+    if (asprintf(&whole, "%s%s%s", directory ? directory : "", directory ? "/" : "", path) < 0)
+        whole = NULL;
+    free(directory);
+    return whole;
+}
+
+const char *ofs_last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static const char *directory_of(const char *path, char directory[PATH_MAX + 1])
+{
+    (void)snprintf(directory, PATH_MAX + 1, "%.*s.", (int)(ofs_last_part(path) - path), path);
+    return directory;
+}
+
+ofs_error ofs_path_type(const char *path, int64_t *statfs_type)
+{
+    char directory[PATH_MAX + 1];
+    struct statfs status;
+    int result = statfs(path, &status);
+
+    if (result < 0 && errno == ENOENT)
+        result = statfs(directory_of(path, directory), &status);
+    *statfs_type = result < 0 ? 0 : status.f_type;
+    return ofs_outcome(result, OFS_E_OPEN);
+}
+
+ofs_error ofs_path_delete(int directory, const char *name)
+{
+    return ofs_outcome(TEMP_FAILURE_RETRY(unlinkat(directory, name, 0)), OFS_E_DELETE);
+}
+
+/* A client that learns of a change to a directory distrusts what it knew of the names in it. */
+void ofs_path_refresh(int directory, const char *name)
+{
+    char parent[PATH_MAX + 1];
+    struct statx status;
+
+    /* What fails here fails again, and shows, when the name is used. */
+    (void)statx(directory, directory_of(name, parent), AT_STATX_FORCE_SYNC, STATX_MTIME, &status);
+}
+
+static bool are_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool ofs_path_leads_to(int directory, const char *name, int fd)
+{
+    struct stat named, opened;
+
+    return fstatat(directory, name, &named, 0) == 0 && fstat(fd, &opened) == 0 &&
+           are_same(&named, &opened);
+}
+
+ofs_error ofs_path_delete_pinned(int directory, const char *name, int pin)
+{
+    char present[PATH_MAX] = "";
+
+    ofs_path_refresh(directory, name);
+    if (!ofs_path_leads_to(directory, name, pin)) {
+        bool found = readlink(ofs_link_to(pin).path, present, sizeof present - 1) > 0 &&
+                     ofs_path_leads_to(directory, present, pin);
+        name = found ? present : NULL;
+    }
+    /* NFS would keep a file that is still in use, under another name. */
+    close(pin);
+    return name ? ofs_path_delete(directory, name) : OFS_OK;
+}
+
+static struct held_directory *hold_new(const char *path, const struct stat *status)
+{
+    struct held_directory *entry = malloc(sizeof *entry);
+    int fd = entry ? (int)TEMP_FAILURE_RETRY(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)) : -1;
+
+    if (fd < 0) {
+        free(entry);
+        return NULL;
+    }
+    *entry = (struct held_directory){fd, 0, *status, held};
+    return held = entry;
+}
+
+int ofs_directory_hold(const char *path)
+{
+    char directory[PATH_MAX + 1];
+    struct stat status;
+
+    if (stat(directory_of(path, directory), &status) != 0)
+        return -1;
+    pthread_mutex_lock(&mutex);
+    struct held_directory *entry = held;
+    while (entry && !are_same(&entry->status, &status))
+        entry = entry->next;
+    if (entry || (entry = hold_new(directory, &status)))
+        entry->users++;
+    pthread_mutex_unlock(&mutex);
+    return entry ? entry->fd : -1;
+}
+
+void ofs_directory_release(int directory)
+{
+    if (directory < 0)
+        return;
+    pthread_mutex_lock(&mutex);
+    struct held_directory **link = &held;
+    while ((*link)->fd != directory)
+        link = &(*link)->next;
+    struct held_directory *entry = *link;
+    if (--entry->users == 0) {
+        *link = entry->next;
+        close(entry->fd);
+        free(entry);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+bool ofs_directory_is_writable(int directory)
+{
+    return faccessat(directory, ".", W_OK, AT_EACCESS) == 0;
+}

@@ -1,0 +1,159 @@
+/* What safety costs on a shared file system, by counting. Each node has one rank.
+ * TEST_HOST_LOCKS is 1 where a lock holds on one host only. */
+#include "slots.h"
+#include "spy.h"
+
+enum {
+    N = 1500,
+    CALLS_MADE = 40,
+    BLOCK = 8 * 1024, /* ints; enough for a rank to write itself where st_blksize is 4 KiB */
+    HANDFUL = 5,
+};
+
+static const char blocks[] = "striping_unit=32K";
+
+static bool host_locks(void)
+{
+    return setting("TEST_HOST_LOCKS", 0);
+}
+
+static MPI_File open_watched(MPI_Comm comm, int slots, int mode, const char *hints)
+{
+    seed_file(0, slots);
+    spy_watch(posix_path);
+    return open_on(comm, mpi_path, mode, hints);
+}
+
+/* Each rank streams into its own part of the file, so nothing depends on a flush. */
+static void own_parts_need_no_flush(void)
+{
+    for (int reads = 0; reads < (host_locks() ? 1 : 2); reads++) {
+        MPI_File fh =
+            open_watched(MPI_COMM_WORLD, 0, reads ? MPI_MODE_RDWR : MPI_MODE_WRONLY, blocks);
+        way = &ways[AT_ALL];
+        for (int call = 0; call < CALLS_MADE; call++) {
+            int first = (rank * CALLS_MADE + call) * BLOCK;
+            CHECK(try_write(fh, INTS(first), (struct slots){first, 1, BLOCK}));
+        }
+        EXPECT_WITHIN(spy_count(CALL_SYNC), 0, reads ? HANDFUL : 0);
+        EXPECT(spy_count(CALL_LOCK), 0);
+        close_and_check(&fh);
+    }
+}
+
+static void aggregators_defer_their_flush(void)
+{
+    MPI_File fh = open_watched(MPI_COMM_WORLD, 0, MPI_MODE_WRONLY, "");
+    way = &ways[AT_ALL];
+    for (int call = 0; call < CALLS_MADE; call++) {
+        int first = (call * ranks + rank) * N;
+        CHECK(try_write(fh, INTS(first), (struct slots){first, 1, N}));
+    }
+    /* With no lock to wait for, a rank's next write could overtake the one made for it. */
+    long flushes = (long)over_ranks(MPI_SUM, spy_count(CALL_SYNC));
+    EXPECT(flushes >= CALLS_MADE, host_locks());
+    close_and_check(&fh);
+}
+
+/* Ranks write each other's parts in turn, and the last write must win. */
+static void overwriting_flushes_first(void)
+{
+    static int early[BLOCK];
+    MPI_File fh = open_watched(MPI_COMM_WORLD, 0, MPI_MODE_WRONLY, blocks);
+    way = &ways[AT_ALL];
+    for (int turn = 1; turn < ranks; turn++)
+        CHECK(transfer(WRITE, fh, INTS((rank + turn) % ranks * BLOCK), early, BLOCK, MPI_INT,
+                       MPI_STATUS_IGNORE));
+    CHECK(try_write(fh, INTS(rank * BLOCK), (struct slots){rank * BLOCK, 1, BLOCK}));
+    EXPECT(spy_count(CALL_SYNC), ranks - 1);
+    close_and_check(&fh);
+}
+
+/* Returns whether this rank read in order to write. */
+static bool sieves(MPI_File fh)
+{
+    long reads = spy_count(CALL_READ);
+    way = &ways[AT];
+    set_cyclic_view(fh, ranks + 1);
+    CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
+    return spy_count(CALL_READ) > reads;
+}
+
+/* It must be the job's first case. */
+static void locks_are_tried_once(void)
+{
+    MPI_File fh = open_watched(MPI_COMM_SELF, N * (ranks + 1), MPI_MODE_RDWR, "");
+    EXPECT(sieves(fh), false);
+    close_and_check(&fh);
+    for (int file = 0; file < 3; file++) {
+        fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, "");
+        CHECK(try_view(fh, 0, int_run(1)));
+        EXPECT(spy_count(CALL_TRY_LOCK), rank == 0);
+        set_cyclic_view(fh, ranks + 1);
+        EXPECT(spy_count(CALL_TRY_LOCK), rank == 0 || file == 0);
+        EXPECT(sieves(fh), !host_locks());
+        close_and_check(&fh);
+    }
+}
+
+static void second_handle_stops_sieving_or_locks(void)
+{
+    const struct slots hole = {rank * (ranks + 1) + ranks, 1, 1};
+    for (int early = 0; early < 2; early++) {
+        MPI_File fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, "");
+        MPI_File other = early ? open_file(MPI_MODE_RDWR, "") : MPI_FILE_NULL;
+        EXPECT(sieves(fh), !early && !host_locks());
+        barrier();
+        other = early ? other : open_file(MPI_MODE_WRONLY, "oceanfs_group_lock=disable");
+        spy_reset();
+        CHECK(try_write(other, INTS(hole.first), hole));
+        EXPECT(spy_count(CALL_LOCK), !early && !host_locks());
+        CHECK(MPI_File_close(&other));
+        close_and_check(&fh);
+    }
+}
+
+static void a_site_may_vouch_for_its_locks(void)
+{
+    MPI_File fh = open_watched(MPI_COMM_SELF, N * (ranks + 1), MPI_MODE_RDWR,
+                               "oceanfs_file_system= Coherent");
+    EXPECT_TEXT(hint_of(fh, "oceanfs_file_system"), "coherent");
+    CHECK(MPI_File_close(&fh));
+    barrier();
+    fh = open_file(MPI_MODE_RDWR, "oceanfs_file_system=coherent");
+    spy_reset();
+    set_cyclic_view(fh, ranks + 1);
+    EXPECT(spy_count(CALL_TRY_LOCK), 1);
+    way = &ways[AT];
+    for (int turn = 0; turn < ranks; turn++, barrier())
+        if (turn == rank)
+            CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
+    EXPECT(spy_count(CALL_READ) > 0, true);
+    close_and_check(&fh);
+}
+
+/* Its client might widen a write to a page, or keep it back. */
+static void unknown_is_not_trusted(void)
+{
+    MPI_File fh = open_watched(MPI_COMM_SELF, N * ranks, MPI_MODE_RDWR, "");
+    way = &ways[AT];
+    EXPECT_TEXT(hint_of(fh, "oceanfs_file_system"), "automatic");
+    EXPECT_TEXT(hint_of(fh, "romio_visibility_immediate"), "true");
+    CHECK(try_write(fh, INTS(rank * N), (struct slots){rank * N, 1, N}));
+    EXPECT(spy_dirty(), false);
+    close_and_check(&fh);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        CASE(locks_are_tried_once, ONCE, 2),
+        CASE(second_handle_stops_sieving_or_locks, ONCE, 2),
+        CASE(a_site_may_vouch_for_its_locks, ONCE, 2),
+        CASE(own_parts_need_no_flush, ONCE, 2),
+        CASE(aggregators_defer_their_flush, ONCE, 2),
+        CASE(overwriting_flushes_first, ONCE, 2),
+        CASE(unknown_is_not_trusted, ON_REQUEST, 1),
+    };
+    return run_cases(argc, argv, cases, LENGTH(cases));
+}
