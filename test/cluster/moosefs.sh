@@ -17,3 +17,5 @@ TEST_TRIALS=10 cases 5/3 random small
 [ ! -x "$programs/hdf5" ] || cases 4/3 hdf5
 cases 4/3 reported wronly_holes append_shared eof_count_coll
 cases 4/3 files visibility later_write_wins size_follows_own_write
+# One rank a host is the same under both placements, so once is enough.
+[ "$TEST_PLACEMENT" != uneven ] || TEST_LOCKS=global TEST_VISIBLE=read-write cases 3/3 hosts

@@ -30,7 +30,7 @@ count() {
 
 no_more_calls() {
     cat "$workdir/oceanfs" "$workdir/plain"
-    [ "$1" -gt 0 ] && [ "$1" -le "$2" ]
+    [ "${1:-0}" -gt 0 ] && [ "$1" -le "${2:-0}" ]
 }
 
 # compare DIRECTORY LABEL

@@ -24,7 +24,9 @@ on_mount() {
     export TEST_LOCKS=$4
     check "both hosts have the mount, $variant" mounted "$3"
     TEST_VISIBLE=all cases 2/2 hosts
-    OCEANFS_FILE_SYSTEM=unknown variant="$variant, as an unknown file system" cases 2/2 hosts
+    if [ "$TEST_LOCKS" = global ] || [ "$long" = 1 ]; then
+        OCEANFS_FILE_SYSTEM=unknown variant="$variant, as an unknown file system" cases 2/2 hosts
+    fi
     TEST_TRIALS=$((long ? 100 : 10)) cases 2/2 random small
     if [ -x "$programs/hdf5" ]; then
         cases 2/2 hdf5
