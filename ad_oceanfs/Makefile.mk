@@ -1,106 +1,93 @@
-## The parts that need no MPI, and the whole engine.
-portable_sources = \
-    ad_oceanfs/advice.c \
-    ad_oceanfs/bulk.c \
-    ad_oceanfs/client.c \
-    ad_oceanfs/copy.c \
-    ad_oceanfs/coverage.c \
-    ad_oceanfs/domain.c \
-    ad_oceanfs/environment.c \
-    ad_oceanfs/hints.c \
-    ad_oceanfs/independent.c \
-    ad_oceanfs/layout.c \
-    ad_oceanfs/filesystem.c \
-    ad_oceanfs/flusher.c \
-    ad_oceanfs/io.c \
-    ad_oceanfs/lock.c \
-    ad_oceanfs/lookup.c \
-    ad_oceanfs/path.c \
-    ad_oceanfs/notice.c \
-    ad_oceanfs/parcel.c \
-    ad_oceanfs/pattern.c \
-    ad_oceanfs/placement.c \
-    ad_oceanfs/plan.c \
-    ad_oceanfs/segment.c \
-    ad_oceanfs/stall.c \
-    ad_oceanfs/stats.c \
-    ad_oceanfs/store.c \
-    ad_oceanfs/summary.c \
-    ad_oceanfs/text.c \
-    ad_oceanfs/walk.c \
-    ad_oceanfs/window.c
+## The engine's layers, from the lowest up. A layer includes only those before it.
+layers = util layout storage hints host datatype comm twophase report file
 
-engine_sources = $(portable_sources) \
-    ad_oceanfs/access.c \
-    ad_oceanfs/coherence.c \
-    ad_oceanfs/collective.c \
-    ad_oceanfs/contents.c \
-    ad_oceanfs/control.c \
-    ad_oceanfs/counter.c \
-    ad_oceanfs/trial.c \
-    ad_oceanfs/data.c \
-    ad_oceanfs/datatype.c \
-    ad_oceanfs/error.c \
-    ad_oceanfs/exchange.c \
-    ad_oceanfs/external32.c \
-    ad_oceanfs/open.c \
-    ad_oceanfs/pending.c \
-    ad_oceanfs/pointer.c \
-    ad_oceanfs/pool.c \
-    ad_oceanfs/report.c \
-    ad_oceanfs/request.c \
-    ad_oceanfs/rounds.c \
-    ad_oceanfs/settings.c \
-    ad_oceanfs/team.c \
-    ad_oceanfs/view.c \
-    ad_oceanfs/vote.c
+util_sources = \
+    ad_oceanfs/util/arith.h \
+    ad_oceanfs/util/bulk.c ad_oceanfs/util/bulk.h \
+    ad_oceanfs/util/error.c ad_oceanfs/util/error.h \
+    ad_oceanfs/util/notice.c ad_oceanfs/util/notice.h \
+    ad_oceanfs/util/parse.c ad_oceanfs/util/parse.h \
+    ad_oceanfs/util/scratch.h \
+    ad_oceanfs/util/stats.c ad_oceanfs/util/stats.h \
+    ad_oceanfs/util/text.c ad_oceanfs/util/text.h \
+    ad_oceanfs/util/thread.h
 
-EXTRA_DIST += \
-    ad_oceanfs/arith.h \
-    ad_oceanfs/bulk.h \
-    ad_oceanfs/coherence.h \
-    ad_oceanfs/collective.h \
-    ad_oceanfs/contents.h \
-    ad_oceanfs/copy.h \
-    ad_oceanfs/coverage.h \
-    ad_oceanfs/data.h \
-    ad_oceanfs/datatype.h \
-    ad_oceanfs/domain.h \
-    ad_oceanfs/error.h \
-    ad_oceanfs/exchange.h \
-    ad_oceanfs/external32.h \
-    ad_oceanfs/file.h \
-    ad_oceanfs/hints.h \
-    ad_oceanfs/host.h \
-    ad_oceanfs/independent.h \
-    ad_oceanfs/layout.h \
-    ad_oceanfs/client.h \
-    ad_oceanfs/counter.h \
-    ad_oceanfs/filesystem.h \
-    ad_oceanfs/flusher.h \
-    ad_oceanfs/io.h \
-    ad_oceanfs/lock.h \
-    ad_oceanfs/lookup.h \
-    ad_oceanfs/path.h \
-    ad_oceanfs/trial.h \
-    ad_oceanfs/notice.h \
-    ad_oceanfs/oceanfs.h \
-    ad_oceanfs/parcel.h \
-    ad_oceanfs/pattern.h \
-    ad_oceanfs/pending.h \
-    ad_oceanfs/placement.h \
-    ad_oceanfs/plan.h \
-    ad_oceanfs/request.h \
-    ad_oceanfs/rounds.h \
-    ad_oceanfs/segment.h \
-    ad_oceanfs/stall.h \
-    ad_oceanfs/stats.h \
-    ad_oceanfs/store.h \
-    ad_oceanfs/summary.h \
-    ad_oceanfs/tally.h \
-    ad_oceanfs/team.h \
-    ad_oceanfs/text.h \
-    ad_oceanfs/thread.h \
-    ad_oceanfs/vote.h \
-    ad_oceanfs/warm.h \
-    ad_oceanfs/window.h
+layout_sources = \
+    ad_oceanfs/layout/copy.c ad_oceanfs/layout/copy.h \
+    ad_oceanfs/layout/coverage.c ad_oceanfs/layout/coverage.h \
+    ad_oceanfs/layout/layout.c ad_oceanfs/layout/layout.h \
+    ad_oceanfs/layout/pattern.c ad_oceanfs/layout/pattern.h \
+    ad_oceanfs/layout/walk.c ad_oceanfs/layout/walk.h
+
+storage_sources = \
+    ad_oceanfs/storage/buffer.c ad_oceanfs/storage/buffer.h \
+    ad_oceanfs/storage/client.c ad_oceanfs/storage/client.h \
+    ad_oceanfs/storage/filesystem.c ad_oceanfs/storage/filesystem.h \
+    ad_oceanfs/storage/flusher.c ad_oceanfs/storage/flusher.h \
+    ad_oceanfs/storage/independent.c ad_oceanfs/storage/independent.h \
+    ad_oceanfs/storage/io.c ad_oceanfs/storage/io.h \
+    ad_oceanfs/storage/lock.c ad_oceanfs/storage/lock.h \
+    ad_oceanfs/storage/lookup.c ad_oceanfs/storage/lookup.h \
+    ad_oceanfs/storage/path.c ad_oceanfs/storage/path.h \
+    ad_oceanfs/storage/policy.h \
+    ad_oceanfs/storage/store.c ad_oceanfs/storage/store.h
+
+hints_sources = \
+    ad_oceanfs/hints/config_list.c ad_oceanfs/hints/config_list.h \
+    ad_oceanfs/hints/environment.c ad_oceanfs/hints/environment.h \
+    ad_oceanfs/hints/hints.c ad_oceanfs/hints/hints.h
+
+host_sources = \
+    ad_oceanfs/host/error_class.c ad_oceanfs/host/error_class.h \
+    ad_oceanfs/host/host.h \
+    ad_oceanfs/host/warn.c ad_oceanfs/host/warn.h
+
+datatype_sources = \
+    ad_oceanfs/datatype/contents.c ad_oceanfs/datatype/contents.h \
+    ad_oceanfs/datatype/datatype.c ad_oceanfs/datatype/datatype.h \
+    ad_oceanfs/datatype/external32.c ad_oceanfs/datatype/external32.h
+
+comm_sources = \
+    ad_oceanfs/comm/allreduce.c ad_oceanfs/comm/allreduce.h \
+    ad_oceanfs/comm/operand.h \
+    ad_oceanfs/comm/placement.c ad_oceanfs/comm/placement.h \
+    ad_oceanfs/comm/pool.c ad_oceanfs/comm/pool.h \
+    ad_oceanfs/comm/roster.c ad_oceanfs/comm/roster.h \
+    ad_oceanfs/comm/segment.c ad_oceanfs/comm/segment.h \
+    ad_oceanfs/comm/topology.c ad_oceanfs/comm/topology.h \
+    ad_oceanfs/comm/wait.c ad_oceanfs/comm/wait.h
+
+twophase_sources = \
+    ad_oceanfs/twophase/domain.c ad_oceanfs/twophase/domain.h \
+    ad_oceanfs/twophase/exchange.c ad_oceanfs/twophase/exchange.h \
+    ad_oceanfs/twophase/packet.c ad_oceanfs/twophase/packet.h \
+    ad_oceanfs/twophase/plan.c ad_oceanfs/twophase/plan.h \
+    ad_oceanfs/twophase/rounds.c ad_oceanfs/twophase/rounds.h
+
+report_sources = \
+    ad_oceanfs/report/advice.c ad_oceanfs/report/advice.h \
+    ad_oceanfs/report/format.c ad_oceanfs/report/format.h \
+    ad_oceanfs/report/report.c ad_oceanfs/report/report.h \
+    ad_oceanfs/report/summary.h
+
+file_sources = \
+    ad_oceanfs/file/access.c \
+    ad_oceanfs/file/coherence.c ad_oceanfs/file/coherence.h \
+    ad_oceanfs/file/collective.c ad_oceanfs/file/collective.h \
+    ad_oceanfs/file/control.c \
+    ad_oceanfs/file/counter.c ad_oceanfs/file/counter.h \
+    ad_oceanfs/file/data.c ad_oceanfs/file/data.h \
+    ad_oceanfs/file/file.h \
+    ad_oceanfs/file/oceanfs.h \
+    ad_oceanfs/file/open.c \
+    ad_oceanfs/file/pending.c ad_oceanfs/file/pending.h \
+    ad_oceanfs/file/pointer.c ad_oceanfs/file/pointer.h \
+    ad_oceanfs/file/request.c ad_oceanfs/file/request.h \
+    ad_oceanfs/file/set_view.c \
+    ad_oceanfs/file/settings.c ad_oceanfs/file/settings.h \
+    ad_oceanfs/file/trial.c ad_oceanfs/file/trial.h \
+    ad_oceanfs/file/view.c ad_oceanfs/file/view.h
+
+engine_sources = $(util_sources) $(layout_sources) $(storage_sources) $(hints_sources) \
+    $(host_sources) $(datatype_sources) $(comm_sources) $(twophase_sources) \
+    $(report_sources) $(file_sources)

@@ -1,6 +1,6 @@
 /* The operations table, and the entries that only pass a call on. */
 #include "ad_oceanfs.h"
-#include "filesystem.h"
+#include "storage/filesystem.h"
 
 int ADIOI_OCEANFS_Is_mount(int64_t statfs_type)
 {

@@ -4,7 +4,7 @@
 #define AD_OCEANFS_H_INCLUDED
 
 #include "ad_oceanfs_hooks.h"
-#include "oceanfs.h"
+#include "file/oceanfs.h"
 
 #include "mpir_ext.h"
 

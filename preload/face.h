@@ -6,7 +6,7 @@
 #ifndef OFS_FACE_H
 #define OFS_FACE_H
 
-#include "oceanfs.h"
+#include "file/oceanfs.h"
 
 #include <stdatomic.h>
 

@@ -1,10 +1,10 @@
 /* Which files are ours, and the calls that take a name or end a handle. */
 #define _GNU_SOURCE
 #include "face.h"
-#include "filesystem.h"
-#include "hints.h"
-#include "notice.h"
-#include "path.h"
+#include "storage/filesystem.h"
+#include "storage/path.h"
+#include "util/notice.h"
+#include "util/parse.h"
 
 #include <pthread.h>
 #include <stdio.h>

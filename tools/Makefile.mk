@@ -18,7 +18,7 @@ tools_oceanfs_bench_LDADD = tools/bench/libbench.la
 dist_pkgdata_DATA += tools/bench/sweep.gnuplot
 
 bin_PROGRAMS += tools/oceanfs-demo
-tools_oceanfs_demo_SOURCES = tools/oceanfs-demo.c ad_oceanfs/domain.c
+tools_oceanfs_demo_SOURCES = tools/oceanfs-demo.c ad_oceanfs/twophase/domain.c
 # Flags of its own give this copy of domain.c an object of its own.
 tools_oceanfs_demo_CPPFLAGS = $(AM_CPPFLAGS)
 tools_oceanfs_demo_LDADD = tools/bench/libbench.la

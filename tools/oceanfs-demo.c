@@ -2,7 +2,7 @@
 #include "bench/command.h"
 #include "bench/job.h"
 #include "bench/series.h"
-#include "domain.h"
+#include "twophase/domain.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,5 @@
 /*
- * Contiguous calls, which take a short cut from the second one on a handle, and which may be
- * staged because of where their buffer lies in a page.
+ * Contiguous calls, repeated on one handle, and with buffers that lie anywhere in a page.
  */
 #include "slots.h"
 #include "spy.h"
@@ -13,7 +12,7 @@ enum {
     SMALL = 24,
     LARGE = 40000, /* ints; a rank writes so many on its own */
     PAGE_INTS = 1024,
-    MOST = 150 * PAGE_INTS, /* more than is staged at once */
+    MOST = 150 * PAGE_INTS,
 };
 
 static struct slots block(int count)
@@ -50,7 +49,7 @@ static int *placed(struct slots slots, int lead)
     return pages + PAGE_INTS + slots.first % PAGE_INTS + lead;
 }
 
-/* As try_read and try_write do, but with a buffer that is not staged. */
+/* As try_read and try_write do, but with the caller's buffer. */
 static int try_block(MPI_File fh, enum direction direction, struct slots own)
 {
     int *values = placed(own, 0);

@@ -1,4 +1,4 @@
-#include "summary.h"
+#include "report/advice.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "copy.h"
+#include "layout/copy.h"
 #include "unit.h"
 
 #include <stdlib.h>

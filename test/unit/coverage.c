@@ -1,4 +1,4 @@
-#include "coverage.h"
+#include "layout/coverage.h"
 #include "unit.h"
 
 enum {

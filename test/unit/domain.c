@@ -1,5 +1,6 @@
-#include "domain.h"
-#include "placement.h"
+#include "twophase/domain.h"
+#include "comm/placement.h"
+#include "hints/config_list.h"
 #include "unit.h"
 
 #define K ((int64_t)4 << 20)
@@ -123,17 +124,17 @@ static void quotients(void)
 
 static void config_lists(void)
 {
-    EXPECT(ofs_placement_quota("*:1", "a", 8), 1);
-    EXPECT(ofs_placement_quota("*:*", "a", 8), 8);
-    EXPECT(ofs_placement_quota(" * : 2 , A:3\r", "a", 8), 3);
-    EXPECT(ofs_placement_quota("a,a,b", "a", 8), 2);
-    EXPECT(ofs_placement_quota("a:0,*:4", "a", 8), 0);
-    EXPECT(ofs_placement_quota("ab:4", "a", 8), 0);
-    EXPECT(ofs_placement_quota("a:99999999999999999999", "a", 8), 8);
-    EXPECT(ofs_placement_quota("a:x", "a", 8), -1);
-    EXPECT(ofs_placement_quota("a:-1", "a", 8), -1);
-    EXPECT(ofs_placement_quota("a b", "a", 8), -1);
-    EXPECT(ofs_placement_quota(":2", "a", 8), -1);
+    EXPECT(ofs_config_list_quota("*:1", "a", 8), 1);
+    EXPECT(ofs_config_list_quota("*:*", "a", 8), 8);
+    EXPECT(ofs_config_list_quota(" * : 2 , A:3\r", "a", 8), 3);
+    EXPECT(ofs_config_list_quota("a,a,b", "a", 8), 2);
+    EXPECT(ofs_config_list_quota("a:0,*:4", "a", 8), 0);
+    EXPECT(ofs_config_list_quota("ab:4", "a", 8), 0);
+    EXPECT(ofs_config_list_quota("a:99999999999999999999", "a", 8), 8);
+    EXPECT(ofs_config_list_quota("a:x", "a", 8), -1);
+    EXPECT(ofs_config_list_quota("a:-1", "a", 8), -1);
+    EXPECT(ofs_config_list_quota("a b", "a", 8), -1);
+    EXPECT(ofs_config_list_quota(":2", "a", 8), -1);
 }
 
 static void spread_trial(void)

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "hints.h"
+#include "hints/environment.h"
 #include "unit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #define _GNU_SOURCE
-#include "independent.h"
-#include "stall.h"
+#include "storage/independent.h"
 #include "unit.h"
 
 #include <fcntl.h>
@@ -14,7 +13,7 @@ enum {
 };
 
 static struct model memory, file;
-static _Alignas(OFS_STALL_PERIOD) char contents[ROOM], buffer[ROOM], wanted[ROOM];
+static char contents[ROOM], buffer[ROOM], wanted[ROOM];
 
 static void fill(char *data, int64_t bytes)
 {
@@ -30,9 +29,11 @@ static int64_t carry_out(int fd, enum ofs_direction direction)
                               .filesystem = ofs_filesystem(0, EXT4),
                               .stats = &stats};
     struct ofs_scratch scratch = {0};
-    struct ofs_policy policy = {
-        between(0, 4) ? between(1, 3000) : OFS_STAGE_BYTES, between(0, 3) * 40, between(0, 1),
-        between(0, 1), .atomic = between(0, 1) && ofs_pattern_bounds(&file.pattern).first >= 0};
+    struct ofs_policy policy = {.buffer_bytes = between(0, 4) ? between(1, 3000) : OFS_MIB,
+                                .gap_bytes = between(0, 3) * 40,
+                                .lock = between(0, 1),
+                                .atomic =
+                                    between(0, 1) && ofs_pattern_bounds(&file.pattern).first >= 0};
     struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern};
     int64_t done;
     ofs_error error = ofs_independent(&store, &scratch, &policy, &transfer, &done);
@@ -87,68 +88,7 @@ static void transfers(void)
     for_seeds(1200, independent_trial);
 }
 
-/* Staging shows in the scratch memory that it leaves, and in the count of system calls. */
-static void stall_trial(void)
-{
-    enum ofs_direction direction = between(0, 1) ? OFS_WRITE : OFS_READ;
-    int64_t bytes = between(0, 3) ? between(4090, 4100) : between(1, ROOM - 20000);
-    int64_t offset = between(100, 9000), lead = between(-40, 40);
-    struct ofs_stats stats = {0};
-    struct ofs_store store = {
-        .fd = memfd_create("unit", 0), .filesystem = ofs_filesystem(0, EXT4), .stats = &stats};
-    struct ofs_scratch scratch = {0};
-    struct ofs_policy policy = {.buffer_bytes = 4 * OFS_MIB, .stalls = between(0, 3) > 0};
-    struct ofs_transfer transfer = {
-        .direction = direction, .buffer = buffer + offset + (direction == OFS_READ ? lead : -lead)};
-    bool staged = policy.stalls && lead >= 1 && lead <= 31 && bytes >= 4096;
-    int64_t done;
-
-    fill(contents, bytes);
-    fill(transfer.buffer, bytes);
-    EXPECT(pwrite(store.fd, contents, (size_t)bytes, offset), bytes);
-    if (direction == OFS_WRITE)
-        memcpy(contents, transfer.buffer, (size_t)bytes);
-    ofs_pattern_flat(&transfer.memory, 0, bytes);
-    ofs_pattern_flat(&transfer.file, offset, bytes);
-    ofs_error error = ofs_independent(&store, &scratch, &policy, &transfer, &done);
-    free(scratch.data);
-
-    EXPECT(error, OFS_OK);
-    EXPECT(done, bytes);
-    EXPECT(scratch.bytes, staged ? ofs_min(bytes, OFS_STAGE_BYTES) : 0);
-    EXPECT(stats.counts[OFS_N_PREADS + direction], staged && bytes > OFS_STAGE_BYTES ? 2 : 1);
-    EXPECT(pread(store.fd, wanted, ROOM, offset), bytes);
-    EXPECT(memcmp(wanted, contents, (size_t)bytes), 0);
-    EXPECT(memcmp(transfer.buffer, contents, (size_t)bytes), 0);
-    EXPECT(close(store.fd), 0);
-}
-
-static void stalls(void)
-{
-    for_seeds(300, stall_trial);
-}
-
-static void scratch_trial(void)
-{
-    struct ofs_scratch scratch = {0};
-    int64_t offset = between(0, OFS_LIMIT - 1), bytes = between(1, ROOM);
-    char *image = ofs_scratch_get(&scratch, offset, bytes);
-    uintptr_t lead = (uintptr_t)image - (uintptr_t)offset;
-
-    EXPECT(image != NULL, true);
-    memset(image, 1, (size_t)bytes);
-    free(scratch.data);
-    EXPECT(lead % 4096, 2048);
-}
-
-static void scratch_placement(void)
-{
-    for_seeds(100, scratch_trial);
-}
-
 CU_TestInfo independent_tests[] = {
     {"any policy keeps holes, and counts exactly at end of file", transfers},
-    {"exactly the transfers that would stall are staged", stalls},
-    {"scratch memory is half a page out of step with the file", scratch_placement},
     CU_TEST_INFO_NULL,
 };

@@ -1,8 +1,8 @@
 /* Runs the planning code alone for a job of 1,048,576 ranks on 16,384 nodes, in which every rank
  * has a piece in every window. Checks the counts, and prints the time and memory of one rank. */
-#include "placement.h"
-#include "plan.h"
-#include "stats.h"
+#include "comm/placement.h"
+#include "twophase/plan.h"
+#include "util/stats.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -66,7 +66,7 @@ int main(void)
     heap = heap_bytes() - heap;
 
     printf("%d ranks, %d aggregators\n", RANKS, aggregators);
-    printf("placement, on a delegate: %.0f us\n", placing * 1e6);
+    printf("placement, on a leader: %.0f us\n", placing * 1e6);
     printf("planning, on any rank: %.0f us a round, %.0f ns a window; %zu bytes, %zu of heap\n",
            round * 1e6, round * 1e9 / NODES, sizeof(struct ofs_plan) + sizeof(struct ofs_pattern),
            heap);

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "text.h"
+#include "util/text.h"
 #include "unit.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef UNIT_H
 #define UNIT_H
 
-#include "pattern.h"
+#include "layout/walk.h"
 
 #include <CUnit/CUnit.h>
 

@@ -1,9 +1,10 @@
 /* Tests of what the driver assumes about a mount, through the driver's own store. */
 #define _GNU_SOURCE
-#include "client.h"
+#include "file/trial.h"
 #include "info.h"
-#include "lookup.h"
-#include "trial.h"
+#include "storage/client.h"
+#include "storage/io.h"
+#include "storage/lookup.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef INFO_H
 #define INFO_H
 
-#include "hints.h"
-#include "team.h"
+#include "comm/topology.h"
+#include "hints/hints.h"
 
 /* What rank 0 found out about the path, and all ranks then know. */
 struct site {
@@ -22,7 +22,8 @@ void print_mpi(void);
 void print_hints(const struct ofs_hints *hints);
 
 /* Collective. */
-void print_team(const struct ofs_team *team, const struct ofs_hints *hints, struct ofs_range range);
+void print_topology(struct ofs_topology *topology, const struct ofs_hints *hints,
+                    struct ofs_range range);
 
 /* Collective. Tries the client's calls on a scratch file, and returns how many checks failed. */
 int check_client(const struct site *site, bool thoroughly);

@@ -1,7 +1,7 @@
 /* The MPI library, and the libfabric beneath it. */
 #define _GNU_SOURCE
 #include "info.h"
-#include "text.h"
+#include "util/text.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,9 +1,10 @@
 #define _GNU_SOURCE
 #include "../bench/command.h"
 #include "../bench/job.h"
+#include "hints/environment.h"
 #include "info.h"
-#include "path.h"
-#include "text.h"
+#include "storage/path.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -136,7 +137,7 @@ static void print_site(const char *path, const struct site *site)
 static int run(const struct options *options, struct site *site, struct ofs_complaints *complaints)
 {
     char text[OFS_COMPLAINT_BYTES];
-    struct ofs_team *team;
+    struct ofs_topology *topology;
     int rank, found = false;
 
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -154,11 +155,11 @@ static int run(const struct options *options, struct site *site, struct ofs_comp
     if (options->check)
         return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 
-    if (ofs_team_form(MPI_COMM_WORLD, ofs_team_order(&site->hints), 1, &team)) {
+    if (ofs_topology_form(MPI_COMM_WORLD, ofs_topology_order(&site->hints), 1, &topology)) {
         fputs(rank == 0 ? "oceanfs-info: out of memory\n" : "", stderr);
         return EXIT_FAILURE;
     }
-    site->hints.values[OFS_CB_NODES] = team->node.all_aggregators;
+    site->hints.values[OFS_CB_NODES] = topology->node.all_aggregators;
     if (rank == 0)
         print_hints(&site->hints);
     for (int i = 0; rank == 0 && i < complaints->count; i++) {
@@ -166,8 +167,8 @@ static int run(const struct options *options, struct site *site, struct ofs_comp
         ofs_put_plain(stdout, ofs_complaint(complaints, i, &site->hints, text));
         putchar('\n');
     }
-    print_team(team, &site->hints, options->range);
-    ofs_team_free(team);
+    print_topology(topology, &site->hints, options->range);
+    ofs_topology_free(topology);
     return EXIT_SUCCESS;
 }
 

@@ -1,6 +1,6 @@
 /* The hints: all that there are, and those in force. */
 #include "info.h"
-#include "text.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,0 +1,81 @@
+/* What ranks put together in an allreduce. Each field has its own way of combining, and one fixed
+ * form serves every allreduce, so that there is one reduction to get right and to make fast. */
+#ifndef OFS_OPERAND_H
+#define OFS_OPERAND_H
+
+#include "../util/arith.h"
+#include "../util/error.h"
+
+enum ofs_flag {
+    OFS_SMALL_PIECES = 1 << 0,
+    OFS_UNALIGNED = 1 << 1,    /* a piece starts or ends inside a block */
+    OFS_SHARED_BLOCK = 1 << 2, /* a node reaches a block at or after the next node's first */
+    OFS_MORE = 1 << 3,         /* a full outbox held back part of a round */
+    OFS_HOLES = 1 << 4,
+    OFS_NO_LOCKS = 1 << 5,
+    OFS_NEW_HINTS = 1 << 6,
+    OFS_OTHER_HINTS = 1 << 7, /* than rank 0's */
+    OFS_POINTER_FILE = 1 << 8,
+    OFS_NO_POINTER_FILE = 1 << 9, /* can be made */
+    OFS_HOST_LOCKS = 1 << 10,
+    OFS_UNFLUSHED = 1 << 11, /* this and the rest: see coherence.h */
+    OFS_MEETS_OWN_WRITE = 1 << 12,
+    OFS_REACHES_OVERLAP = 1 << 13, /* a node reaches to or past the next node's first byte */
+    OFS_HAS_WAITED = 1 << 14,
+};
+
+struct ofs_operand {
+    ofs_error error, warning; /* greatest */
+    struct ofs_range range;   /* least first, greatest end */
+    struct ofs_range reach;   /* the same, with unflushed writes */
+    int64_t block_end;        /* greatest */
+    int64_t bytes, pieces;    /* sums, which stop at OFS_LIMIT */
+    uint64_t grain, flags;    /* ORed */
+    int64_t next_round, eof;  /* least */
+};
+
+/* Adding it changes nothing. */
+#define OFS_BLANK_OPERAND                                                                          \
+    {                                                                                              \
+        .range = {INT64_MAX, INT64_MIN}, .reach = {INT64_MAX, INT64_MIN}, .next_round = INT64_MAX, \
+        .eof = OFS_LIMIT                                                                           \
+    }
+
+static inline struct ofs_operand ofs_operand(ofs_error error)
+{
+    struct ofs_operand operand = OFS_BLANK_OPERAND;
+
+    operand.error = error;
+    return operand;
+}
+
+static inline void ofs_operand_add(struct ofs_operand *sum, const struct ofs_operand *other)
+{
+    sum->error = ofs_max(sum->error, other->error);
+    sum->warning = ofs_max(sum->warning, other->warning);
+    sum->range.first = ofs_min(sum->range.first, other->range.first);
+    sum->range.end = ofs_max(sum->range.end, other->range.end);
+    sum->reach.first = ofs_min(sum->reach.first, other->reach.first);
+    sum->reach.end = ofs_max(sum->reach.end, other->reach.end);
+    sum->block_end = ofs_max(sum->block_end, other->block_end);
+    sum->bytes += ofs_min(other->bytes, OFS_LIMIT - sum->bytes);
+    sum->pieces += ofs_min(other->pieces, OFS_LIMIT - sum->pieces);
+    sum->grain |= other->grain;
+    sum->flags |= other->flags;
+    sum->next_round = ofs_min(sum->next_round, other->next_round);
+    sum->eof = ofs_min(sum->eof, other->eof);
+}
+
+/* Combines the operands of two runs of nodes, the first of which comes just before the second. */
+static inline struct ofs_operand ofs_operand_join(struct ofs_operand earlier,
+                                                  const struct ofs_operand *later)
+{
+    if (earlier.block_end > later->range.first)
+        earlier.flags |= OFS_SHARED_BLOCK;
+    if (earlier.reach.end > later->reach.first)
+        earlier.flags |= OFS_REACHES_OVERLAP;
+    ofs_operand_add(&earlier, later);
+    return earlier;
+}
+
+#endif

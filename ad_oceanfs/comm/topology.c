@@ -1,0 +1,290 @@
+#include "topology.h"
+#include "../hints/config_list.h"
+#include "../util/text.h"
+#include "placement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    MOST_ON_ONE_NODE = 8, /* aggregators by default; more only fight over one client */
+};
+
+/* State that lasts only while a topology forms. */
+struct forming {
+    struct ofs_topology *topology;
+    MPI_Comm all, node, leaders;
+    int quota;  /* of this node */
+    int wanted; /* in all; 0 for the default */
+    int *quotas, *firsts, *node_ranks, *leader_ranks, *aggregator_ranks;
+    ofs_error error;
+};
+
+static void check(struct forming *forming, int code)
+{
+    forming->error = ofs_first_error(forming->error, ofs_mpi(code));
+}
+
+static bool all_well(struct forming *forming)
+{
+    forming->error = ofs_error_on_rank(forming->error, forming->topology->rank);
+    check(forming,
+          PMPI_Allreduce(MPI_IN_PLACE, &forming->error, 1, MPI_INT64_T, MPI_MAX, forming->all));
+    return !forming->error;
+}
+
+static void *allocate(struct forming *forming, int64_t count, size_t bytes)
+{
+    void *memory = calloc((size_t)count, bytes);
+
+    if (!memory)
+        forming->error = ofs_fail(OFS_E_MEMORY);
+    return memory;
+}
+
+static void prepare_leader(struct forming *forming)
+{
+    struct ofs_topology *topology = forming->topology;
+
+    check(forming, PMPI_Comm_rank(forming->leaders, &topology->node.index));
+    check(forming, PMPI_Comm_size(forming->leaders, &topology->node.count));
+    if (forming->wanted == 0 && topology->node.count > 1)
+        forming->wanted = topology->node.count;
+    else if (forming->wanted == 0)
+        forming->wanted = (int)ofs_clamp(MOST_ON_ONE_NODE * OFS_MIB / topology->buffer_bytes, 1,
+                                         MOST_ON_ONE_NODE);
+
+    forming->quotas = allocate(forming, topology->node.count, sizeof(int));
+    forming->firsts = allocate(forming, topology->node.count, sizeof(int));
+    forming->node_ranks = allocate(forming, topology->node_size, sizeof(int));
+    forming->leader_ranks = allocate(forming, topology->node.count, sizeof(int));
+    forming->aggregator_ranks =
+        allocate(forming, ofs_min(forming->wanted, topology->size), sizeof(int));
+    topology->batch = allocate(forming, topology->node_size, sizeof(struct ofs_packet *));
+    topology->places = allocate(forming, topology->node_size, sizeof(MPI_Aint));
+    topology->lengths = allocate(forming, topology->node_size, sizeof(int));
+}
+
+static void place_aggregators(struct forming *forming)
+{
+    struct ofs_topology *topology = forming->topology;
+    struct ofs_node_facts *node = &topology->node;
+    MPI_Comm comm = forming->leaders;
+
+    check(forming,
+          PMPI_Allgather(&topology->rank, 1, MPI_INT, forming->leader_ranks, 1, MPI_INT, comm));
+    check(forming, PMPI_Allgather(&forming->quota, 1, MPI_INT, forming->quotas, 1, MPI_INT, comm));
+    node->all_aggregators = ofs_placement_spread(forming->quotas, node->count, forming->wanted);
+    for (int i = 1; i < node->count; i++)
+        forming->firsts[i] = forming->firsts[i - 1] + forming->quotas[i - 1];
+    node->first_aggregator = forming->firsts[node->index];
+    node->aggregators = forming->quotas[node->index];
+    check(forming, PMPI_Allgatherv(forming->node_ranks, node->aggregators, MPI_INT,
+                                   forming->aggregator_ranks, forming->quotas, forming->firsts,
+                                   MPI_INT, comm));
+}
+
+static int64_t lay_out_segment(struct ofs_topology *topology)
+{
+    int64_t window = topology->buffer_bytes;
+    int64_t slots = 2 * ((int64_t)topology->node_size + 1) * (int64_t)sizeof(struct ofs_slot);
+
+    topology->slot_bytes = ofs_round_up(window + 128 + ofs_coverage_bytes(window), PAGE_BYTES);
+    /* A rank's share of a round is one window when the load is even. Runs take the rest. */
+    if (topology->node.count > 1)
+        topology->box_bytes =
+            ofs_round_up(ofs_min(2 * window, window + 2 * OFS_MIB) + 256 * OFS_KIB, PAGE_BYTES);
+    topology->slots_at = ofs_round_up(
+        slots + (int64_t)sizeof(int) * (topology->node.count + topology->node.all_aggregators) +
+            (int64_t)sizeof(struct ofs_node_count),
+        PAGE_BYTES);
+    topology->outboxes_at =
+        topology->slots_at + 2 * topology->slot_bytes * topology->node.aggregators;
+    topology->lanes_at = topology->outboxes_at + topology->box_bytes * topology->node_size;
+    return topology->lanes_at + OFS_LANES * topology->box_bytes * topology->node.aggregators;
+}
+
+static void list_ranks(const struct forming *forming)
+{
+    struct ofs_topology *topology = forming->topology;
+    int *leaders = (void *)((struct ofs_slot *)(void *)topology->segment.base +
+                            2 * ((size_t)topology->node_size + 1));
+    int *aggregators = leaders + topology->node.count;
+
+    if (ofs_is_leader(topology)) {
+        memcpy(leaders, forming->leader_ranks, sizeof(int) * (size_t)topology->node.count);
+        memcpy(aggregators, forming->aggregator_ranks,
+               sizeof(int) * (size_t)topology->node.all_aggregators);
+    }
+    topology->leaders = leaders;
+    topology->aggregators = aggregators;
+}
+
+/* Returns whether every node has its memory. */
+static bool share_memory(struct forming *forming)
+{
+    struct ofs_topology *topology = forming->topology;
+    int64_t bytes = lay_out_segment(topology);
+    struct ofs_ticket ticket = {.fd = -1};
+    int mapped = false;
+
+    if (topology->node_size == 1)
+        mapped = ofs_segment_private(&topology->segment, bytes);
+    else if (topology->node_rank == 0)
+        mapped = ofs_segment_create(&topology->segment, bytes, &ticket);
+    check(forming, PMPI_Bcast(&ticket, sizeof ticket, MPI_BYTE, 0, forming->node));
+    if (topology->node_rank > 0 && ticket.fd >= 0)
+        mapped = ofs_segment_attach(&topology->segment, bytes, &ticket);
+    if (mapped)
+        list_ranks(forming);
+    check(forming, PMPI_Allreduce(MPI_IN_PLACE, &mapped, 1, MPI_INT, MPI_MIN, forming->all));
+    if (topology->node_rank == 0)
+        ofs_ticket_withdraw(&ticket);
+    return mapped;
+}
+
+static void empty_topology(struct ofs_topology *topology)
+{
+    ofs_segment_free(&topology->segment);
+    free(topology->batch);
+    free(topology->places);
+    free(topology->lengths);
+    topology->lengths = NULL;
+    topology->batch = NULL;
+    topology->places = NULL;
+}
+
+/* Forms the topology over forming->node, which it frees. Returns whether it got its memory. */
+static bool form_on_nodes(struct forming *forming)
+{
+    struct ofs_topology *topology = forming->topology;
+    bool leader = ofs_is_leader(topology), mapped = false;
+    int local_rank = topology->node_size - 1;
+
+    check(forming, PMPI_Comm_split(forming->all, leader ? 0 : MPI_UNDEFINED, topology->rank,
+                                   &forming->leaders));
+    if (leader && !forming->error)
+        prepare_leader(forming);
+    if (all_well(forming)) {
+        check(forming, PMPI_Gather(&topology->rank, 1, MPI_INT, forming->node_ranks, 1, MPI_INT,
+                                   local_rank, forming->node));
+        if (leader)
+            place_aggregators(forming);
+        check(forming, PMPI_Bcast(&topology->node, sizeof topology->node, MPI_BYTE, local_rank,
+                                  forming->node));
+        mapped = share_memory(forming);
+    }
+    free(forming->quotas);
+    free(forming->firsts);
+    free(forming->node_ranks);
+    free(forming->leader_ranks);
+    free(forming->aggregator_ranks);
+    forming->leader_ranks = forming->aggregator_ranks = NULL;
+    forming->quotas = forming->firsts = forming->node_ranks = NULL;
+    if (forming->leaders != MPI_COMM_NULL)
+        PMPI_Comm_free(&forming->leaders);
+    if (forming->node != MPI_COMM_NULL)
+        PMPI_Comm_free(&forming->node);
+    return mapped;
+}
+
+static void apply_config_list(struct forming *forming, const char *list)
+{
+    struct ofs_topology *topology = forming->topology;
+    char host[MPI_MAX_PROCESSOR_NAME] = "";
+    int length, most = 0;
+
+    check(forming, PMPI_Get_processor_name(host, &length));
+    int quota = ofs_config_list_quota(list, host, topology->node_size);
+    check(forming, PMPI_Allreduce(&quota, &most, 1, MPI_INT, MPI_MAX, forming->all));
+    topology->list_ignored = most <= 0;
+    if (most > 0) {
+        forming->quota = quota;
+        forming->wanted = forming->wanted ? forming->wanted : topology->size;
+    }
+}
+
+static void form(struct forming *forming, const char *config_list)
+{
+    struct ofs_topology *topology = forming->topology;
+
+    check(forming, PMPI_Comm_split_type(forming->all, MPI_COMM_TYPE_SHARED, topology->rank,
+                                        MPI_INFO_NULL, &forming->node));
+    if (forming->error)
+        return;
+    check(forming, PMPI_Comm_rank(forming->node, &topology->node_rank));
+    check(forming, PMPI_Comm_size(forming->node, &topology->node_size));
+    topology->spans_hosts = topology->node_size < topology->size;
+    topology->host = topology->rank;
+    check(forming, PMPI_Bcast(&topology->host, 1, MPI_INT, 0, forming->node));
+    forming->quota = topology->node_size;
+    if (*config_list)
+        apply_config_list(forming, config_list);
+    if (form_on_nodes(forming) || !all_well(forming))
+        return;
+
+    /* Without shared memory each rank is a node of its own. The aggregators stay the same. */
+    forming->quota = ofs_is_aggregator(topology);
+    forming->wanted = topology->node.all_aggregators;
+    empty_topology(topology);
+    topology->by_messages = true;
+    topology->node_rank = 0;
+    topology->node_size = 1;
+    check(forming, PMPI_Comm_split(forming->all, topology->rank, 0, &forming->node));
+    if (!form_on_nodes(forming))
+        forming->error = ofs_first_error(forming->error, ofs_fail(OFS_E_MEMORY));
+}
+
+ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_order order, uint64_t id,
+                            struct ofs_topology **formed)
+{
+    static const int only_rank = 0;
+    struct ofs_topology topology = {.id = id,
+                                    .leaders = &only_rank,
+                                    .aggregators = &only_rank,
+                                    .order_hash = ofs_topology_order_hash(order),
+                                    .node_size = 1,
+                                    .node = {.count = 1, .aggregators = 1, .all_aggregators = 1},
+                                    .buffer_bytes = order.buffer_bytes};
+    struct forming forming = {.topology = &topology,
+                              .all = comm,
+                              .node = MPI_COMM_NULL,
+                              .leaders = MPI_COMM_NULL,
+                              .wanted = order.aggregators};
+
+    check(&forming, PMPI_Comm_rank(comm, &topology.rank));
+    check(&forming, PMPI_Comm_size(comm, &topology.size));
+    if (topology.size > 1)
+        form(&forming, order.config_list);
+    *formed = allocate(&forming, 1, sizeof topology);
+    if (all_well(&forming) && *formed) {
+        **formed = topology;
+        return OFS_OK;
+    }
+    empty_topology(&topology);
+    free(*formed);
+    *formed = NULL;
+    return forming.error;
+}
+
+void ofs_topology_free(struct ofs_topology *topology)
+{
+    if (topology)
+        empty_topology(topology);
+    free(topology);
+}
+
+struct ofs_topology_order ofs_topology_order(const struct ofs_hints *hints)
+{
+    return (struct ofs_topology_order){hints->values[OFS_WINDOW_SIZE],
+                                       (int)hints->values[OFS_CB_NODES], hints->config_list};
+}
+
+uint64_t ofs_topology_order_hash(struct ofs_topology_order order)
+{
+    int64_t numbers[] = {order.buffer_bytes, order.aggregators};
+
+    return ofs_hash(ofs_hash(0, numbers, sizeof numbers), order.config_list,
+                    strlen(order.config_list));
+}

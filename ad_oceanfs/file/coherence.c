@@ -1,0 +1,153 @@
+#include "coherence.h"
+#include "trial.h"
+
+bool ofs_is_visible_at_once(const struct ofs_file *file)
+{
+    /* A handle that only reads or only writes cannot tell, and is spared the cost. */
+    return !file->grouped && (!file->store.weak || file->amode & MPI_MODE_RDWR);
+}
+
+/* A read also depends on writes further on, since they decide where the file ends. */
+static bool depends_on(struct ofs_range written, enum ofs_direction direction,
+                       struct ofs_range range)
+{
+    if (direction == OFS_READ && !ofs_is_empty(written))
+        written.first = 0;
+    return ofs_overlap(written, range);
+}
+
+bool ofs_follows_collective_write(const struct ofs_file *file, struct ofs_range range)
+{
+    return depends_on(file->unflushed.collective, OFS_READ, range);
+}
+
+/* The handle that was here first may be deferring flushes, and does not know of this one. */
+static bool must_await_other_handles(const struct ofs_file *file)
+{
+    return file->second_writer && ofs_is_visible_at_once(file);
+}
+
+ofs_error ofs_before_own_access(struct ofs_file *file, enum ofs_direction direction,
+                                struct ofs_range range)
+{
+    struct ofs_unflushed *unflushed = &file->unflushed;
+
+    if (must_await_other_handles(file))
+        return ofs_store_await_flushes(&file->store, true);
+    if (!unflushed->deferred || !depends_on(unflushed->collective, direction, range))
+        return OFS_OK;
+
+    ofs_error error = ofs_store_await_flushes(&file->store, false);
+    unflushed->deferred = error != OFS_OK;
+    file->has_waited = true;
+    return error;
+}
+
+ofs_error ofs_after_own_write(struct ofs_file *file, struct ofs_range range)
+{
+    if (ofs_is_visible_at_once(file))
+        return ofs_store_flush(&file->store);
+    if (file->store.unflushed)
+        file->unflushed.own = ofs_hull(file->unflushed.own, range);
+    return OFS_OK;
+}
+
+ofs_error ofs_current_size(struct ofs_file *file, int64_t *bytes)
+{
+    ofs_error error = ofs_store_size(&file->store, bytes);
+
+    *bytes = ofs_max(*bytes, file->unflushed.collective.end);
+    return error;
+}
+
+void ofs_tell_of_unflushed(struct ofs_file *file, enum ofs_direction direction,
+                           struct ofs_operand *operand)
+{
+    struct ofs_range own = file->unflushed.own, reach = ofs_hull(own, operand->range);
+
+    if (!file->store.weak)
+        return;
+    if (!ofs_is_empty(reach))
+        operand->reach = reach;
+    if (depends_on(own, direction, operand->range))
+        operand->flags |= OFS_MEETS_OWN_WRITE;
+    if (file->has_waited)
+        operand->flags |= OFS_HAS_WAITED;
+    if (file->wants_trial)
+        operand->flags |= ofs_trial_begin(file);
+    if (must_await_other_handles(file) && !ofs_is_empty(operand->range))
+        operand->error =
+            ofs_first_error(operand->error, ofs_store_await_flushes(&file->store, true));
+}
+
+bool ofs_must_flush_first(struct ofs_file *file, enum ofs_direction direction,
+                          const struct ofs_operand *all, const struct ofs_domains *domains)
+{
+    const struct ofs_unflushed *unflushed = &file->unflushed;
+
+    if (!file->store.weak)
+        return false;
+    if (file->wants_trial)
+        ofs_trial_end(file, all->flags);
+    /* A program that has had to wait for a deferred flush would most likely do so again. */
+    file->flushes_at_once |= !!(all->flags & OFS_HAS_WAITED);
+    if (domains && all->flags & OFS_MEETS_OWN_WRITE)
+        return true;
+    if (!depends_on(unflushed->collective, direction, all->range))
+        return false;
+    /* Writes may pile up for as long as each byte stays with one host. */
+    if (direction == OFS_READ)
+        return true;
+    if (domains)
+        return !ofs_domains_agree(domains, &unflushed->domains);
+    return unflushed->aggregated || all->flags & OFS_REACHES_OVERLAP;
+}
+
+void ofs_note_all_flushed(struct ofs_file *file)
+{
+    file->unflushed = (struct ofs_unflushed){0};
+}
+
+ofs_error ofs_after_collective_write(struct ofs_file *file, struct ofs_range all,
+                                     struct ofs_range own, const struct ofs_domains *domains)
+{
+    struct ofs_unflushed *unflushed = &file->unflushed;
+    bool at_once = ofs_is_visible_at_once(file);
+    /* An independent call cannot ask other ranks to flush. It depends on them if they wrote for
+     * it, if it may read, modify and write, or if it was promised their writes. */
+    bool awaited = domains || file->holes || at_once;
+
+    if (!file->store.weak)
+        return OFS_OK;
+    /* Locks are tried in the next call, if there is one. */
+    file->wants_trial |= awaited;
+    if (awaited && (file->flushes_at_once || !ofs_locks_hold_in_handle(file)))
+        return ofs_store_flush(&file->store);
+
+    bool same_domains = domains && (ofs_is_empty(unflushed->collective) ||
+                                    ofs_domains_agree(domains, &unflushed->domains));
+    unflushed->domains = same_domains ? *domains : (struct ofs_domains){0};
+    unflushed->collective = ofs_hull(unflushed->collective, all);
+    unflushed->aggregated |= domains != NULL;
+    unflushed->deferred |= awaited;
+    if (!domains)
+        unflushed->own = ofs_hull(unflushed->own, own);
+    if (!awaited || !file->store.unflushed)
+        return OFS_OK;
+    /* Another handle that is open already would not know to wait. */
+    if (at_once && !(file->locks == OFS_LOCKS_GLOBAL && ofs_store_is_only_writer(&file->store)))
+        return ofs_store_flush(&file->store);
+    return ofs_store_defer_flush(&file->store);
+}
+
+ofs_error ofs_flush_all(struct ofs_file *file, ofs_error error, bool durably)
+{
+    if (durably)
+        error = ofs_first_error(error, ofs_store_sync(&file->store));
+    else if (file->store.weak)
+        error = ofs_first_error(error, ofs_store_flush(&file->store));
+    error = ofs_agree(&file->comm, error);
+    if (!error)
+        ofs_note_all_flushed(file);
+    return error;
+}

@@ -1,0 +1,255 @@
+#include "collective.h"
+#include "coherence.h"
+
+/* A path is named by its counter in the report. */
+#define UNDECIDED OFS_COUNTER_COUNT
+
+static int64_t hint_for(const struct ofs_file *file, enum ofs_direction direction)
+{
+    return file->hints.values[OFS_CB_READ + direction];
+}
+
+/* Whether a system call for each piece costs less than passing the data through a window. */
+static bool are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes)
+{
+    return (double)bytes >= (double)pieces * (double)(4 * file->call_bytes);
+}
+
+static bool has_large_pieces(const struct ofs_collective *call)
+{
+    const struct ofs_file *file = call->file;
+    const struct ofs_transfer *transfer = &call->data.transfer;
+    int64_t pieces = ofs_pattern_pieces(&transfer->file);
+
+    if (pieces == 1 && transfer->direction == OFS_READ)
+        return true;
+    return are_large(file, pieces, transfer->file.bytes);
+}
+
+/* Why a rank that has data does its own I/O without hearing from the others, which saves an
+ * allreduce. */
+static enum ofs_counter reason_to_go_alone(const struct ofs_file *file,
+                                           enum ofs_direction direction, bool ascends, bool large)
+{
+    int64_t hint = hint_for(file, direction);
+
+    if (file->size == 1)
+        return OFS_N_PATH_ALONE;
+    if (file->atomic && ofs_writable(file))
+        return OFS_N_PATH_ATOMIC;
+    if (!ascends)
+        return OFS_N_PATH_UNORDERED;
+    if (hint != OFS_AUTOMATIC)
+        return hint == OFS_DISABLE ? OFS_N_PATH_DISABLED : UNDECIDED;
+    /* A write must first learn whether nodes share blocks, and whether it can do without locks. */
+    if (direction == OFS_WRITE && (file->comm.topology->node.count > 1 || file->holes))
+        return UNDECIDED;
+    return large ? OFS_N_PATH_LARGE : UNDECIDED;
+}
+
+static void note_going_alone(struct ofs_collective *call, enum ofs_counter reason)
+{
+    call->went_alone = reason != UNDECIDED;
+    if (call->went_alone)
+        call->file->stats.counts[reason]++;
+}
+
+static void reduce_error(struct ofs_collective *call, ofs_error error, enum ofs_stage stage)
+{
+    struct ofs_operand operand = ofs_operand(error);
+
+    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
+    call->stage = stage;
+}
+
+void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
+                         const struct ofs_call *arguments, bool blocking)
+{
+    call->file = file;
+    call->blocking = blocking;
+    call->stage = OFS_STARTING;
+    call->went_alone = false;
+    call->error = ofs_data_prepare(file, arguments, &call->data);
+}
+
+static enum ofs_counter choose_path(const struct ofs_collective *call,
+                                    const struct ofs_operand *all)
+{
+    double span = (double)(all->range.end - all->range.first);
+
+    if (hint_for(call->file, call->data.transfer.direction) == OFS_ENABLE)
+        return OFS_N_PATH_FORCED;
+    if (call->data.transfer.direction == OFS_READ && !(all->flags & OFS_SMALL_PIECES))
+        return OFS_N_PATH_LARGE;
+    if (call->data.transfer.direction == OFS_READ)
+        return span > (double)all->bytes + (double)all->pieces * (double)call->file->call_bytes
+                   ? OFS_N_PATH_SPARSE
+                   : OFS_N_PATH_SMALL;
+    if (all->flags & OFS_SMALL_PIECES)
+        return OFS_N_PATH_SMALL;
+    return all->flags & OFS_SHARED_BLOCK && all->flags & OFS_UNALIGNED ? OFS_N_PATH_SHARED_BLOCKS
+                                                                       : OFS_N_PATH_LARGE;
+}
+
+static void describe_own_part(const struct ofs_collective *call, struct ofs_operand *operand)
+{
+    const struct ofs_pattern *pattern = &call->data.transfer.file;
+    int64_t block = call->file->hints.values[OFS_STRIPING_UNIT];
+
+    operand->range = ofs_pattern_bounds(pattern);
+    operand->block_end = ofs_round_up(operand->range.end, block);
+    operand->bytes = pattern->bytes;
+    operand->pieces = ofs_pattern_pieces(pattern);
+    operand->grain = ofs_pattern_grain(pattern);
+
+    bool aligned =
+        operand->range.end - operand->range.first == pattern->bytes
+            ? operand->range.first % block == 0 && operand->range.end == operand->block_end
+            : (operand->grain & -operand->grain) % (uint64_t)block == 0;
+    if (!aligned)
+        operand->flags |= OFS_UNALIGNED;
+}
+
+/* Does the rank's own I/O at once, or else describes its data for the allreduce. */
+static void weigh_own_part(struct ofs_collective *call, struct ofs_operand *operand)
+{
+    const struct ofs_transfer *transfer = &call->data.transfer;
+    bool large = has_large_pieces(call);
+    bool follows = ofs_follows_collective_write(call->file, ofs_pattern_bounds(&transfer->file));
+
+    note_going_alone(call,
+                     reason_to_go_alone(call->file, transfer->direction,
+                                        ofs_pattern_ascends(&transfer->file), large && !follows));
+    if (call->went_alone) {
+        operand->error = ofs_data_move(call->file, &call->data, OFS_BY_ITSELF);
+        return;
+    }
+    if (!large)
+        operand->flags |= OFS_SMALL_PIECES;
+    describe_own_part(call, operand);
+}
+
+static void start(struct ofs_collective *call)
+{
+    struct ofs_operand operand = ofs_operand(call->error);
+
+    if (call->data.transfer.file.bytes > 0)
+        weigh_own_part(call, &operand);
+    ofs_tell_of_unflushed(call->file, call->data.transfer.direction, &operand);
+    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
+    call->stage = OFS_OPENING;
+}
+
+static const struct ofs_domains *domains_of(const struct ofs_collective *call)
+{
+    return call->aggregated ? &call->rounds.plan.domains : NULL;
+}
+
+/* Ends with the closing allreduce. */
+static void conclude(struct ofs_collective *call, ofs_error error)
+{
+    const struct ofs_transfer *transfer = &call->data.transfer;
+    struct ofs_range own = {0};
+
+    if (transfer->direction == OFS_WRITE && call->file->store.weak) {
+        if (transfer->file.bytes > 0)
+            own = ofs_pattern_bounds(&transfer->file);
+        error = ofs_first_error(
+            error, ofs_after_collective_write(call->file, call->all.range, own, domains_of(call)));
+    }
+    reduce_error(call, error, OFS_CLOSING);
+}
+
+static void begin_io(struct ofs_collective *call)
+{
+    enum ofs_company company = call->blocking ? OFS_IN_STEP : OFS_AGREED;
+
+    if (call->aggregated)
+        call->stage = OFS_IN_ROUNDS;
+    else
+        conclude(call, ofs_data_move(call->file, &call->data, company));
+}
+
+/* Acts on the opening allreduce, and returns whether that was all. */
+static bool take_path(struct ofs_collective *call)
+{
+    struct ofs_file *file = call->file;
+    const struct ofs_operand *all = &call->reduction.operand;
+    enum ofs_counter path = all->bytes == 0 ? OFS_N_PATH_EMPTY : choose_path(call, all);
+
+    call->error = all->error;
+    if (call->error)
+        return true;
+    file->stats.counts[path] += !call->went_alone;
+    if (path == OFS_N_PATH_EMPTY)
+        return true;
+
+    call->all = *all;
+    /* Such a rank may still be an aggregator or a leader. */
+    if (call->went_alone)
+        ofs_pattern_flat(&call->data.transfer.file, 0, 0);
+    call->aggregated = path != OFS_N_PATH_LARGE && path != OFS_N_PATH_SPARSE;
+    if (call->aggregated)
+        ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
+    if (ofs_must_flush_first(file, call->data.transfer.direction, all, domains_of(call)))
+        reduce_error(call, ofs_store_flush(&file->store), OFS_FLUSHING);
+    else
+        begin_io(call);
+    return false;
+}
+
+/* Returns whether the call is over. */
+static bool end_rounds(struct ofs_collective *call)
+{
+    const struct ofs_operand *last = &call->rounds.reduction.operand;
+
+    call->error = last->error;
+    if (!call->went_alone)
+        call->data.done = ofs_pattern_position(&call->data.transfer.file, last->eof);
+    if (call->data.transfer.direction == OFS_READ || !call->file->store.weak)
+        return true;
+    conclude(call, call->error);
+    return false;
+}
+
+/* Returns whether the call is over. */
+static bool after_allreduce(struct ofs_collective *call)
+{
+    struct ofs_file *file = call->file;
+
+    if (call->stage == OFS_OPENING)
+        return take_path(call);
+    if (call->stage == OFS_FAILING) {
+        ofs_note_all_flushed(file);
+        return true;
+    }
+    call->error = call->reduction.operand.error;
+    if (call->stage == OFS_FLUSHING && !call->error) {
+        ofs_note_all_flushed(file);
+        begin_io(call);
+        return false;
+    }
+    /* What a failed write left in one host's cache would land later, on top of another's retry. */
+    if (call->stage == OFS_CLOSING && call->error && file->store.weak) {
+        reduce_error(call, ofs_store_flush(&file->store), OFS_FAILING);
+        return false;
+    }
+    return true;
+}
+
+bool ofs_collective_poll(void *state)
+{
+    struct ofs_collective *call = state;
+    struct ofs_file *file = call->file;
+
+    if (call->stage == OFS_STARTING)
+        start(call);
+    for (;;) {
+        bool in_rounds = call->stage == OFS_IN_ROUNDS;
+        if (!(in_rounds ? ofs_rounds_poll(&call->rounds)
+                        : ofs_allreduce_poll(&call->reduction, &file->comm)))
+            return false;
+        if (in_rounds ? end_rounds(call) : after_allreduce(call))
+            return true;
+    }
+}

@@ -1,0 +1,201 @@
+#include "data.h"
+#include "../datatype/contents.h"
+#include "../datatype/datatype.h"
+#include "../datatype/external32.h"
+#include "coherence.h"
+#include "pointer.h"
+#include "settings.h"
+
+#include <stdlib.h>
+
+static ofs_error check(const struct ofs_file *file, const struct ofs_call *call)
+{
+    if (call->count < 0)
+        return ofs_fail(OFS_E_COUNT);
+    if (call->type == MPI_DATATYPE_NULL)
+        return ofs_fail(OFS_E_BAD_TYPE);
+    if (call->place == OFS_AT_OFFSET && call->offset < 0)
+        return ofs_fail(OFS_E_NEGATIVE);
+    if (call->direction == OFS_WRITE && !ofs_writable(file))
+        return ofs_fail(OFS_E_READ_ONLY);
+    if (call->direction == OFS_READ && file->amode & MPI_MODE_WRONLY)
+        return ofs_fail(OFS_E_WRITE_ONLY);
+    if (call->place != OFS_AT_SHARED_POINTER && file->amode & MPI_MODE_SEQUENTIAL)
+        return ofs_fail(OFS_E_SEQUENTIAL);
+    return OFS_OK;
+}
+
+/* Most calls use a predefined type again and again, and should not pay to decode it. */
+static bool is_flat(struct ofs_file *file, MPI_Datatype type)
+{
+    MPI_Count bytes, lower, extent;
+
+    if (type == file->flat_type)
+        return true;
+    if (!ofs_type_is_basic(type) || PMPI_Type_size_x(type, &bytes) != MPI_SUCCESS ||
+        PMPI_Type_get_extent_x(type, &lower, &extent) != MPI_SUCCESS || bytes != extent)
+        return false;
+    file->flat_type = type;
+    file->flat_type_bytes = bytes;
+    return true;
+}
+
+static ofs_error select_memory(struct ofs_file *file, const struct ofs_call *call,
+                               struct ofs_data *data)
+{
+    struct ofs_pattern *memory = &data->transfer.memory;
+    int64_t bytes = 0;
+
+    if (call->count == 0 || is_flat(file, call->type)) {
+        if (!ofs_scale(call->count, file->flat_type_bytes, 0, &bytes))
+            return ofs_fail(OFS_E_TOO_FAR);
+        ofs_pattern_flat(memory, 0, bytes);
+        return bytes > 0 && !call->buffer ? ofs_fail(OFS_E_NULL_ARGUMENT) : OFS_OK;
+    }
+    enum ofs_phase outer = ofs_enter(&file->stats, OFS_T_DECODE);
+    ofs_error error = ofs_type_is_basic(call->type) ? ofs_decode(call->type, false, &data->layout)
+                                                    : ofs_decode_cached(call->type, &data->layout);
+    ofs_enter(&file->stats, outer);
+    if (error)
+        return error;
+
+    const struct ofs_node *item = data->layout->root.node;
+    if (item && !ofs_scale(call->count, item->bytes.value, 0, &bytes))
+        return ofs_fail(OFS_E_TOO_FAR);
+    return ofs_pattern_tile(memory, data->layout, 0, (struct ofs_range){0, bytes});
+}
+
+static ofs_error stage_external(const struct ofs_call *call, struct ofs_data *data)
+{
+    struct ofs_transfer *transfer = &data->transfer;
+    int64_t native_bytes = transfer->memory.bytes, bytes;
+    ofs_error error = ofs_signature_new(call->type, &data->signature);
+
+    if (error)
+        return error;
+    if (!ofs_scale(call->count, ofs_signature_bytes(data->signature), 0, &bytes))
+        return ofs_fail(OFS_E_TOO_FAR);
+    data->packed = malloc((size_t)native_bytes);
+    data->converted = malloc((size_t)bytes);
+    if (!data->packed || !data->converted)
+        return ofs_fail(OFS_E_MEMORY);
+    data->user = *transfer;
+    transfer->buffer = data->converted;
+    ofs_pattern_flat(&transfer->memory, 0, bytes);
+    if (call->direction == OFS_READ)
+        return OFS_OK;
+    ofs_copy_packed(&data->user, (struct ofs_range){0, native_bytes}, data->packed);
+    return ofs_convert(data->signature, OFS_WRITE, data->packed, data->converted, bytes,
+                       &native_bytes);
+}
+
+static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data)
+{
+    int64_t etype_bytes = file->view.etype_bytes;
+    ofs_error error = check(file, call);
+
+    if (!error)
+        error = select_memory(file, call, data);
+    if (!error && file->view.external && data->transfer.memory.bytes > 0)
+        error = stage_external(call, data);
+    if (error || etype_bytes == 0)
+        return error;
+    data->etypes = data->transfer.memory.bytes / etype_bytes;
+    return data->etypes * etype_bytes == data->transfer.memory.bytes
+               ? OFS_OK
+               : ofs_fail(OFS_E_PARTIAL_ETYPE);
+}
+
+static int64_t position_of(const struct ofs_file *file, const struct ofs_call *call)
+{
+    return call->place == OFS_AT_OFFSET ? call->offset : file->pointer;
+}
+
+static void begin(const struct ofs_call *call, struct ofs_data *data)
+{
+    data->transfer.direction = call->direction;
+    data->transfer.buffer = ofs_address(call->buffer, 0);
+    data->collective = call->collective;
+    data->layout = NULL;
+    data->signature = NULL;
+    data->packed = data->converted = NULL;
+    data->etypes = data->done = 0;
+}
+
+ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
+                           struct ofs_data *data)
+{
+    struct ofs_transfer *transfer = &data->transfer;
+    int64_t position = position_of(file, call);
+
+    begin(call, data);
+    ofs_error error = describe(file, call, data);
+    if (call->place == OFS_AT_SHARED_POINTER && call->collective)
+        error = ofs_shared_advance_ordered(file, error, data->etypes, &position);
+    else if (call->place == OFS_AT_SHARED_POINTER && !error && data->etypes > 0)
+        error = ofs_shared_advance(file, data->etypes, &position);
+    if (!error)
+        error = ofs_view_select(&file->view, position, transfer->memory.bytes, &transfer->file);
+    if (!error && call->direction == OFS_WRITE && transfer->file.bytes < transfer->memory.bytes)
+        error = ofs_fail(OFS_E_VIEW_EMPTY);
+    if (error)
+        ofs_pattern_flat(&transfer->file, 0, 0);
+    if (transfer->file.bytes == 0)
+        data->etypes = 0;
+    if (call->place == OFS_AT_OWN_POINTER)
+        file->pointer += data->etypes;
+    ofs_count_call(&file->stats, call->collective, call->direction == OFS_WRITE,
+                   ofs_pattern_pieces(&transfer->file), transfer->file.bytes);
+    return error;
+}
+
+ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
+{
+    struct ofs_policy policy = ofs_policy(file, data->transfer.direction);
+    const struct ofs_pattern *pattern = &data->transfer.file;
+    bool view_read = policy.view_read;
+
+    if (company == OFS_IN_STEP && policy.lock) {
+        policy.lock = policy.lock_all;
+        policy.gap_bytes = 0;
+    }
+    if (pattern->bytes == 0)
+        return OFS_OK;
+
+    bool on_its_own = file->store.weak && company == OFS_BY_ITSELF;
+    struct ofs_range bounds = on_its_own ? ofs_pattern_bounds(pattern) : (struct ofs_range){0};
+    ofs_error error =
+        on_its_own ? ofs_before_own_access(file, data->transfer.direction, bounds) : OFS_OK;
+    if (!error)
+        error =
+            ofs_independent(&file->store, &file->scratch, &policy, &data->transfer, &data->done);
+    if (on_its_own && data->transfer.direction == OFS_WRITE)
+        error = ofs_first_error(error, ofs_after_own_write(file, bounds));
+    file->view_read_refused |= view_read && !policy.view_read;
+    return error;
+}
+
+static void finish_external(struct ofs_data *data)
+{
+    if (data->done > 0 && data->transfer.direction == OFS_WRITE) {
+        data->done = data->user.memory.bytes;
+    } else if (data->done > 0) {
+        /* Every external value fits its native type. */
+        (void)ofs_convert(data->signature, OFS_READ, data->packed, data->converted, data->done,
+                          &data->done);
+        ofs_copy_packed(&data->user, (struct ofs_range){0, data->done}, data->packed);
+    }
+    ofs_signature_free(data->signature);
+    free(data->packed);
+    free(data->converted);
+}
+
+int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
+{
+    if (error)
+        data->done = 0;
+    if (data->signature)
+        finish_external(data);
+    ofs_layout_release(data->layout);
+    return data->done;
+}

@@ -1,0 +1,39 @@
+/* A call's data, made ready to move: checked, decoded, placed in the view and converted.
+ * Once prepared it needs none of the user's datatypes. */
+#ifndef OFS_DATA_H
+#define OFS_DATA_H
+
+#include "file.h"
+
+struct ofs_data {
+    struct ofs_transfer transfer;
+    struct ofs_layout *layout; /* of the memory type */
+    bool collective;
+    int64_t etypes;
+    int64_t done; /* bytes of the file, until ofs_data_finish makes them bytes of memory */
+
+    /* In external32, `transfer` moves a converted copy, and `user` leads to a packed one. */
+    struct ofs_signature *signature;
+    struct ofs_transfer user;
+    char *packed, *converted;
+};
+
+/* Moves the file pointer that the call uses. On an error the transfer is empty. Collective if the
+ * call is an ordered one. Must be followed by ofs_data_finish. */
+ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
+                           struct ofs_data *data);
+
+/* What the other ranks know of a rank's own I/O. */
+enum ofs_company {
+    OFS_BY_ITSELF,
+    OFS_AGREED,  /* all ranks chose to do their own, and have flushed what it depends on */
+    OFS_IN_STEP, /* and they are all in a blocking call, so there is nothing to lock against */
+};
+
+/* Does the transfer on this rank's own. */
+ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company);
+
+/* Returns the bytes for the status. */
+int64_t ofs_data_finish(struct ofs_data *data, ofs_error error);
+
+#endif

@@ -1,0 +1,94 @@
+/* MPI-IO, as a face calls it. A face only translates handles and errors.
+ *
+ * Calls follow the MPI calls of like name. A collective call returns the same error on all ranks,
+ * and a rank that finds an error stays in the call to say so. Any thread may call. */
+#ifndef OFS_OCEANFS_H
+#define OFS_OCEANFS_H
+
+#include "../comm/wait.h"
+#include "../host/error_class.h"
+#include "../layout/copy.h"
+
+#define OFS_DRIVER_NAME "OCEANFS: block-aligned collective I/O for OceanFS and POSIX file systems"
+#define OFS_PREFIX "oceanfs:"
+
+struct ofs_file;
+
+enum ofs_place {
+    OFS_AT_OFFSET,
+    OFS_AT_OWN_POINTER,
+    OFS_AT_SHARED_POINTER, /* in rank order, if the call is collective */
+};
+
+/* A read or a write. */
+struct ofs_call {
+    enum ofs_direction direction;
+    enum ofs_place place;
+    bool collective;
+    MPI_Offset offset;
+    const void *buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+};
+
+struct ofs_view_call {
+    MPI_Offset displacement;
+    MPI_Datatype etype, filetype;
+    const char *datarep;
+    MPI_Info info;
+    ofs_error error; /* what the face found wrong already */
+};
+
+/* `comm` is the file's own duplicate, which the face frees after ofs_close. */
+ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info,
+                   struct ofs_file **opened);
+ofs_error ofs_close(struct ofs_file *file);
+ofs_error ofs_delete(const char *name);
+
+ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info);
+ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info);
+
+/* Changes whenever ofs_get_info would give something new. */
+unsigned ofs_info_version(const struct ofs_file *file);
+
+/* The old view stays if the new one is refused. */
+ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call);
+ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Datatype *etype,
+                       MPI_Datatype *filetype, char *datarep);
+ofs_error ofs_get_type_extent(struct ofs_file *file, MPI_Datatype type, MPI_Aint *extent);
+ofs_error ofs_get_byte_offset(struct ofs_file *file, MPI_Offset position, MPI_Offset *offset);
+
+ofs_error ofs_seek(struct ofs_file *file, MPI_Offset offset, int whence);
+ofs_error ofs_seek_shared(struct ofs_file *file, MPI_Offset offset, int whence);
+ofs_error ofs_get_position(struct ofs_file *file, MPI_Offset *position);
+ofs_error ofs_get_position_shared(struct ofs_file *file, MPI_Offset *position);
+
+ofs_error ofs_sync(struct ofs_file *file);
+ofs_error ofs_set_size(struct ofs_file *file, MPI_Offset bytes);
+ofs_error ofs_preallocate(struct ofs_file *file, MPI_Offset bytes);
+ofs_error ofs_get_size(struct ofs_file *file, MPI_Offset *bytes);
+ofs_error ofs_get_atomicity(struct ofs_file *file, int *atomic);
+ofs_error ofs_set_atomicity(struct ofs_file *file, bool atomic);
+
+ofs_error ofs_access(struct ofs_file *file, const struct ofs_call *call, MPI_Status *status);
+ofs_error ofs_split_begin(struct ofs_file *file, const struct ofs_call *call);
+ofs_error ofs_split_end(struct ofs_file *file, MPI_Status *status);
+
+/* Makes the MPI error code that a request fails with. */
+typedef int ofs_code_maker(ofs_error error, const char *name);
+
+/* A failed request's status has this tag, which no message can have, and its code as the source. */
+#define OFS_REQUEST_TAG (-172)
+
+/* Never waits for another rank. A collective call goes on in the background if `may_defer` and the
+ * MPI library can poll a request; if it fails there, completing the request calls the error handler
+ * of `handle`. Otherwise the rank does its own I/O at once. */
+ofs_error ofs_start(struct ofs_file *file, MPI_File handle, const struct ofs_call *call,
+                    bool may_defer, ofs_code_maker *make_code, MPI_Request *request);
+
+/* An MPI library raises a failed request on a communicator too, which by default ends the job. So
+ * while a thread has set a place here, its requests put their code there and tell the library of no
+ * error. Returns the place that was set before. */
+int *ofs_catch_failures(int *code);
+
+#endif

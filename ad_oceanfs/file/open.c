@@ -1,0 +1,317 @@
+/* Opening and closing. Rank 0 goes first and alone, then tells the others what it found. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "../comm/pool.h"
+#include "../hints/environment.h"
+#include "../report/report.h"
+#include "../storage/client.h"
+#include "../storage/lookup.h"
+#include "../storage/path.h"
+#include "../util/text.h"
+#include "pointer.h"
+#include "settings.h"
+#include "trial.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct findings {
+    ofs_error error, group_error;
+    int amode;
+    int64_t type; /* from statfs */
+    uint64_t id, topology_id, group;
+    uint64_t info_hash;
+    bool second_writer;
+    struct ofs_trial trial;
+    struct ofs_file_facts facts;
+    struct ofs_hints hints;
+};
+
+static bool legal_amode(int amode)
+{
+    bool read_only = amode & MPI_MODE_RDONLY, both = amode & MPI_MODE_RDWR;
+
+    return read_only + both + !!(amode & MPI_MODE_WRONLY) == 1 &&
+           !(read_only && amode & (MPI_MODE_CREATE | MPI_MODE_EXCL)) &&
+           !(both && amode & MPI_MODE_SEQUENTIAL);
+}
+
+static int open_flags(int amode, bool first)
+{
+    int flags = amode & MPI_MODE_RDONLY ? O_RDONLY : O_RDWR;
+
+    if (amode & MPI_MODE_WRONLY)
+        flags = O_WRONLY;
+    if (first && amode & MPI_MODE_CREATE)
+        flags |= O_CREAT | (amode & MPI_MODE_EXCL ? O_EXCL : 0);
+    return flags;
+}
+
+/* Handles on different hosts must not get the same id, since it names their signals. */
+static uint64_t new_id(void)
+{
+    static atomic_uint serial;
+    double unique[] = {ofs_now(), getpid(), atomic_fetch_add(&serial, 1)};
+
+    return ofs_hash(0, unique, sizeof unique) >> 1 | 1;
+}
+
+static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name, int amode)
+{
+    *file = (struct ofs_file){.comm = {comm, NULL, &file->stats},
+                              .amode = amode,
+                              .name = strdup(name),
+                              .directory = -1,
+                              .doomed = -1,
+                              .mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .flat_type = MPI_BYTE,
+                              .flat_type_bytes = 1,
+                              .stats = {.phase = OFS_T_OPEN, .since = ofs_now()}};
+    ofs_error error = ofs_first_error(ofs_mpi(PMPI_Comm_rank(comm, &file->rank)),
+                                      ofs_mpi(PMPI_Comm_size(comm, &file->size)));
+
+    file->store = ofs_store(open_flags(amode, file->rank == 0), &file->stats);
+    ofs_counter_init(&file->shared);
+    ofs_view_init(&file->view);
+    if (!file->name)
+        return ofs_fail(OFS_E_MEMORY);
+    return legal_amode(amode) ? error : ofs_fail(OFS_E_AMODE);
+}
+
+static void destroy(struct ofs_file *file)
+{
+    /* A descriptor is still open here only after a failure, which is the error to report. */
+    (void)ofs_store_close(&file->store);
+    if (file->doomed >= 0)
+        close(file->doomed);
+    ofs_directory_release(file->directory);
+    ofs_topology_give_back(file->comm.topology);
+    ofs_view_free(&file->view);
+    free(file->scratch.data);
+    free(file->name);
+}
+
+static const struct ofs_filesystem *filesystem_of(const struct findings *found)
+{
+    return ofs_filesystem(found->hints.values[OFS_FILE_SYSTEM], found->type);
+}
+
+/* Weaker coherence between hosts cannot be seen through a handle that does not both read and write
+ * on its own. */
+static bool wants_group(const struct findings *found)
+{
+    const int64_t *values = found->hints.values;
+
+    return values[OFS_GROUP_LOCK] == OFS_ENABLE ||
+           (values[OFS_GROUP_LOCK] == OFS_AUTOMATIC && filesystem_of(found)->oceanfs &&
+            (!(found->amode & MPI_MODE_RDWR) || values[OFS_NO_INDEP_RW]));
+}
+
+static ofs_error read_environment(const struct ofs_file *file, struct ofs_hints *hints,
+                                  struct ofs_complaints *complaints)
+{
+    char *path = ofs_absolute_path(file->name);
+
+    if (!path)
+        return ofs_fail(OFS_E_MEMORY);
+    ofs_hints_from_environment(hints, file->name, path, complaints);
+    free(path);
+    return OFS_OK;
+}
+
+/* Deleting on close must find this file, whatever its name leads to by then. */
+static ofs_error doom(struct ofs_file *file)
+{
+    file->directory = ofs_directory_hold(file->name);
+    if (file->directory >= 0)
+        file->doomed = ofs_store_pin(&file->store);
+    return ofs_outcome(file->doomed, OFS_E_OPEN);
+}
+
+static ofs_error go_first(struct ofs_file *file, struct findings *found,
+                          struct ofs_complaints *complaints)
+{
+    struct ofs_store *store = &file->store;
+    ofs_error error = read_environment(file, &found->hints, complaints);
+
+    if (!error)
+        error = ofs_open_first(store, file->name, found->hints.values[OFS_FILE_SYSTEM],
+                               &found->type, &found->facts);
+    if (!error && file->amode & MPI_MODE_APPEND)
+        error = ofs_store_size(store, &found->facts.bytes);
+    if (!error && file->amode & MPI_MODE_DELETE_ON_CLOSE)
+        error = doom(file);
+    if (error)
+        return error;
+    ofs_hints_settle(&found->hints, ofs_defaults(store->filesystem, found->facts.preferred_bytes));
+    if (wants_group(found))
+        found->group_error = ofs_client_start_group(store->fd, &found->group);
+    found->id = store->handle = new_id();
+    if (ofs_writable(file) && store->filesystem->caching != OFS_LOCAL)
+        found->second_writer = ofs_trial_prepare(store, &found->trial);
+    return OFS_OK;
+}
+
+static void take_findings(struct ofs_file *file, const struct findings *found)
+{
+    const struct ofs_filesystem *filesystem = filesystem_of(found);
+
+    file->store.handle = file->shared.epoch = found->id;
+    file->store.filesystem = filesystem;
+    file->trial = found->trial;
+    file->second_writer = found->second_writer;
+    file->store.group = found->group;
+    /* The rules hold even if some ranks fail to join, since the others have. */
+    file->grouped = found->group != 0;
+    file->defaults = ofs_defaults(filesystem, found->facts.preferred_bytes);
+    file->call_bytes = ofs_clamp(2 * found->facts.preferred_bytes, 8 * OFS_KIB, 64 * OFS_KIB);
+    if (file->amode & MPI_MODE_APPEND)
+        file->pointer = found->facts.bytes;
+    ofs_shared_reset(file, file->pointer);
+}
+
+/* Returns a flag for the allreduce. */
+static uint64_t place_shared_pointer(struct ofs_file *file)
+{
+    if (file->comm.topology->node.count == 1)
+        return 0;
+    if (file->directory < 0)
+        file->directory = ofs_directory_hold(file->name);
+    ofs_counter_place(&file->shared, &file->store, file->directory);
+    return file->rank == 0 && !ofs_directory_is_writable(file->directory) ? OFS_NO_POINTER_FILE : 0;
+}
+
+static ofs_error follow(struct ofs_file *file, const struct findings *found)
+{
+    bool deferred = file->hints.values[OFS_NO_INDEP_RW] && !ofs_is_aggregator(file->comm.topology);
+
+    if (found->amode != file->amode)
+        return ofs_fail(OFS_E_NOT_SAME);
+    return file->rank == 0 ? OFS_OK
+                           : ofs_open_same(&file->store, file->name, found->facts.inode, deferred);
+}
+
+static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error error)
+{
+    struct ofs_complaints complaints;
+    struct findings found = {.amode = file->amode};
+    struct ofs_topology *offered = NULL;
+
+    complaints.count = 0;
+    ofs_hints_init(&found.hints);
+    error = ofs_first_error(error, ofs_hints_from_info(&found.hints, info, &complaints));
+    uint64_t info_hash = found.info_hash =
+        ofs_hash(0, found.hints.values, sizeof found.hints.values);
+    if (file->rank == 0) {
+        found.error = ofs_error_on_rank(error ? error : go_first(file, &found, &complaints), 0);
+        if (!found.error)
+            offered = ofs_topology_take(
+                0, file->size, ofs_topology_order_hash(ofs_topology_order(&found.hints)), 0);
+        found.topology_id = offered ? offered->id : 0;
+    }
+    error = ofs_first_error(error,
+                            ofs_mpi(PMPI_Bcast(&found, sizeof found, MPI_BYTE, 0, file->comm.mpi)));
+    if (found.error)
+        return found.error;
+    take_findings(file, &found);
+
+    ofs_error topology_error = ofs_adopt_hints(file, &found.hints, offered, found.topology_id);
+    if (topology_error)
+        return topology_error;
+    file->store.weak = file->grouped || ofs_writes_behind(file);
+
+    struct ofs_operand operand = ofs_operand(error ? error : follow(file, &found));
+    operand.warning = ofs_first_error(found.group_error, file->store.group_error);
+    operand.flags = info_hash == found.info_hash ? 0 : OFS_OTHER_HINTS;
+    if (!operand.error)
+        operand.flags |= place_shared_pointer(file);
+    if (ofs_allreduce(&file->comm, &operand))
+        return operand.error;
+    if (operand.flags & OFS_NO_POINTER_FILE)
+        ofs_counter_expose(&file->shared, file->comm.mpi);
+    ofs_voice_complaints(file, &complaints);
+    ofs_warn_of_operand(file, &operand);
+    return OFS_OK;
+}
+
+ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info,
+                   struct ofs_file **opened)
+{
+    struct ofs_file spare; /* keeps a rank without memory in the collective */
+    struct ofs_file *allocated = malloc(sizeof *allocated);
+    struct ofs_file *file = allocated ? allocated : &spare;
+    ofs_error error = prepare(file, comm, name, amode);
+
+    error = open_together(file, info, allocated ? error : ofs_fail(OFS_E_MEMORY));
+    ofs_enter(&file->stats, OFS_T_NONE);
+    if (error) {
+        destroy(file);
+        free(allocated);
+    }
+    *opened = error ? NULL : allocated;
+    return error;
+}
+
+static ofs_error remove_files(struct ofs_file *file, bool pointer_file)
+{
+    int doomed = file->doomed;
+
+    /* The pointer file holds nothing of the user's, so its fate is no error of theirs. */
+    if (pointer_file) {
+        ofs_path_refresh(file->directory, file->shared.name);
+        (void)ofs_path_delete(file->directory, file->shared.name);
+    }
+    file->doomed = -1;
+    return doomed < 0 ? OFS_OK
+                      : ofs_path_delete_pinned(file->directory, ofs_last_part(file->name), doomed);
+}
+
+static void report(struct ofs_file *file)
+{
+    struct ofs_summary summary = {.name = file->name,
+                                  .grouped = file->grouped,
+                                  .hints = &file->hints,
+                                  .domains = file->widest};
+
+    ofs_report(&file->comm, &summary);
+}
+
+ofs_error ofs_close(struct ofs_file *file)
+{
+    /* Rank 0's lock speaks for all ranks, so it stays until they have stopped writing. */
+    bool first_is_last = file->size > 1 && !ofs_is_empty(file->trial.held);
+
+    ofs_lock_collective(file);
+    struct ofs_operand operand =
+        ofs_operand(file->grouped ? ofs_store_flush(&file->store) : OFS_OK);
+    if (file->rank > 0 || !first_is_last)
+        operand.error = ofs_first_error(operand.error, ofs_store_close(&file->store));
+    operand.warning = file->store.group_error;
+    operand.flags = file->shared.uses_file ? OFS_POINTER_FILE : 0;
+
+    ofs_error error = ofs_allreduce(&file->comm, &operand);
+    bool pointer_file = operand.flags & OFS_POINTER_FILE;
+    ofs_counter_close(&file->shared);
+    if (first_is_last || pointer_file)
+        error = ofs_first_error(error, ofs_agree(&file->comm, ofs_store_close(&file->store)));
+    if (pointer_file || file->amode & MPI_MODE_DELETE_ON_CLOSE)
+        error = ofs_first_error(
+            error,
+            ofs_agree(&file->comm, file->rank == 0 ? remove_files(file, pointer_file) : OFS_OK));
+    ofs_warn_of_operand(file, &operand);
+    if (file->hints.values[OFS_REPORT] != OFS_REPORT_NONE)
+        report(file);
+    ofs_unlock(file, OFS_OK);
+    destroy(file);
+    free(file);
+    return error;
+}
+
+ofs_error ofs_delete(const char *name)
+{
+    return ofs_path_delete(AT_FDCWD, name);
+}

@@ -1,0 +1,128 @@
+#include "request.h"
+
+#include <stdlib.h>
+
+struct ofs_request {
+    MPI_Request handle;
+    MPI_Comm comm;
+    MPI_Fint file; /* this form becomes null if the program closes the file first */
+    int code;
+    bool raised; /* or there is no file to raise an error on */
+    int64_t bytes;
+    atomic_bool finished;
+    atomic_int users; /* the engine and the program, which may free it early */
+};
+
+void ofs_status_set(MPI_Status *status, int64_t bytes)
+{
+    if (status && status != MPI_STATUS_IGNORE)
+        PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
+}
+
+static _Thread_local int *caught;
+
+int *ofs_catch_failures(int *code)
+{
+    int *outer = caught;
+
+    caught = code;
+    return outer;
+}
+
+static void raise_once(struct ofs_request *request)
+{
+    MPI_File file = request->raised ? MPI_FILE_NULL : PMPI_File_f2c(request->file);
+
+    request->raised = true;
+    if (file != MPI_FILE_NULL)
+        PMPI_File_call_errhandler(file, request->code);
+}
+
+static int query(void *state, MPI_Status *status)
+{
+    struct ofs_request *request = state;
+    bool failed = request->code != MPI_SUCCESS;
+
+    if (failed)
+        raise_once(request);
+    if (failed && caught)
+        *caught = request->code;
+    ofs_status_set(status, request->bytes);
+    PMPI_Status_set_cancelled(status, false);
+    status->MPI_SOURCE = request->code;
+    status->MPI_TAG = failed ? OFS_REQUEST_TAG : MPI_UNDEFINED;
+    status->MPI_ERROR = caught ? MPI_SUCCESS : request->code;
+    return status->MPI_ERROR;
+}
+
+static int release(void *state)
+{
+    struct ofs_request *request = state;
+
+    if (atomic_fetch_sub(&request->users, 1) == 1)
+        free(request);
+    return MPI_SUCCESS;
+}
+
+/* File I/O cannot be cancelled; it just completes. */
+static int cancel(void *state, int complete)
+{
+    (void)state, (void)complete;
+    return MPI_SUCCESS;
+}
+
+#if OFS_CAN_POLL
+static int poll_one(void *state, MPI_Status *status)
+{
+    struct ofs_request *request = state;
+
+    (void)status;
+    if (!request->finished)
+        ofs_idle(request->comm);
+    return MPI_SUCCESS;
+}
+
+static int wait_for_all(int count, void **states, double timeout, MPI_Status *status)
+{
+    (void)timeout;
+    for (int i = 0; i < count; i++)
+        while (!((struct ofs_request *)states[i])->finished)
+            poll_one(states[i], status);
+    return MPI_SUCCESS;
+}
+#endif
+
+ofs_error ofs_request_start(MPI_Comm comm, MPI_File file, struct ofs_request **request,
+                            MPI_Request *handle)
+{
+    struct ofs_request *state = calloc(1, sizeof *state);
+
+    if (!state)
+        return ofs_fail(OFS_E_MEMORY);
+    state->comm = comm;
+    state->raised = file == MPI_FILE_NULL;
+    if (!state->raised)
+        state->file = PMPI_File_c2f(file);
+    atomic_init(&state->users, 2);
+#if OFS_CAN_POLL
+    int code = PMPIX_Grequest_start(query, release, cancel, poll_one, wait_for_all, state, handle);
+#else
+    int code = PMPI_Grequest_start(query, release, cancel, state, handle);
+#endif
+    if (code != MPI_SUCCESS) {
+        free(state);
+        return ofs_mpi(code);
+    }
+    state->handle = *handle;
+    *request = state;
+    return OFS_OK;
+}
+
+void ofs_request_finish(struct ofs_request *request, int code, int64_t bytes)
+{
+    request->code = code;
+    request->bytes = bytes;
+    PMPI_Grequest_complete(request->handle);
+    request->finished = true;
+    release(request);
+}

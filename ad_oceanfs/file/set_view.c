@@ -1,0 +1,174 @@
+/* The calls that set a view and ask about it. */
+#define _POSIX_C_SOURCE 200809L
+#include "../datatype/contents.h"
+#include "../datatype/datatype.h"
+#include "../datatype/external32.h"
+#include "pointer.h"
+#include "settings.h"
+#include "trial.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+/* Duplicating a large type costs as much as decoding it, and so does a type of one such item in
+ * Open MPI. A type of none keeps it alive for nothing. */
+static ofs_error hold(MPI_Datatype type, MPI_Datatype *held)
+{
+    if (!ofs_type_is_basic(type))
+        return ofs_mpi(PMPI_Type_contiguous(0, type, held));
+    *held = type;
+    return OFS_OK;
+}
+
+static ofs_error hand_out(MPI_Datatype held, MPI_Datatype *type)
+{
+    struct ofs_contents contents;
+    ofs_error error = ofs_contents_get(held, &contents);
+
+    *type = held;
+    if (!error && contents.type_count > 0) {
+        *type = contents.types[0];
+        contents.types[0] = MPI_DATATYPE_NULL;
+        error = ofs_mpi(PMPI_Type_commit(type));
+    }
+    ofs_contents_free(&contents);
+    return error;
+}
+
+static ofs_error check_call(const struct ofs_file *file, const struct ofs_view_call *call)
+{
+    bool current = call->displacement == MPI_DISPLACEMENT_CURRENT;
+
+    if (current != !!(file->amode & MPI_MODE_SEQUENTIAL) || (!current && call->displacement < 0))
+        return ofs_fail(OFS_E_DISPLACEMENT);
+    if (call->etype == MPI_DATATYPE_NULL || call->filetype == MPI_DATATYPE_NULL)
+        return ofs_fail(OFS_E_VIEW_NULL);
+    if (!call->datarep ||
+        (strcasecmp(call->datarep, "native") != 0 && strcasecmp(call->datarep, "internal") != 0 &&
+         strcasecmp(call->datarep, "external32") != 0))
+        return ofs_fail(OFS_E_DATAREP);
+    return call->error;
+}
+
+static ofs_error check_filetype(const struct ofs_file *file, struct ofs_view *view)
+{
+    struct ofs_shape root = view->layout->root;
+    int64_t end;
+
+    if (!root.node)
+        return OFS_OK;
+    if (root.origin + root.node->span.first < 0)
+        return ofs_fail(OFS_E_VIEW_NEGATIVE);
+    if (root.node->order == OFS_SHUFFLED)
+        return ofs_fail(OFS_E_VIEW_ORDER);
+    if (root.node->order == OFS_OVERLAPPING && ofs_writable(file))
+        return ofs_fail(OFS_E_VIEW_OVERLAP);
+    if (view->etype_bytes > 0 && root.node->bytes.value % view->etype_bytes != 0)
+        return ofs_fail(OFS_E_VIEW_ETYPE);
+    if (!ofs_scale(1, view->displacement, root.origin, &view->origin) ||
+        !ofs_scale(1, view->origin, root.node->span.end, &end))
+        return ofs_fail(OFS_E_TOO_FAR);
+    if (root.node->kind == OFS_PIECE && root.node->bytes.value == view->layout->extent) {
+        ofs_layout_release(view->layout);
+        view->layout = NULL;
+    }
+    return OFS_OK;
+}
+
+static ofs_error build(const struct ofs_file *file, const struct ofs_view_call *call,
+                       struct ofs_view *view)
+{
+    MPI_Count bytes = 0;
+    ofs_error error = ofs_mpi(PMPI_Type_size_x(call->etype, &bytes));
+
+    view->external = strcasecmp(call->datarep, "external32") == 0;
+    view->etype_bytes = bytes;
+    if (!error && view->external)
+        error = ofs_external_bytes(call->etype, &view->etype_bytes);
+    if (!error)
+        error = ofs_decode(call->filetype, view->external, &view->layout);
+    if (!error)
+        error = check_filetype(file, view);
+    if (!error)
+        error = hold(call->etype, &view->etype);
+    return error ? error : hold(call->filetype, &view->filetype);
+}
+
+ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
+{
+    struct ofs_view view;
+    int64_t position = 0;
+
+    ofs_lock_collective(file);
+    ofs_view_init(&view);
+    view.displacement = call->displacement;
+
+    struct ofs_operand operand = ofs_operand(check_call(file, call));
+    if (file->amode & MPI_MODE_SEQUENTIAL) {
+        operand.error = ofs_shared_advance_ordered(file, operand.error, 0, &position);
+        if (!operand.error)
+            operand.error = ofs_view_offset(&file->view, position, &view.displacement);
+    }
+    enum ofs_phase outer = ofs_enter(&file->stats, OFS_T_DECODE);
+    if (!operand.error)
+        operand.error = build(file, call, &view);
+    ofs_enter(&file->stats, outer);
+    operand.flags = view.layout && !ofs_view_is_empty(&view) ? OFS_HOLES : 0;
+
+    if (ofs_allreduce_with_info(file, &operand, call->info)) {
+        ofs_view_free(&view);
+        return ofs_unlock(file, operand.error);
+    }
+    ofs_view_free(&file->view);
+    file->view = view;
+    file->holes = operand.flags & OFS_HOLES;
+    if (file->holes && !file->grouped)
+        ofs_try_locks(file);
+    file->pointer = 0;
+    ofs_shared_reset(file, 0);
+    file->stats.counts[OFS_N_VIEWS]++;
+    return ofs_unlock(file, OFS_OK);
+}
+
+ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Datatype *etype,
+                       MPI_Datatype *filetype, char *datarep)
+{
+    if (!displacement || !etype || !filetype || !datarep)
+        return ofs_fail(OFS_E_NULL_ARGUMENT);
+    ofs_lock(file);
+    *displacement = file->view.displacement;
+    (void)snprintf(datarep, MPI_MAX_DATAREP_STRING, file->view.external ? "external32" : "native");
+
+    ofs_error error = hand_out(file->view.etype, etype);
+    if (!error && (error = hand_out(file->view.filetype, filetype)))
+        ofs_type_drop(etype);
+    return ofs_unlock(file, error);
+}
+
+ofs_error ofs_get_type_extent(struct ofs_file *file, MPI_Datatype type, MPI_Aint *extent)
+{
+    struct ofs_layout *layout;
+
+    if (type == MPI_DATATYPE_NULL || !extent)
+        return ofs_fail(extent ? OFS_E_BAD_TYPE : OFS_E_NULL_ARGUMENT);
+    if (!file->view.external)
+        return ofs_mpi(PMPI_Type_get_extent(type, &(MPI_Aint){0}, extent));
+
+    ofs_error error = ofs_decode(type, true, &layout);
+    if (!error)
+        *extent = layout->extent;
+    ofs_layout_release(layout);
+    return error;
+}
+
+ofs_error ofs_get_byte_offset(struct ofs_file *file, MPI_Offset position, MPI_Offset *offset)
+{
+    int64_t found;
+
+    if (position < 0 || !offset)
+        return ofs_fail(offset ? OFS_E_NEGATIVE : OFS_E_NULL_ARGUMENT);
+    ofs_lock(file);
+    ofs_error error = ofs_view_offset(&file->view, position, &found);
+    *offset = found;
+    return ofs_unlock(file, error);
+}

@@ -1,0 +1,11 @@
+/* The sources of hints outside the program: a file, variables, and variables with globs. */
+#ifndef OFS_ENVIRONMENT_H
+#define OFS_ENVIRONMENT_H
+
+#include "hints.h"
+
+/* Adds the ROMIO_HINTS file, the variables, and the entries of OCEANFS_HINTS that match a file. */
+void ofs_hints_from_environment(struct ofs_hints *hints, const char *name, const char *path,
+                                struct ofs_complaints *complaints);
+
+#endif

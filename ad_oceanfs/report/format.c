@@ -1,0 +1,153 @@
+#include "format.h"
+#include "../util/text.h"
+#include "advice.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define COUNTER_ROW(name, section, field) {section, field},
+static const struct {
+    const char *section, *field;
+} counters[] = {OFS_COUNTERS(COUNTER_ROW)};
+
+#define PHASE_ROW(name, field) field,
+static const char *const phases[] = {OFS_PHASES(PHASE_ROW)};
+
+enum {
+    MOST_LISTED = 16 /* aggregators in the text form */
+};
+
+/* %f would follow the program's locale. */
+static void put_seconds(FILE *out, const char *format, double seconds)
+{
+    char text[32];
+    int64_t micro = (int64_t)(seconds * 1e6 + 0.5);
+
+    (void)snprintf(text, sizeof text, "%" PRId64 ".%06" PRId64, micro / 1000000, micro % 1000000);
+    fprintf(out, format, text);
+}
+
+static bool starts_section(int counter)
+{
+    return counter == 0 || strcmp(counters[counter].section, counters[counter - 1].section) != 0;
+}
+
+static struct ofs_range domain_of(const struct ofs_summary *summary, int aggregator)
+{
+    return ofs_domain_range(&summary->domains, ofs_domain_of(&summary->domains, aggregator));
+}
+
+static void text_counters(const struct ofs_summary *summary, FILE *out)
+{
+    const char *separator = NULL;
+
+    for (int i = 0; i < OFS_COUNTER_COUNT; i++) {
+        if (starts_section(i))
+            separator = NULL;
+        if (summary->counts[i] == 0)
+            continue;
+        if (!separator)
+            fprintf(out, "\n  %-13s", counters[i].section);
+        fprintf(out, "%s %s %" PRId64, separator ? separator : "", counters[i].field,
+                summary->counts[i]);
+        separator = ",";
+    }
+    fputc('\n', out);
+}
+
+static void text_aggregators(const struct ofs_summary *summary, FILE *out)
+{
+    for (int i = 0; i < ofs_min(summary->aggregator_count, MOST_LISTED); i++) {
+        struct ofs_range domain = domain_of(summary, i);
+        fprintf(out, "  aggregator    %d: rank %d on ", i, summary->aggregators[i].rank);
+        ofs_put_plain(out, summary->aggregators[i].host);
+        if (domain.first < domain.end)
+            fprintf(out, ", domain [%" PRId64 ", %" PRId64 ")", domain.first, domain.end);
+        fputc('\n', out);
+    }
+    if (summary->aggregator_count > MOST_LISTED)
+        fprintf(out, "  and %d more aggregators\n", summary->aggregator_count - MOST_LISTED);
+}
+
+void ofs_summary_text(const struct ofs_summary *summary, FILE *out)
+{
+    const int64_t *hints = summary->hints->values;
+    struct ofs_advice advice;
+
+    fputs("oceanfs report for ", out);
+    ofs_put_plain(out, summary->name);
+    fprintf(out, "\n  %-13s ranks %d, nodes %d, block %" PRId64 ", window %" PRId64 "%s", "job",
+            summary->ranks, summary->nodes, hints[OFS_STRIPING_UNIT], hints[OFS_WINDOW_SIZE],
+            summary->grouped ? ", group lock" : "");
+    text_counters(summary, out);
+    text_aggregators(summary, out);
+    fprintf(out, "  %-20s%12s%12s%12s\n", "seconds", "least", "mean", "greatest");
+    for (int i = 0; i < OFS_T_NONE; i++) {
+        fprintf(out, "    %-18s", phases[i]);
+        put_seconds(out, "%12s", summary->least[i]);
+        put_seconds(out, "%12s", summary->total[i] / summary->ranks);
+        put_seconds(out, "%12s\n", summary->most[i]);
+    }
+    ofs_advise(summary, &advice);
+    for (int i = 0; i < advice.count; i++)
+        fprintf(out, "  advice: %s\n", advice.items[i].text);
+    if (advice.count == 0)
+        fputs("  advice: none; these figures show nothing to change\n", out);
+}
+
+static void json_hints(const struct ofs_summary *summary, FILE *out)
+{
+    char number[24];
+
+    for (int i = 0; i < OFS_HINT_COUNT; i++) {
+        fprintf(out, "%s\"%s\":", i ? "," : ",\"hints\":{", ofs_hint_table[i].key);
+        ofs_put_json(out, ofs_hint_value(summary->hints, i, number));
+    }
+    fputc('}', out);
+}
+
+static void json_aggregators(const struct ofs_summary *summary, FILE *out)
+{
+    fputs(",\"aggregators\":[", out);
+    for (int i = 0; i < summary->aggregator_count; i++) {
+        struct ofs_range domain = domain_of(summary, i);
+        fprintf(out, "%s{\"rank\":%d,\"host\":", i ? "," : "", summary->aggregators[i].rank);
+        ofs_put_json(out, summary->aggregators[i].host);
+        fprintf(out, ",\"domain\":[%" PRId64 ",%" PRId64 "]}", domain.first, domain.end);
+    }
+    fputc(']', out);
+}
+
+void ofs_summary_json(const struct ofs_summary *summary, FILE *out)
+{
+    struct ofs_advice advice;
+
+    fprintf(out, "{\"schema\":%d,\"file\":", OFS_REPORT_SCHEMA);
+    ofs_put_json(out, summary->name);
+    fprintf(out, ",\"ranks\":%d,\"nodes\":%d,\"shared_memory\":%s,\"group_lock\":%s",
+            summary->ranks, summary->nodes, summary->shared_memory ? "true" : "false",
+            summary->grouped ? "true" : "false");
+    json_hints(summary, out);
+    for (int i = 0; i < OFS_COUNTER_COUNT; i++) {
+        if (starts_section(i))
+            fprintf(out, "%s,\"%s\":{", i ? "}" : "", counters[i].section);
+        fprintf(out, "%s\"%s\":%" PRId64, starts_section(i) ? "" : ",", counters[i].field,
+                summary->counts[i]);
+    }
+    fputc('}', out);
+    json_aggregators(summary, out);
+    for (int i = 0; i < OFS_T_NONE; i++) {
+        fprintf(out, "%s\"%s\":", i ? "," : ",\"seconds\":{", phases[i]);
+        put_seconds(out, "{\"least\":%s", summary->least[i]);
+        put_seconds(out, ",\"mean\":%s", summary->total[i] / summary->ranks);
+        put_seconds(out, ",\"greatest\":%s}", summary->most[i]);
+    }
+    fputs("},\"advice\":[", out);
+    ofs_advise(summary, &advice);
+    for (int i = 0; i < advice.count; i++) {
+        fprintf(out, "%s{\"id\":\"%s\",\"text\":", i ? "," : "", advice.items[i].id);
+        ofs_put_json(out, advice.items[i].text);
+        fputc('}', out);
+    }
+    fputs("]}\n", out);
+}

@@ -1,0 +1,98 @@
+#include "buffer.h"
+#include "io.h"
+
+#include <string.h>
+
+/* The next covered stretch from a file offset on; empty if there is none. */
+static inline struct ofs_range covered_from(const struct ofs_buffer *buffer, int64_t offset)
+{
+    int64_t origin = buffer->origin;
+    struct ofs_range found = ofs_coverage_next(
+        buffer->coverage, (struct ofs_range){offset - origin, buffer->range.end - origin});
+
+    return (struct ofs_range){found.first + origin, found.end + origin};
+}
+
+static char *image_at(const struct ofs_buffer *buffer, int64_t offset)
+{
+    return buffer->image + (offset - buffer->origin);
+}
+
+static ofs_error write_pieces(const struct ofs_buffer *buffer, struct ofs_store *store,
+                              struct ofs_range span)
+{
+    ofs_error error = OFS_OK;
+
+    for (struct ofs_range piece = {0, span.first}; !error && piece.end < span.end;) {
+        piece = covered_from(buffer, piece.end);
+        error = ofs_io_write(store, piece, image_at(buffer, piece.first));
+    }
+    return error;
+}
+
+static ofs_error write_merged(const struct ofs_buffer *buffer, struct ofs_store *store,
+                              struct ofs_range span, char *old)
+{
+    ofs_error error = ofs_io_read_old(store, span, old);
+
+    if (error)
+        return error;
+    for (struct ofs_range piece = {0, span.first}; piece.end < span.end;) {
+        piece = covered_from(buffer, piece.end);
+        memcpy(old + (piece.first - span.first), image_at(buffer, piece.first),
+               (size_t)(piece.end - piece.first));
+    }
+    return ofs_io_write(store, span, old);
+}
+
+ofs_error ofs_buffer_write(const struct ofs_buffer *buffer, struct ofs_store *store,
+                           struct ofs_scratch *scratch, const struct ofs_policy *policy,
+                           bool exclusive)
+{
+    struct ofs_range span = covered_from(buffer, buffer->range.first);
+    int64_t pieces = 0;
+
+    for (struct ofs_range piece = span; piece.first < piece.end; pieces++) {
+        span.end = piece.end;
+        piece = covered_from(buffer, piece.end);
+    }
+    if (pieces == 0)
+        return OFS_OK;
+
+    int64_t bytes = span.end - span.first;
+    bool full = pieces == 1 && bytes == buffer->range.end - buffer->range.first;
+    bool lock = policy->lock_all || (policy->lock && !(full && exclusive));
+    ofs_error error = lock ? ofs_store_lock(store, span, true) : ofs_store_open(store);
+    if (error)
+        return error;
+
+    char *old =
+        ofs_may_sieve(store, policy, bytes, pieces) ? ofs_scratch_get(scratch, bytes) : NULL;
+    if (pieces == 1)
+        error = ofs_io_write(store, span, image_at(buffer, span.first));
+    else
+        error = old ? write_merged(buffer, store, span, old) : write_pieces(buffer, store, span);
+    error = ofs_first_error(error, ofs_io_end_writes(store));
+    return lock ? ofs_first_error(error, ofs_store_unlock(store, span)) : error;
+}
+
+void ofs_buffer_clear(const struct ofs_buffer *buffer)
+{
+    if (buffer->range.first < buffer->range.end)
+        ofs_coverage_clear(buffer->coverage,
+                           (struct ofs_range){buffer->range.first - buffer->origin,
+                                              buffer->range.end - buffer->origin});
+}
+
+ofs_error ofs_buffer_read(const struct ofs_buffer *buffer, struct ofs_store *store, int64_t *eof)
+{
+    struct ofs_range range = buffer->range;
+    int64_t got;
+
+    if (range.first >= *eof)
+        return OFS_OK;
+    ofs_error error = ofs_io_read(store, range, image_at(buffer, range.first), &got);
+    if (range.first + got < range.end)
+        *eof = ofs_min(*eof, range.first + got);
+    return error;
+}

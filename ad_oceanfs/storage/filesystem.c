@@ -1,0 +1,55 @@
+#include "filesystem.h"
+#include "../util/arith.h"
+
+#include <stddef.h>
+
+/* A local file system's buffers should fit the processor's cache. */
+#define LOCAL OFS_LOCAL, .locks_trusted = true, .buffer_bytes = OFS_MIB
+#define SHARED(caching) caching, .buffer_bytes = 4 * OFS_MIB
+
+/* doc/consistency.md explains each row. The first is for any type that is not listed. */
+static const struct ofs_filesystem table[] = {
+    {"unknown", {0}, SHARED(OFS_WRITE_BEHIND), .widens = true},
+    {"coherent", {0}, SHARED(OFS_COHERENT), .locks_trusted = true},
+    {"local", {0}, LOCAL},
+    {"OceanFS",
+     {0xFFEA36969, 0xFFEA36968, 0x0CEAAEC0},
+     SHARED(OFS_COHERENT),
+     .oceanfs = true,
+     .block_bytes = 4 * OFS_MIB},
+    {"Lustre", {0x0BD00BD0}, SHARED(OFS_COHERENT)},
+    {"GPFS", {0x47504653}, SHARED(OFS_COHERENT)},
+    {"CephFS", {0x00C36400}, SHARED(OFS_COHERENT)},
+    {"NFS", {0x6969}, SHARED(OFS_BYPASSED), .widens = true},
+    {"BeeGFS", {0x19830326}, SHARED(OFS_WRITE_BEHIND), .flush_by_close = true},
+    {"FUSE", {0x65735546}, SHARED(OFS_WRITE_BEHIND), .widens = true},
+    {"CIFS", {0xFF534D42}, SHARED(OFS_WRITE_BEHIND), .widens = true},
+    {"SMB", {0xFE534D42}, SHARED(OFS_WRITE_BEHIND), .widens = true},
+    {"ext4", {0xEF53}, LOCAL},
+    {"XFS", {0x58465342}, LOCAL},
+    {"Btrfs", {0x9123683E}, LOCAL},
+    {"ZFS", {0x2FC12FC1}, LOCAL},
+    {"F2FS", {0xF2F52010}, LOCAL},
+    {"tmpfs", {0x01021994, 0x858458F6}, LOCAL},
+    {"overlay", {0x794C7630}, LOCAL},
+};
+
+enum {
+    ROWS = sizeof table / sizeof *table
+};
+
+const struct ofs_filesystem *ofs_filesystem_row(int row)
+{
+    return row >= 1 && row <= ROWS ? &table[row - 1] : NULL;
+}
+
+const struct ofs_filesystem *ofs_filesystem(int64_t hinted_row, int64_t statfs_type)
+{
+    if (hinted_row)
+        return &table[hinted_row - 1];
+    for (const struct ofs_filesystem *row = table; row < table + ROWS; row++)
+        for (size_t i = 0; i < sizeof row->statfs_types / sizeof statfs_type; i++)
+            if (row->statfs_types[i] == statfs_type)
+                return row;
+    return table;
+}

@@ -1,0 +1,90 @@
+/* An open descriptor of a user's file: opening it, locking it, and keeping its cache honest.
+ *
+ * Calls are retried after interruptions. A store whose open was deferred opens on first use. */
+#ifndef OFS_STORE_H
+#define OFS_STORE_H
+
+#include "../util/stats.h"
+#include "filesystem.h"
+#include "lock.h"
+
+struct ofs_store {
+    int fd;    /* -1 while closed, or deferred */
+    int pin;   /* an O_PATH descriptor by which to open the same file later, or -1 */
+    int flags; /* for open(2) */
+    const struct ofs_filesystem *filesystem;
+    uint64_t handle; /* the same on all ranks of one open; names its signals */
+    uint64_t device; /* names the mount on this host */
+    bool readable;
+    bool direct;      /* the descriptor has O_DIRECT */
+    bool unsynced;    /* it has written what may not be on disk */
+    bool unflushed;   /* or what other hosts may not see */
+    bool weak;        /* hosts do not see each other's writes at once */
+    bool guarded;     /* it holds OFS_SIGNAL_PAGES */
+    bool announced;   /* it holds OFS_SIGNAL_WRITER for its handle */
+    bool only_writer; /* it holds all other handles' OFS_SIGNAL_WRITER */
+    struct ofs_flusher *flusher;
+    uint64_t group;        /* the group lock to join when opening, or 0 */
+    ofs_error group_error; /* why that failed, which does not fail the open */
+    int64_t block_bytes;   /* only to count aligned calls */
+    struct ofs_stats *stats;
+};
+
+struct ofs_file_facts {
+    int64_t bytes;
+    int64_t preferred_bytes; /* st_blksize */
+    uint64_t device, inode;
+};
+
+struct ofs_store ofs_store(int flags, struct ofs_stats *stats);
+
+/* Opens by name, once. With `deferred` it only pins the file. */
+ofs_error ofs_store_open_name(struct ofs_store *store, int directory, const char *name,
+                              bool deferred);
+
+/* Says what the store is on. Before any I/O. */
+void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesystem *filesystem);
+
+/* Opens a pinned file, unless it is open. */
+ofs_error ofs_store_open(struct ofs_store *store);
+
+/* Closes the descriptor, and so drops its locks and its group, but keeps the file pinned. */
+ofs_error ofs_store_suspend(struct ofs_store *store);
+ofs_error ofs_store_close(struct ofs_store *store);
+
+/* A new O_PATH descriptor of the open file, or -1 with errno. */
+int ofs_store_pin(const struct ofs_store *store);
+
+/* As this host knows them, which for the size may be out of date. Also of a pinned file. */
+ofs_error ofs_store_facts(const struct ofs_store *store, struct ofs_file_facts *facts);
+ofs_error ofs_store_type(const struct ofs_store *store, int64_t *statfs_type);
+
+ofs_error ofs_store_size(struct ofs_store *store, int64_t *bytes);
+ofs_error ofs_store_resize(struct ofs_store *store, int64_t bytes);
+ofs_error ofs_store_preallocate(struct ofs_store *store, int64_t bytes);
+
+/* Puts what the store has written on disk; or, for a flush, where other hosts see it. */
+ofs_error ofs_store_sync(struct ofs_store *store);
+ofs_error ofs_store_flush(struct ofs_store *store);
+
+/* Flushes a moment later (see flusher.h), or at once if it cannot. */
+ofs_error ofs_store_defer_flush(struct ofs_store *store);
+
+/* Waits for the deferred flushes of this handle's other ranks, or of all handles. */
+ofs_error ofs_store_await_flushes(struct ofs_store *store, bool all_handles);
+
+/* Has the client forget the file's size, and what it has cached of a range. */
+void ofs_store_drop_cache(struct ofs_store *store, struct ofs_range range);
+
+/* On a weak store, unlocking flushes first. */
+ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool exclusive);
+ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range);
+
+/* Read-modify-write would undo another handle's write that took no lock. So one rank of each
+ * writable handle announces it, and is told OFS_BUSY if that handle has to lock every write. A rank
+ * may read, modify and write only once it has found no other handle announced; later ones are then
+ * kept from announcing until it closes. */
+enum ofs_attempt ofs_store_announce(struct ofs_store *store);
+bool ofs_store_is_only_writer(struct ofs_store *store);
+
+#endif

@@ -1,0 +1,65 @@
+/* The nodes, leaders and aggregators of this job, and their file domains. */
+#include "comm/roster.h"
+#include "info.h"
+#include "twophase/domain.h"
+#include "util/text.h"
+
+#include <inttypes.h>
+
+enum {
+    WIDTH = 64
+};
+
+static void print_node(const struct ofs_node_row *row, const int *aggregator_ranks, void *unused)
+{
+    (void)unused;
+    printf("  node %d, ", row->facts.index);
+    ofs_put_plain(stdout, row->host);
+    printf(": ranks %d, leader rank %d, aggregator ranks", row->ranks, row->leader);
+    for (int i = 0; i < row->facts.aggregators; i++)
+        printf(" %d", aggregator_ranks[i]);
+    puts(row->facts.aggregators ? "" : " none");
+}
+
+static void print_domains(const struct ofs_domains *domains, const int *aggregators)
+{
+    struct ofs_range whole = domains->request;
+    double scale = WIDTH / (double)(whole.end - whole.first);
+
+    printf("\nDomains of bytes [%" PRId64 ", %" PRId64 "):\n", whole.first, whole.end);
+    for (int domain = 0; domain < domains->count; domain++) {
+        struct ofs_range range = ofs_domain_range(domains, domain);
+        int first = (int)ofs_min((int64_t)((double)(range.first - whole.first) * scale), WIDTH - 1);
+        int end =
+            (int)ofs_max((int64_t)((double)(range.end - whole.first) * scale + 1e-6), first + 1);
+
+        fputs("  |", stdout);
+        for (int column = 0; column < WIDTH; column++)
+            putchar(column >= first && column < end ? '#' : '.');
+        printf("| rank %d [%" PRId64 ", %" PRId64 ")\n",
+               aggregators[ofs_domain_owner(domains, domain)], range.first, range.end);
+    }
+    if (domains->count < domains->aggregators)
+        printf("  aggregators with no domain: %d\n", domains->aggregators - domains->count);
+}
+
+void print_topology(struct ofs_topology *topology, const struct ofs_hints *hints,
+                    struct ofs_range range)
+{
+    int count = topology->node.all_aggregators;
+    struct ofs_domains domains;
+
+    if (topology->rank == 0) {
+        if (topology->list_ignored)
+            puts("  warning: cb_config_list allows no aggregator on any host, and is ignored");
+        printf("\nRanks %d, nodes %d, aggregators %d%s:\n", topology->size, topology->node.count,
+               count, topology->by_messages ? " (no shared memory, so each rank is a node)" : "");
+    }
+    /* A failure of MPI ends the tool. */
+    (void)ofs_gather_nodes(&(struct ofs_comm){.mpi = MPI_COMM_WORLD, .topology = topology},
+                           print_node, NULL);
+    if (topology->rank == 0) {
+        ofs_domains_init(&domains, range, hints->values[OFS_STRIPING_UNIT], count);
+        print_domains(&domains, topology->aggregators);
+    }
+}
