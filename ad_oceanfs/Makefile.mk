@@ -28,9 +28,15 @@ storage_sources = \
     ad_oceanfs/storage/io.c ad_oceanfs/storage/io.h \
     ad_oceanfs/storage/lock.c ad_oceanfs/storage/lock.h \
     ad_oceanfs/storage/lookup.c ad_oceanfs/storage/lookup.h \
+    ad_oceanfs/storage/lustre_layout.c ad_oceanfs/storage/lustre_layout.h \
     ad_oceanfs/storage/path.c ad_oceanfs/storage/path.h \
     ad_oceanfs/storage/policy.h \
-    ad_oceanfs/storage/store.c ad_oceanfs/storage/store.h
+    ad_oceanfs/storage/store.c ad_oceanfs/storage/store.h \
+    ad_oceanfs/storage/striping.c ad_oceanfs/storage/striping.h \
+    ad_oceanfs/storage/striping_beegfs.c \
+    ad_oceanfs/storage/striping_ceph.c \
+    ad_oceanfs/storage/striping_kinds.h \
+    ad_oceanfs/storage/striping_lustre.c
 
 hints_sources = \
     ad_oceanfs/hints/config_list.c ad_oceanfs/hints/config_list.h \

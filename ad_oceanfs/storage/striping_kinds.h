@@ -1,0 +1,50 @@
+/* What striping.c shares with the code for each file system. */
+#ifndef OFS_STRIPING_KINDS_H
+#define OFS_STRIPING_KINDS_H
+
+#include "striping.h"
+
+#include <stdbool.h>
+
+/* All three file systems stripe in multiples of this. */
+enum {
+    OFS_STRIPE_GRAIN = 64 * 1024
+};
+
+struct ofs_new_file {
+    int directory;
+    const char *name;
+    int flags; /* with O_CLOEXEC, and without O_CREAT or O_EXCL */
+    mode_t mode;
+    struct ofs_striping_wish wish; /* holds only values that the file system can use */
+    int refusal;
+};
+
+int ofs_new_file_open(const struct ofs_new_file *file, int more_flags);
+/* Opens a file that has been created, and removes it if that fails. */
+int ofs_new_file_reopen(const struct ofs_new_file *file);
+/* Attributes and ioctls need more than an O_PATH descriptor. */
+int ofs_open_directory(int directory, const char *name);
+/* For a descriptor that nothing was written to, so that closing can lose nothing. Keeps errno. */
+void ofs_close_unwritten(int fd);
+
+static inline void ofs_new_file_refuse(struct ofs_new_file *file, int number)
+{
+    if (!file->refusal)
+        file->refusal = number;
+}
+
+static inline struct ofs_striping ofs_plain_striping(int64_t stripe_bytes, int stripes)
+{
+    return (struct ofs_striping){1, {{INT64_MAX, stripe_bytes, stripes}}};
+}
+
+struct ofs_striping ofs_lustre_read(int fd);
+struct ofs_striping ofs_ceph_read(int fd);
+struct ofs_striping ofs_beegfs_read(int fd);
+
+int ofs_lustre_create(struct ofs_new_file *file);
+int ofs_ceph_create(struct ofs_new_file *file);
+int ofs_beegfs_create(struct ofs_new_file *file);
+
+#endif
