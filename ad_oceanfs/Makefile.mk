@@ -22,6 +22,8 @@ layout_sources = \
 storage_sources = \
     ad_oceanfs/storage/buffer.c ad_oceanfs/storage/buffer.h \
     ad_oceanfs/storage/client.c ad_oceanfs/storage/client.h \
+    ad_oceanfs/storage/create.c ad_oceanfs/storage/create.h \
+    ad_oceanfs/storage/depth.c ad_oceanfs/storage/depth.h \
     ad_oceanfs/storage/filesystem.c ad_oceanfs/storage/filesystem.h \
     ad_oceanfs/storage/flusher.c ad_oceanfs/storage/flusher.h \
     ad_oceanfs/storage/independent.c ad_oceanfs/storage/independent.h \
@@ -31,12 +33,15 @@ storage_sources = \
     ad_oceanfs/storage/lustre_layout.c ad_oceanfs/storage/lustre_layout.h \
     ad_oceanfs/storage/path.c ad_oceanfs/storage/path.h \
     ad_oceanfs/storage/policy.h \
+    ad_oceanfs/storage/queue.c ad_oceanfs/storage/queue.h \
+    ad_oceanfs/storage/sieve.c ad_oceanfs/storage/sieve.h \
     ad_oceanfs/storage/store.c ad_oceanfs/storage/store.h \
     ad_oceanfs/storage/striping.c ad_oceanfs/storage/striping.h \
     ad_oceanfs/storage/striping_beegfs.c \
     ad_oceanfs/storage/striping_ceph.c \
     ad_oceanfs/storage/striping_kinds.h \
-    ad_oceanfs/storage/striping_lustre.c
+    ad_oceanfs/storage/striping_lustre.c \
+    ad_oceanfs/storage/view_read.c ad_oceanfs/storage/view_read.h
 
 hints_sources = \
     ad_oceanfs/hints/config_list.c ad_oceanfs/hints/config_list.h \
@@ -64,11 +69,17 @@ comm_sources = \
     ad_oceanfs/comm/wait.c ad_oceanfs/comm/wait.h
 
 twophase_sources = \
+    ad_oceanfs/twophase/aggregator.c ad_oceanfs/twophase/aggregator.h \
+    ad_oceanfs/twophase/arena.c ad_oceanfs/twophase/arena.h \
+    ad_oceanfs/twophase/context.h \
+    ad_oceanfs/twophase/contributor.c ad_oceanfs/twophase/contributor.h \
     ad_oceanfs/twophase/domain.c ad_oceanfs/twophase/domain.h \
-    ad_oceanfs/twophase/exchange.c ad_oceanfs/twophase/exchange.h \
     ad_oceanfs/twophase/packet.c ad_oceanfs/twophase/packet.h \
     ad_oceanfs/twophase/plan.c ad_oceanfs/twophase/plan.h \
-    ad_oceanfs/twophase/rounds.c ad_oceanfs/twophase/rounds.h
+    ad_oceanfs/twophase/receiver.c ad_oceanfs/twophase/receiver.h \
+    ad_oceanfs/twophase/sender.c ad_oceanfs/twophase/sender.h \
+    ad_oceanfs/twophase/tuning.c ad_oceanfs/twophase/tuning.h \
+    ad_oceanfs/twophase/twophase.c ad_oceanfs/twophase/twophase.h
 
 report_sources = \
     ad_oceanfs/report/advice.c ad_oceanfs/report/advice.h \

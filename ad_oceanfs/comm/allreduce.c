@@ -45,6 +45,8 @@ void ofs_allreduce_start(struct ofs_reduction *reduction, struct ofs_comm *comm,
     reduction->operand.error = ofs_error_on_rank(operand->error, topology->rank);
     reduction->operand.warning = ofs_error_on_rank(operand->warning, topology->rank);
     topology->allreduces++;
+    comm->activity++;
+    comm->stats->counts[OFS_N_ALLREDUCES] += topology->rank == 0;
     post(topology, topology->node_rank, &reduction->operand);
 }
 

@@ -10,7 +10,6 @@ enum ofs_flag {
     OFS_SMALL_PIECES = 1 << 0,
     OFS_UNALIGNED = 1 << 1,    /* a piece starts or ends inside a block */
     OFS_SHARED_BLOCK = 1 << 2, /* a node reaches a block at or after the next node's first */
-    OFS_MORE = 1 << 3,         /* a full outbox held back part of a round */
     OFS_HOLES = 1 << 4,
     OFS_NO_LOCKS = 1 << 5,
     OFS_NEW_HINTS = 1 << 6,
@@ -31,14 +30,13 @@ struct ofs_operand {
     int64_t block_end;        /* greatest */
     int64_t bytes, pieces;    /* sums, which stop at OFS_LIMIT */
     uint64_t grain, flags;    /* ORed */
-    int64_t next_round, eof;  /* least */
+    int64_t eof;              /* least */
 };
 
 /* Adding it changes nothing. */
 #define OFS_BLANK_OPERAND                                                                          \
     {                                                                                              \
-        .range = {INT64_MAX, INT64_MIN}, .reach = {INT64_MAX, INT64_MIN}, .next_round = INT64_MAX, \
-        .eof = OFS_LIMIT                                                                           \
+        .range = {INT64_MAX, INT64_MIN}, .reach = {INT64_MAX, INT64_MIN}, .eof = OFS_LIMIT         \
     }
 
 static inline struct ofs_operand ofs_operand(ofs_error error)
@@ -62,7 +60,6 @@ static inline void ofs_operand_add(struct ofs_operand *sum, const struct ofs_ope
     sum->pieces += ofs_min(other->pieces, OFS_LIMIT - sum->pieces);
     sum->grain |= other->grain;
     sum->flags |= other->flags;
-    sum->next_round = ofs_min(sum->next_round, other->next_round);
     sum->eof = ofs_min(sum->eof, other->eof);
 }
 

@@ -9,7 +9,7 @@ enum {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct ofs_topology *pool[POOL_SIZE]; /* the last one used comes first */
 
-struct ofs_topology *ofs_topology_take(int rank, int size, uint64_t order_hash, uint64_t id)
+struct ofs_topology *ofs_topology_take(int rank, int size, uint64_t spec_hash, uint64_t id)
 {
     struct ofs_topology *found = NULL;
 
@@ -17,7 +17,7 @@ struct ofs_topology *ofs_topology_take(int rank, int size, uint64_t order_hash, 
     for (int i = 0; i < POOL_SIZE; i++) {
         const struct ofs_topology *topology = pool[i];
         if (!found && topology && topology->rank == rank && topology->size == size &&
-            (id ? topology->id == id : topology->order_hash == order_hash))
+            (id ? topology->id == id : topology->spec_hash == spec_hash))
             found = pool[i];
         if (found)
             pool[i] = i + 1 < POOL_SIZE ? pool[i + 1] : NULL;
@@ -29,7 +29,8 @@ struct ofs_topology *ofs_topology_take(int rank, int size, uint64_t order_hash, 
 void ofs_topology_give_back(struct ofs_topology *topology)
 {
     /* Shared memory may be back by the next open. */
-    if (topology && !topology->by_messages) {
+    if (topology && !topology->by_messages &&
+        topology->budget_bytes == topology->memory.budget_bytes) {
         pthread_mutex_lock(&mutex);
         for (int i = 0; topology && i < POOL_SIZE; i++) {
             struct ofs_topology *older = pool[i];

@@ -7,8 +7,8 @@
 
 #include "topology.h"
 
-/* Rank 0 looks for a topology by its order, with an id of 0, and the others by its id. */
-struct ofs_topology *ofs_topology_take(int rank, int size, uint64_t order_hash, uint64_t id);
+/* Rank 0 looks for a topology by its spec, with an id of 0, and the others by its id. */
+struct ofs_topology *ofs_topology_take(int rank, int size, uint64_t spec_hash, uint64_t id);
 void ofs_topology_give_back(struct ofs_topology *topology);
 
 #endif

@@ -8,12 +8,14 @@
 
 enum {
     PAGE_BYTES = 4096,
+    LEAST_BUDGET_BYTES = OFS_MIB,
     MOST_ON_ONE_NODE = 8, /* aggregators by default; more only fight over one client */
 };
 
 /* State that lasts only while a topology forms. */
 struct forming {
     struct ofs_topology *topology;
+    const struct ofs_topology_spec *spec;
     MPI_Comm all, node, leaders;
     int quota;  /* of this node */
     int wanted; /* in all; 0 for the default */
@@ -50,10 +52,11 @@ static void prepare_leader(struct forming *forming)
     check(forming, PMPI_Comm_rank(forming->leaders, &topology->node.index));
     check(forming, PMPI_Comm_size(forming->leaders, &topology->node.count));
     if (forming->wanted == 0 && topology->node.count > 1)
-        forming->wanted = topology->node.count;
+        forming->wanted = (int)ofs_min((int64_t)topology->node.count * forming->spec->per_node,
+                                       forming->spec->at_most);
     else if (forming->wanted == 0)
-        forming->wanted = (int)ofs_clamp(MOST_ON_ONE_NODE * OFS_MIB / topology->buffer_bytes, 1,
-                                         MOST_ON_ONE_NODE);
+        forming->wanted = (int)ofs_clamp(MOST_ON_ONE_NODE * OFS_MIB / topology->memory.buffer_bytes,
+                                         1, MOST_ON_ONE_NODE);
 
     forming->quotas = allocate(forming, topology->node.count, sizeof(int));
     forming->firsts = allocate(forming, topology->node.count, sizeof(int));
@@ -61,9 +64,6 @@ static void prepare_leader(struct forming *forming)
     forming->leader_ranks = allocate(forming, topology->node.count, sizeof(int));
     forming->aggregator_ranks =
         allocate(forming, ofs_min(forming->wanted, topology->size), sizeof(int));
-    topology->batch = allocate(forming, topology->node_size, sizeof(struct ofs_packet *));
-    topology->places = allocate(forming, topology->node_size, sizeof(MPI_Aint));
-    topology->lengths = allocate(forming, topology->node_size, sizeof(int));
 }
 
 static void place_aggregators(struct forming *forming)
@@ -78,6 +78,8 @@ static void place_aggregators(struct forming *forming)
     node->all_aggregators = ofs_placement_spread(forming->quotas, node->count, forming->wanted);
     for (int i = 1; i < node->count; i++)
         forming->firsts[i] = forming->firsts[i - 1] + forming->quotas[i - 1];
+    for (int i = 0; i < node->count; i++)
+        node->most_aggregators = (int)ofs_max(node->most_aggregators, forming->quotas[i]);
     node->first_aggregator = forming->firsts[node->index];
     node->aggregators = forming->quotas[node->index];
     check(forming, PMPI_Allgatherv(forming->node_ranks, node->aggregators, MPI_INT,
@@ -85,33 +87,21 @@ static void place_aggregators(struct forming *forming)
                                    MPI_INT, comm));
 }
 
-static int64_t lay_out_segment(struct ofs_topology *topology)
+static int64_t header_bytes(const struct ofs_topology *topology)
 {
-    int64_t window = topology->buffer_bytes;
-    int64_t slots = 2 * ((int64_t)topology->node_size + 1) * (int64_t)sizeof(struct ofs_slot);
+    size_t lists = sizeof(int) * (size_t)(topology->node.count + topology->node.all_aggregators);
+    size_t slots = sizeof(struct ofs_slot) * 2 * ((size_t)topology->node_size + 1);
 
-    topology->slot_bytes = ofs_round_up(window + 128 + ofs_coverage_bytes(window), PAGE_BYTES);
-    /* A rank's share of a round is one window when the load is even. Runs take the rest. */
-    if (topology->node.count > 1)
-        topology->box_bytes =
-            ofs_round_up(ofs_min(2 * window, window + 2 * OFS_MIB) + 256 * OFS_KIB, PAGE_BYTES);
-    topology->slots_at = ofs_round_up(
-        slots + (int64_t)sizeof(int) * (topology->node.count + topology->node.all_aggregators) +
-            (int64_t)sizeof(struct ofs_node_count),
-        PAGE_BYTES);
-    topology->outboxes_at =
-        topology->slots_at + 2 * topology->slot_bytes * topology->node.aggregators;
-    topology->lanes_at = topology->outboxes_at + topology->box_bytes * topology->node_size;
-    return topology->lanes_at + OFS_LANES * topology->box_bytes * topology->node.aggregators;
+    return ofs_round_up((int64_t)(slots + sizeof(struct ofs_node_count) + lists), PAGE_BYTES);
 }
 
-static void list_ranks(const struct forming *forming)
+static void divide_segment(const struct forming *forming)
 {
     struct ofs_topology *topology = forming->topology;
-    int *leaders = (void *)((struct ofs_slot *)(void *)topology->segment.base +
-                            2 * ((size_t)topology->node_size + 1));
-    int *aggregators = leaders + topology->node.count;
+    struct ofs_slot *slots = (void *)topology->segment.base;
 
+    topology->count = (void *)(slots + 2 * ((size_t)topology->node_size + 1));
+    int *leaders = (void *)(topology->count + 1), *aggregators = leaders + topology->node.count;
     if (ofs_is_leader(topology)) {
         memcpy(leaders, forming->leader_ranks, sizeof(int) * (size_t)topology->node.count);
         memcpy(aggregators, forming->aggregator_ranks,
@@ -119,13 +109,14 @@ static void list_ranks(const struct forming *forming)
     }
     topology->leaders = leaders;
     topology->aggregators = aggregators;
+    topology->arena = topology->segment.base + header_bytes(topology);
 }
 
 /* Returns whether every node has its memory. */
 static bool share_memory(struct forming *forming)
 {
     struct ofs_topology *topology = forming->topology;
-    int64_t bytes = lay_out_segment(topology);
+    int64_t bytes = header_bytes(topology) + forming->spec->arena_bytes(topology);
     struct ofs_ticket ticket = {.fd = -1};
     int mapped = false;
 
@@ -137,22 +128,25 @@ static bool share_memory(struct forming *forming)
     if (topology->node_rank > 0 && ticket.fd >= 0)
         mapped = ofs_segment_attach(&topology->segment, bytes, &ticket);
     if (mapped)
-        list_ranks(forming);
+        divide_segment(forming);
     check(forming, PMPI_Allreduce(MPI_IN_PLACE, &mapped, 1, MPI_INT, MPI_MIN, forming->all));
     if (topology->node_rank == 0)
         ofs_ticket_withdraw(&ticket);
     return mapped;
 }
 
-static void empty_topology(struct ofs_topology *topology)
+/* With less memory, calls only take more rounds. */
+static bool share_what_there_is(struct forming *forming)
 {
-    ofs_segment_free(&topology->segment);
-    free(topology->batch);
-    free(topology->places);
-    free(topology->lengths);
-    topology->lengths = NULL;
-    topology->batch = NULL;
-    topology->places = NULL;
+    struct ofs_topology *topology = forming->topology;
+
+    for (topology->budget_bytes = topology->memory.budget_bytes; !share_memory(forming);
+         topology->budget_bytes = ofs_max(topology->budget_bytes / 16, LEAST_BUDGET_BYTES)) {
+        ofs_segment_free(&topology->segment);
+        if (topology->budget_bytes <= LEAST_BUDGET_BYTES)
+            return false;
+    }
+    return true;
 }
 
 /* Forms the topology over forming->node, which it frees. Returns whether it got its memory. */
@@ -160,7 +154,7 @@ static bool form_on_nodes(struct forming *forming)
 {
     struct ofs_topology *topology = forming->topology;
     bool leader = ofs_is_leader(topology), mapped = false;
-    int local_rank = topology->node_size - 1;
+    int root = topology->node_size - 1;
 
     check(forming, PMPI_Comm_split(forming->all, leader ? 0 : MPI_UNDEFINED, topology->rank,
                                    &forming->leaders));
@@ -168,12 +162,12 @@ static bool form_on_nodes(struct forming *forming)
         prepare_leader(forming);
     if (all_well(forming)) {
         check(forming, PMPI_Gather(&topology->rank, 1, MPI_INT, forming->node_ranks, 1, MPI_INT,
-                                   local_rank, forming->node));
+                                   root, forming->node));
         if (leader)
             place_aggregators(forming);
-        check(forming, PMPI_Bcast(&topology->node, sizeof topology->node, MPI_BYTE, local_rank,
-                                  forming->node));
-        mapped = share_memory(forming);
+        check(forming,
+              PMPI_Bcast(&topology->node, sizeof topology->node, MPI_BYTE, root, forming->node));
+        mapped = share_what_there_is(forming);
     }
     free(forming->quotas);
     free(forming->firsts);
@@ -227,7 +221,6 @@ static void form(struct forming *forming, const char *config_list)
     /* Without shared memory each rank is a node of its own. The aggregators stay the same. */
     forming->quota = ofs_is_aggregator(topology);
     forming->wanted = topology->node.all_aggregators;
-    empty_topology(topology);
     topology->by_messages = true;
     topology->node_rank = 0;
     topology->node_size = 1;
@@ -236,33 +229,36 @@ static void form(struct forming *forming, const char *config_list)
         forming->error = ofs_first_error(forming->error, ofs_fail(OFS_E_MEMORY));
 }
 
-ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_order order, uint64_t id,
+ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64_t id,
                             struct ofs_topology **formed)
 {
     static const int only_rank = 0;
-    struct ofs_topology topology = {.id = id,
-                                    .leaders = &only_rank,
-                                    .aggregators = &only_rank,
-                                    .order_hash = ofs_topology_order_hash(order),
-                                    .node_size = 1,
-                                    .node = {.count = 1, .aggregators = 1, .all_aggregators = 1},
-                                    .buffer_bytes = order.buffer_bytes};
+    struct ofs_topology topology = {
+        .id = id,
+        .leaders = &only_rank,
+        .aggregators = &only_rank,
+        .spec_hash = ofs_topology_spec_hash(spec),
+        .node_size = 1,
+        .node = {.count = 1, .aggregators = 1, .all_aggregators = 1, .most_aggregators = 1},
+        .budget_bytes = spec.memory.budget_bytes,
+        .memory = spec.memory};
     struct forming forming = {.topology = &topology,
+                              .spec = &spec,
                               .all = comm,
                               .node = MPI_COMM_NULL,
                               .leaders = MPI_COMM_NULL,
-                              .wanted = order.aggregators};
+                              .wanted = spec.aggregators};
 
     check(&forming, PMPI_Comm_rank(comm, &topology.rank));
     check(&forming, PMPI_Comm_size(comm, &topology.size));
     if (topology.size > 1)
-        form(&forming, order.config_list);
+        form(&forming, spec.config_list);
     *formed = allocate(&forming, 1, sizeof topology);
     if (all_well(&forming) && *formed) {
         **formed = topology;
         return OFS_OK;
     }
-    empty_topology(&topology);
+    ofs_segment_free(&topology.segment);
     free(*formed);
     *formed = NULL;
     return forming.error;
@@ -271,20 +267,27 @@ ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_order order, uint
 void ofs_topology_free(struct ofs_topology *topology)
 {
     if (topology)
-        empty_topology(topology);
+        ofs_segment_free(&topology->segment);
     free(topology);
 }
 
-struct ofs_topology_order ofs_topology_order(const struct ofs_hints *hints)
+uint64_t ofs_topology_spec_hash(struct ofs_topology_spec spec)
 {
-    return (struct ofs_topology_order){hints->values[OFS_WINDOW_SIZE],
-                                       (int)hints->values[OFS_CB_NODES], hints->config_list};
+    int64_t numbers[] = {spec.aggregators, spec.per_node, spec.at_most};
+    uint64_t hash =
+        ofs_hash(ofs_hash(0, numbers, sizeof numbers), &spec.memory, sizeof spec.memory);
+
+    return ofs_hash(hash, spec.config_list, strlen(spec.config_list));
 }
 
-uint64_t ofs_topology_order_hash(struct ofs_topology_order order)
+ofs_error ofs_count_hosts(MPI_Comm comm, int *hosts)
 {
-    int64_t numbers[] = {order.buffer_bytes, order.aggregators};
+    MPI_Comm node = MPI_COMM_NULL;
+    int local_rank = 0,
+        code = PMPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
 
-    return ofs_hash(ofs_hash(0, numbers, sizeof numbers), order.config_list,
-                    strlen(order.config_list));
+    if (code == MPI_SUCCESS)
+        code = PMPI_Comm_rank(node, &local_rank) | PMPI_Comm_free(&node);
+    return ofs_mpi(code |
+                   PMPI_Allreduce(&(int){local_rank == 0}, hosts, 1, MPI_INT, MPI_SUM, comm));
 }

@@ -2,6 +2,7 @@
 #include "wait.h"
 
 #include <sched.h>
+#include <time.h>
 
 static bool (*_Atomic background)(void);
 
@@ -36,21 +37,36 @@ int ofs_await(MPI_Request *request)
     return code;
 }
 
+/* A rank that has long had nothing to do is waiting for the storage. It leaves its core to the
+ * workers, in naps that are short beside the time that it has waited already. */
+static void rest(double idle_since)
+{
+    const double long_seconds = 2e-3, longest_nap = 5e-4;
+    double idle = ofs_now() - idle_since;
+
+    if (idle > long_seconds) {
+        double nap = idle / 32 < longest_nap ? idle / 32 : longest_nap;
+        nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
+    }
+}
+
 void ofs_wait(struct ofs_comm *comm, bool (*poll)(void *), void *state)
 {
     /* A poll of shared memory takes nanoseconds, and one of the network microseconds. */
     const int patience = comm->topology->node.count == 1 ? 2000 : 4;
     enum ofs_phase outer = ofs_enter(comm->stats, OFS_T_WAIT);
-    uint64_t allreduces = comm->topology->allreduces;
+    uint64_t activity = comm->activity;
+    double idle_since = 0;
 
     for (int polls = 0; !poll(state);) {
-        if (allreduces != comm->topology->allreduces) {
-            allreduces = comm->topology->allreduces;
+        if (activity != comm->activity) {
+            activity = comm->activity;
             polls = 0;
         } else if (polls < patience) {
-            polls++;
+            idle_since = ++polls == patience ? ofs_now() : 0;
         } else {
             ofs_idle(comm->mpi);
+            rest(idle_since);
         }
     }
     ofs_enter(comm->stats, outer);

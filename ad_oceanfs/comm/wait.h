@@ -11,6 +11,7 @@ struct ofs_comm {
     MPI_Comm mpi; /* the file's own duplicate */
     struct ofs_topology *topology;
     struct ofs_stats *stats;
+    uint64_t activity; /* grows whenever a call gets something done */
 };
 
 /* Names the function that moves nonblocking calls on, and returns whether any remain. */

@@ -1,5 +1,7 @@
 #include "collective.h"
+#include "../twophase/tuning.h"
 #include "coherence.h"
+#include "settings.h"
 
 /* A path is named by its counter in the report. */
 #define UNDECIDED OFS_COUNTER_COUNT
@@ -9,7 +11,8 @@ static int64_t hint_for(const struct ofs_file *file, enum ofs_direction directio
     return file->hints.values[OFS_CB_READ + direction];
 }
 
-/* Whether a system call for each piece costs less than passing the data through a window. */
+/* Whether a system call for each piece costs less than passing the data through a collective
+ * buffer. */
 static bool are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes)
 {
     return (double)bytes >= (double)pieces * (double)(4 * file->call_bytes);
@@ -87,6 +90,9 @@ static enum ofs_counter choose_path(const struct ofs_collective *call,
                    : OFS_N_PATH_SMALL;
     if (all->flags & OFS_SMALL_PIECES)
         return OFS_N_PATH_SMALL;
+    if (ofs_wants_cyclic(call->file->store.filesystem, &call->file->striping,
+                         call->file->comm.topology))
+        return OFS_N_PATH_STRIPES;
     return all->flags & OFS_SHARED_BLOCK && all->flags & OFS_UNALIGNED ? OFS_N_PATH_SHARED_BLOCKS
                                                                        : OFS_N_PATH_LARGE;
 }
@@ -142,11 +148,11 @@ static void start(struct ofs_collective *call)
 
 static const struct ofs_domains *domains_of(const struct ofs_collective *call)
 {
-    return call->aggregated ? &call->rounds.plan.domains : NULL;
+    return call->aggregated ? &call->domains : NULL;
 }
 
 /* Ends with the closing allreduce. */
-static void conclude(struct ofs_collective *call, ofs_error error)
+static void conclude(struct ofs_collective *call, ofs_error error, int64_t eof)
 {
     const struct ofs_transfer *transfer = &call->data.transfer;
     struct ofs_range own = {0};
@@ -157,7 +163,27 @@ static void conclude(struct ofs_collective *call, ofs_error error)
         error = ofs_first_error(
             error, ofs_after_collective_write(call->file, call->all.range, own, domains_of(call)));
     }
-    reduce_error(call, error, OFS_CLOSING);
+
+    struct ofs_operand operand = ofs_operand(error);
+    operand.eof = eof;
+    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
+    call->stage = OFS_CLOSING;
+}
+
+static void begin_two_phase(struct ofs_collective *call)
+{
+    struct ofs_file *file = call->file;
+    struct ofs_policy policy = ofs_policy(file, call->data.transfer.direction);
+    struct ofs_range range = call->all.range, widest = file->widest.request;
+
+    policy.in_step = call->blocking;
+    ofs_twophase_begin(&call->twophase,
+                       (struct ofs_twophase_call){&file->comm, &file->arena, &file->queue, &policy,
+                                                  &call->domains, call->all.grain},
+                       &call->data.transfer);
+    call->stage = OFS_TWO_PHASE;
+    if (range.end - range.first > widest.end - widest.first)
+        file->widest = call->domains;
 }
 
 static void begin_io(struct ofs_collective *call)
@@ -165,9 +191,9 @@ static void begin_io(struct ofs_collective *call)
     enum ofs_company company = call->blocking ? OFS_IN_STEP : OFS_AGREED;
 
     if (call->aggregated)
-        call->stage = OFS_IN_ROUNDS;
+        begin_two_phase(call);
     else
-        conclude(call, ofs_data_move(call->file, &call->data, company));
+        conclude(call, ofs_data_move(call->file, &call->data, company), OFS_LIMIT);
 }
 
 /* Acts on the opening allreduce, and returns whether that was all. */
@@ -190,25 +216,12 @@ static bool take_path(struct ofs_collective *call)
         ofs_pattern_flat(&call->data.transfer.file, 0, 0);
     call->aggregated = path != OFS_N_PATH_LARGE && path != OFS_N_PATH_SPARSE;
     if (call->aggregated)
-        ofs_rounds_begin(&call->rounds, file, &call->data.transfer, all, call->blocking);
+        ofs_choose_domains(&call->domains, all->range, &file->hints, file->store.filesystem,
+                           &file->striping, file->comm.topology);
     if (ofs_must_flush_first(file, call->data.transfer.direction, all, domains_of(call)))
         reduce_error(call, ofs_store_flush(&file->store), OFS_FLUSHING);
     else
         begin_io(call);
-    return false;
-}
-
-/* Returns whether the call is over. */
-static bool end_rounds(struct ofs_collective *call)
-{
-    const struct ofs_operand *last = &call->rounds.reduction.operand;
-
-    call->error = last->error;
-    if (!call->went_alone)
-        call->data.done = ofs_pattern_position(&call->data.transfer.file, last->eof);
-    if (call->data.transfer.direction == OFS_READ || !call->file->store.weak)
-        return true;
-    conclude(call, call->error);
     return false;
 }
 
@@ -229,6 +242,9 @@ static bool after_allreduce(struct ofs_collective *call)
         begin_io(call);
         return false;
     }
+    if (call->aggregated && !call->went_alone)
+        call->data.done =
+            ofs_pattern_position(&call->data.transfer.file, call->reduction.operand.eof);
     /* What a failed write left in one host's cache would land later, on top of another's retry. */
     if (call->stage == OFS_CLOSING && call->error && file->store.weak) {
         reduce_error(call, ofs_store_flush(&file->store), OFS_FAILING);
@@ -245,11 +261,14 @@ bool ofs_collective_poll(void *state)
     if (call->stage == OFS_STARTING)
         start(call);
     for (;;) {
-        bool in_rounds = call->stage == OFS_IN_ROUNDS;
-        if (!(in_rounds ? ofs_rounds_poll(&call->rounds)
-                        : ofs_allreduce_poll(&call->reduction, &file->comm)))
+        if (call->stage == OFS_TWO_PHASE) {
+            if (!ofs_twophase_poll(&call->twophase))
+                return false;
+            conclude(call, call->twophase.context.error, call->twophase.aggregator.eof);
+        }
+        if (!ofs_allreduce_poll(&call->reduction, &file->comm))
             return false;
-        if (in_rounds ? end_rounds(call) : after_allreduce(call))
+        if (after_allreduce(call))
             return true;
     }
 }

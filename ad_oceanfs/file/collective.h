@@ -1,9 +1,10 @@
-/* A collective read or write, from the choice of a path to the agreed result. It never waits: a
- * blocking call polls it to the end, and a nonblocking one is polled from the background. */
+/* A collective read or write, from the choice of a path to the agreed result. It never waits for
+ * another rank: a blocking call polls it to the end, and a nonblocking one is polled from the
+ * background. */
 #ifndef OFS_COLLECTIVE_H
 #define OFS_COLLECTIVE_H
 
-#include "../twophase/rounds.h"
+#include "../twophase/twophase.h"
 #include "data.h"
 
 struct ofs_collective {
@@ -16,7 +17,7 @@ struct ofs_collective {
         OFS_STARTING,
         OFS_OPENING,
         OFS_FLUSHING,
-        OFS_IN_ROUNDS,
+        OFS_TWO_PHASE,
         OFS_CLOSING,
         OFS_FAILING,
     } stage;
@@ -24,7 +25,8 @@ struct ofs_collective {
     struct ofs_operand all; /* the opening allreduce, of the ranks that did not */
     bool aggregated;
     struct ofs_reduction reduction;
-    struct ofs_rounds rounds;
+    struct ofs_domains domains;
+    struct ofs_twophase twophase;
 };
 
 /* Prepares the call's data. An error in that is reported when the collective ends. */

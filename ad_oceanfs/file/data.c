@@ -161,14 +161,17 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_c
     }
     if (pattern->bytes == 0)
         return OFS_OK;
+    /* Each request of scattered data takes a buffer, so even a lone rank keeps to its share. */
+    bool flat = pattern->top.kind == OFS_PIECE && data->transfer.memory.top.kind == OFS_PIECE;
+    file->queue.sharers = flat && !data->collective ? 1 : file->comm.topology->node_size;
+    policy.among_others = data->collective && file->size > 1;
 
     bool on_its_own = file->store.weak && company == OFS_BY_ITSELF;
     struct ofs_range bounds = on_its_own ? ofs_pattern_bounds(pattern) : (struct ofs_range){0};
     ofs_error error =
         on_its_own ? ofs_before_own_access(file, data->transfer.direction, bounds) : OFS_OK;
     if (!error)
-        error =
-            ofs_independent(&file->store, &file->scratch, &policy, &data->transfer, &data->done);
+        error = ofs_independent(&file->queue, &policy, &data->transfer, &data->done);
     if (on_its_own && data->transfer.direction == OFS_WRITE)
         error = ofs_first_error(error, ofs_after_own_write(file, bounds));
     file->view_read_refused |= view_read && !policy.view_read;

@@ -5,7 +5,7 @@
 #include "../comm/allreduce.h"
 #include "../hints/hints.h"
 #include "../storage/independent.h"
-#include "../twophase/domain.h"
+#include "../twophase/arena.h"
 #include "counter.h"
 #include "oceanfs.h"
 #include "view.h"
@@ -41,7 +41,9 @@ struct ofs_file {
     int64_t call_bytes; /* what one system call is worth, in bytes moved */
 
     struct ofs_store store;
-    struct ofs_scratch scratch;
+    struct ofs_striping striping;
+    struct ofs_queue queue;
+    struct ofs_arena arena;
     bool grouped, view_read_refused;
     bool atomic;
     bool holes; /* in any rank's view */

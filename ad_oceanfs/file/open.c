@@ -4,10 +4,13 @@
 #endif
 #include "../comm/pool.h"
 #include "../hints/environment.h"
+#include "../host/warn.h"
 #include "../report/report.h"
 #include "../storage/client.h"
+#include "../storage/create.h"
 #include "../storage/lookup.h"
 #include "../storage/path.h"
+#include "../twophase/tuning.h"
 #include "../util/text.h"
 #include "pointer.h"
 #include "settings.h"
@@ -19,15 +22,24 @@
 #include <string.h>
 #include <unistd.h>
 
+/* For a new file whose layout nobody chose. A node's link feeds a few servers, and each stripe
+ * makes every open and stat of the file dearer. */
+enum {
+    STRIPES_A_HOST = 4,
+    MOST_SUGGESTED_STRIPES = 128,
+};
+
 struct findings {
     ofs_error error, group_error;
     int amode;
-    int64_t type; /* from statfs */
+    int filesystem;   /* its row */
+    bool needs_hosts; /* rank 0 cannot create the file until it knows how many there are */
     uint64_t id, topology_id, group;
     uint64_t info_hash;
     bool second_writer;
     struct ofs_trial trial;
     struct ofs_file_facts facts;
+    struct ofs_striping striping;
     struct ofs_hints hints;
 };
 
@@ -75,6 +87,7 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
                                       ofs_mpi(PMPI_Comm_size(comm, &file->size)));
 
     file->store = ofs_store(open_flags(amode, file->rank == 0), &file->stats);
+    ofs_queue_init(&file->queue, &file->store);
     ofs_counter_init(&file->shared);
     ofs_view_init(&file->view);
     if (!file->name)
@@ -85,19 +98,19 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
 static void destroy(struct ofs_file *file)
 {
     /* A descriptor is still open here only after a failure, which is the error to report. */
+    ofs_queue_free(&file->queue);
     (void)ofs_store_close(&file->store);
     if (file->doomed >= 0)
         close(file->doomed);
     ofs_directory_release(file->directory);
     ofs_topology_give_back(file->comm.topology);
     ofs_view_free(&file->view);
-    free(file->scratch.data);
     free(file->name);
 }
 
 static const struct ofs_filesystem *filesystem_of(const struct findings *found)
 {
-    return ofs_filesystem(found->hints.values[OFS_FILE_SYSTEM], found->type);
+    return ofs_filesystem_row(found->filesystem);
 }
 
 /* Weaker coherence between hosts cannot be seen through a handle that does not both read and write
@@ -132,22 +145,48 @@ static ofs_error doom(struct ofs_file *file)
     return ofs_outcome(file->doomed, OFS_E_OPEN);
 }
 
+/* Before the file is opened. Finds out whether its layout depends on the number of hosts. */
+static ofs_error plan_creation(const struct ofs_file *file, struct findings *found,
+                               struct ofs_creation *creation, struct ofs_complaints *complaints)
+{
+    const int64_t *values = found->hints.values;
+    ofs_error error = read_environment(file, &found->hints, complaints);
+    bool asks =
+        values[OFS_STRIPING_UNIT] || values[OFS_STRIPING_FACTOR] || values[OFS_START_IODEVICE];
+
+    if (error || !(file->amode & MPI_MODE_CREATE) ||
+        !(asks || values[OFS_FILE_PERM] || file->size > 1))
+        return error;
+    *creation = (struct ofs_creation){ofs_filesystem_for(file->name, values[OFS_FILE_SYSTEM]),
+                                      {values[OFS_STRIPING_UNIT], (int)values[OFS_STRIPING_FACTOR],
+                                       (int)(values[OFS_START_IODEVICE] - 1), 0},
+                                      .mode = (int)values[OFS_FILE_PERM] - 1};
+    found->needs_hosts =
+        creation->filesystem->cyclic && !values[OFS_STRIPING_FACTOR] && file->size > 1;
+    return OFS_OK;
+}
+
 static ofs_error go_first(struct ofs_file *file, struct findings *found,
-                          struct ofs_complaints *complaints)
+                          struct ofs_creation *creation)
 {
     struct ofs_store *store = &file->store;
-    ofs_error error = read_environment(file, &found->hints, complaints);
 
-    if (!error)
-        error = ofs_open_first(store, file->name, found->hints.values[OFS_FILE_SYSTEM],
-                               &found->type, &found->facts);
+    if (creation->filesystem)
+        ofs_create(creation, file->name);
+    if (creation->created)
+        store->flags &= ~O_EXCL;
+
+    ofs_error error = ofs_open_first(store, file->name, found->hints.values[OFS_FILE_SYSTEM],
+                                     &found->striping, &found->facts);
     if (!error && file->amode & MPI_MODE_APPEND)
         error = ofs_store_size(store, &found->facts.bytes);
     if (!error && file->amode & MPI_MODE_DELETE_ON_CLOSE)
         error = doom(file);
     if (error)
         return error;
-    ofs_hints_settle(&found->hints, ofs_defaults(store->filesystem, found->facts.preferred_bytes));
+    found->filesystem = ofs_filesystem_number(store->filesystem);
+    ofs_hints_settle(&found->hints, ofs_defaults(store->filesystem, &found->striping,
+                                                 found->facts.preferred_bytes));
     if (wants_group(found))
         found->group_error = ofs_client_start_group(store->fd, &found->group);
     found->id = store->handle = new_id();
@@ -162,12 +201,16 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
 
     file->store.handle = file->shared.epoch = found->id;
     file->store.filesystem = filesystem;
+    file->striping = found->striping;
     file->trial = found->trial;
+    for (int direction = OFS_READ; direction <= OFS_WRITE; direction++)
+        file->store.asks_direct[direction] =
+            found->hints.values[OFS_DIRECT_READ + direction] || found->hints.values[OFS_DIRECT_IO];
     file->second_writer = found->second_writer;
     file->store.group = found->group;
     /* The rules hold even if some ranks fail to join, since the others have. */
     file->grouped = found->group != 0;
-    file->defaults = ofs_defaults(filesystem, found->facts.preferred_bytes);
+    file->defaults = ofs_defaults(filesystem, &found->striping, found->facts.preferred_bytes);
     file->call_bytes = ofs_clamp(2 * found->facts.preferred_bytes, 8 * OFS_KIB, 64 * OFS_KIB);
     if (file->amode & MPI_MODE_APPEND)
         file->pointer = found->facts.bytes;
@@ -187,18 +230,66 @@ static uint64_t place_shared_pointer(struct ofs_file *file)
 
 static ofs_error follow(struct ofs_file *file, const struct findings *found)
 {
-    bool deferred = file->hints.values[OFS_NO_INDEP_RW] && !ofs_is_aggregator(file->comm.topology);
+    const int64_t *values = file->hints.values;
+    /* The mode that file_perm asks for might not allow a later open. */
+    bool deferred = values[OFS_NO_INDEP_RW] && !ofs_is_aggregator(file->comm.topology) &&
+                    !values[OFS_FILE_PERM];
+    ofs_error error = found->amode == file->amode ? OFS_OK : ofs_fail(OFS_E_NOT_SAME);
 
-    if (found->amode != file->amode)
-        return ofs_fail(OFS_E_NOT_SAME);
-    return file->rank == 0 ? OFS_OK
-                           : ofs_open_same(&file->store, file->name, found->facts.inode, deferred);
+    if (!error && file->rank > 0)
+        error = ofs_open_same(&file->store, file->name, found->facts.inode, deferred);
+    ofs_store_open_direct(&file->store);
+    return error;
+}
+
+static ofs_error tell_all(const struct ofs_file *file, struct findings *found)
+{
+    return ofs_mpi(PMPI_Bcast(found, sizeof *found, MPI_BYTE, 0, file->comm.mpi));
+}
+
+/* Collective. Rank 0 opens the file, and may offer a topology from its pool. */
+static ofs_error find_out(struct ofs_file *file, struct findings *found,
+                          struct ofs_creation *creation, struct ofs_topology **offered)
+{
+    ofs_error error = file->rank > 0 || found->needs_hosts ? tell_all(file, found) : OFS_OK;
+    bool counted = found->needs_hosts;
+    int hosts = 1;
+
+    if (counted)
+        error = ofs_first_error(error, ofs_count_hosts(file->comm.mpi, &hosts));
+    if (file->rank == 0 && !found->error) {
+        creation->wish.suggested_stripes =
+            hosts > 1 ? (int)ofs_min(STRIPES_A_HOST * (int64_t)hosts, MOST_SUGGESTED_STRIPES) : 0;
+        found->error = ofs_error_on_rank(go_first(file, found, creation), 0);
+    }
+    if (file->rank == 0 && !found->error) {
+        uint64_t hash =
+            ofs_topology_spec_hash(ofs_choose_topology(&found->hints, file->store.filesystem));
+        *offered = ofs_topology_take(0, file->size, hash, 0);
+        found->topology_id = *offered ? (*offered)->id : 0;
+    }
+    return file->rank == 0 || counted ? ofs_first_error(error, tell_all(file, found)) : error;
+}
+
+/* Collective, once all ranks have the file open. */
+static ofs_error finish_creation(struct ofs_file *file, const struct ofs_creation *creation)
+{
+    char text[OFS_MESSAGE_BYTES];
+
+    if (creation->refusal) {
+        ofs_error_message(ofs_fail_errno(OFS_E_STRIPING, creation->refusal), file->name, text);
+        ofs_warn(file->rank, "striping", text);
+    }
+    return file->hints.values[OFS_FILE_PERM]
+               ? ofs_agree(&file->comm, ofs_create_finish(creation, &file->store))
+               : OFS_OK;
 }
 
 static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error error)
 {
     struct ofs_complaints complaints;
     struct findings found = {.amode = file->amode};
+    struct ofs_creation creation = {.mode = -1};
     struct ofs_topology *offered = NULL;
 
     complaints.count = 0;
@@ -206,15 +297,10 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     error = ofs_first_error(error, ofs_hints_from_info(&found.hints, info, &complaints));
     uint64_t info_hash = found.info_hash =
         ofs_hash(0, found.hints.values, sizeof found.hints.values);
-    if (file->rank == 0) {
-        found.error = ofs_error_on_rank(error ? error : go_first(file, &found, &complaints), 0);
-        if (!found.error)
-            offered = ofs_topology_take(
-                0, file->size, ofs_topology_order_hash(ofs_topology_order(&found.hints)), 0);
-        found.topology_id = offered ? offered->id : 0;
-    }
-    error = ofs_first_error(error,
-                            ofs_mpi(PMPI_Bcast(&found, sizeof found, MPI_BYTE, 0, file->comm.mpi)));
+    if (file->rank == 0)
+        found.error = ofs_error_on_rank(
+            error ? error : plan_creation(file, &found, &creation, &complaints), 0);
+    error = ofs_first_error(error, find_out(file, &found, &creation, &offered));
     if (found.error)
         return found.error;
     take_findings(file, &found);
@@ -229,8 +315,9 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     operand.flags = info_hash == found.info_hash ? 0 : OFS_OTHER_HINTS;
     if (!operand.error)
         operand.flags |= place_shared_pointer(file);
-    if (ofs_allreduce(&file->comm, &operand))
-        return operand.error;
+    if ((error = ofs_allreduce(&file->comm, &operand)) ||
+        (error = finish_creation(file, &creation)))
+        return error;
     if (operand.flags & OFS_NO_POINTER_FILE)
         ofs_counter_expose(&file->shared, file->comm.mpi);
     ofs_voice_complaints(file, &complaints);
@@ -275,6 +362,8 @@ static void report(struct ofs_file *file)
     struct ofs_summary summary = {.name = file->name,
                                   .grouped = file->grouped,
                                   .hints = &file->hints,
+                                  .filesystem = file->store.filesystem->name,
+                                  .striping = &file->striping,
                                   .domains = file->widest};
 
     ofs_report(&file->comm, &summary);

@@ -1,6 +1,7 @@
 #include "settings.h"
 #include "../comm/pool.h"
 #include "../host/warn.h"
+#include "../twophase/tuning.h"
 #include "coherence.h"
 #include "pointer.h"
 
@@ -29,7 +30,7 @@ ofs_error ofs_hints_from_info(struct ofs_hints *hints, MPI_Info info,
     return code == MPI_SUCCESS ? OFS_OK : ofs_fail(OFS_E_INFO);
 }
 
-static ofs_error find_topology(struct ofs_file *file, const struct ofs_hints *hints,
+static ofs_error find_topology(struct ofs_file *file, struct ofs_topology_spec spec,
                                uint64_t pooled_id, struct ofs_topology **topology)
 {
     int found = false;
@@ -45,20 +46,23 @@ static ofs_error find_topology(struct ofs_file *file, const struct ofs_hints *hi
     if (found)
         return OFS_OK;
     ofs_topology_give_back(*topology);
-    return ofs_topology_form(file->comm.mpi, ofs_topology_order(hints),
+    return ofs_topology_form(file->comm.mpi, spec,
                              file->store.handle + 2 * (uint64_t)file->hints_version, topology);
 }
 
 ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
                           struct ofs_topology *offered, uint64_t offered_id)
 {
+    struct ofs_topology_spec spec = ofs_choose_topology(hints, file->store.filesystem);
+
     if (!file->comm.topology ||
-        file->comm.topology->buffer_bytes != hints->values[OFS_WINDOW_SIZE]) {
-        ofs_error error = find_topology(file, hints, offered_id, &offered);
+        memcmp(&file->comm.topology->memory, &spec.memory, sizeof spec.memory) != 0) {
+        ofs_error error = find_topology(file, spec, offered_id, &offered);
         if (error)
             return error;
         ofs_topology_give_back(file->comm.topology);
         file->comm.topology = offered;
+        ofs_arena_init(&file->arena, offered);
     }
     file->hints = *hints;
     file->hints.values[OFS_CB_NODES] = file->comm.topology->node.all_aggregators;
@@ -76,7 +80,9 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
     file->store.block_bytes = hints->values[OFS_STRIPING_UNIT];
     if (!file->stats.timing && file->stats.phase == OFS_T_NONE)
         file->stats.since = ofs_now();
-    file->stats.timing = hints->values[OFS_REPORT] != OFS_REPORT_NONE;
+    file->queue.hinted_depth = (int)hints->values[OFS_IO_DEPTH];
+    file->stats.timing = file->stats.counts_alignment =
+        hints->values[OFS_REPORT] != OFS_REPORT_NONE;
     return OFS_OK;
 }
 
@@ -180,13 +186,17 @@ struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction dir
                   (file->locks == OFS_LOCKS_GLOBAL ||
                    (file->locks == OFS_LOCKS_ON_HOST && ofs_is_alone_on_one_host(file)));
     return (struct ofs_policy){
+        .request_bytes = values[OFS_WINDOW_SIZE],
+        .least_request_bytes =
+            ofs_min(ofs_max(values[OFS_STRIPING_UNIT], file->defaults.block_bytes),
+                    values[OFS_WINDOW_SIZE]),
         .buffer_bytes = ofs_min(values[OFS_IND_RD_BUFFER_SIZE + direction], 256 * OFS_MIB),
         .gap_bytes = allowed * (sieve == OFS_ENABLE ? OFS_LIMIT : file->call_bytes),
         .lock = writing && (allowed || file->second_writer),
         .lock_all = writing && file->second_writer,
         .beside_others = writing && file->store.filesystem->caching != OFS_LOCAL,
         .atomic = file->atomic && ofs_writable(file),
-        .view_read = !file->view_read_refused &&
+        .view_read = !writing && !file->view_read_refused &&
                      (values[OFS_VIEW_READ] == OFS_ENABLE ||
                       (values[OFS_VIEW_READ] == OFS_AUTOMATIC && file->store.filesystem->oceanfs)),
     };

@@ -158,8 +158,8 @@ static bool matches(const char *glob, const char *name, const char *path)
            (slash && fnmatch(glob, slash + 1, 0) == 0);
 }
 
-static void from_globs(struct ofs_hints *hints, char *rest, const char *name, const char *path,
-                       struct ofs_complaints *complaints)
+static void read_globs(struct ofs_hints *hints, enum ofs_origin origin, char *rest,
+                       const char *name, const char *path, struct ofs_complaints *complaints)
 {
     bool applies = false;
 
@@ -172,28 +172,36 @@ static void from_globs(struct ofs_hints *hints, char *rest, const char *name, co
             applies = matches(field, name, path);
         } else if (*field && (starts_entry || !value)) {
             applies &= !starts_entry;
-            ofs_complain(
-                complaints, -1,
-                "\"%.60s\" in OCEANFS_HINTS is ignored; write GLOB:KEY=VALUE:KEY=VALUE,...", field);
+            ofs_complain(complaints, -1,
+                         "\"%.60s\" in %s is ignored; write GLOB:KEY=VALUE:KEY=VALUE,...", field,
+                         ofs_origin_name(origin));
         } else if (applies && value) {
             *value++ = '\0';
-            ofs_hints_set(hints, ofs_trim(field), value, OFS_FROM_GLOB, complaints);
+            ofs_hints_set(hints, ofs_trim(field), value, origin, complaints);
         }
     }
+}
+
+/* These origins are named after their variables. */
+static void from_globs(struct ofs_hints *hints, enum ofs_origin origin, const char *name,
+                       const char *path, struct ofs_complaints *complaints)
+{
+    const char *globs = getenv(ofs_origin_name(origin));
+    char *copy = globs ? strdup(globs) : NULL;
+
+    if (copy)
+        read_globs(hints, origin, ofs_trim(copy), name, path, complaints);
+    else if (globs)
+        ofs_complain(complaints, -1, "%s is ignored: out of memory", ofs_origin_name(origin));
+    free(copy);
 }
 
 void ofs_hints_from_environment(struct ofs_hints *hints, const char *name, const char *path,
                                 struct ofs_complaints *complaints)
 {
-    const char *globs = getenv("OCEANFS_HINTS");
-    char *copy = globs ? strdup(globs) : NULL;
-
     from_file(hints, complaints);
     from_vendor(hints, complaints);
+    from_globs(hints, OFS_FROM_CRAY, name, path, complaints);
     from_variables(hints, complaints);
-    if (copy)
-        from_globs(hints, ofs_trim(copy), name, path, complaints);
-    else if (globs)
-        ofs_complain(complaints, -1, "OCEANFS_HINTS is ignored: out of memory");
-    free(copy);
+    from_globs(hints, OFS_FROM_GLOB, name, path, complaints);
 }

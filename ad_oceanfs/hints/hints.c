@@ -12,7 +12,6 @@
 #include <strings.h>
 
 #define PREFIX "oceanfs_"
-#define VENDORS_VIEW_READ "view_io"
 
 /* A hint is a choice among words, a number in a range, or else text. */
 struct ofs_hint_kind {
@@ -20,6 +19,7 @@ struct ofs_hint_kind {
     const char *words[3]; /* by value */
     int64_t least, most;
     bool automatic; /* 0 or "automatic" leaves a number to the driver */
+    int radix;      /* of a number that may be 0, and so is kept plus 1 */
 };
 
 static const struct ofs_hint_kind toggle = {"automatic, enable or disable",
@@ -36,6 +36,17 @@ static const struct ofs_hint_kind buffer = {"a size from 64 to 1T", .least = 64,
                                             .most = OFS_MIB * OFS_MIB};
 static const struct ofs_hint_kind sieve = {"a size from 1 to 1T", .least = 1,
                                            .most = OFS_MIB * OFS_MIB};
+static const struct ofs_hint_kind stripes = {"a count from 1, -1 for all, or automatic", .least = 1,
+                                             .most = INT32_MAX, .automatic = true};
+static const struct ofs_hint_kind server = {"a server's number from 0, or automatic",
+                                            .most = INT32_MAX, .radix = 10};
+static const struct ofs_hint_kind mode = {"an octal mode such as 0640, or automatic", .most = 07777,
+                                          .radix = 8};
+static const struct ofs_hint_kind ratio = {"a count from 1 to 1024", .least = 1, .most = 1024};
+static const struct ofs_hint_kind depth = {"a count from 1 to 256, or automatic", .least = 1,
+                                           .most = 256, .automatic = true};
+static const struct ofs_hint_kind memory = {"a size from 1M to 1T", .least = OFS_MIB,
+                                            .most = OFS_MIB * OFS_MIB};
 static const struct ofs_hint_kind hosts = {.accepts = "a list such as host1:2,*:1"};
 static const struct ofs_hint_kind system_name = {
     .accepts = "automatic, local, coherent, unknown, or a name such as NFS or Lustre"};
@@ -43,16 +54,29 @@ static const struct ofs_hint_kind path = {.accepts = "a path of up to 1023 bytes
 
 const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_CB_NODES] = {"cb_nodes", &count, "automatic", true,
-                      "Aggregators in all. Automatic is one a node, or up to 8 in a job on one "
-                      "node."},
+                      "Aggregators in all. Automatic is one a node, up to what the storage can "
+                      "feed, or up to 8 in a job on one node."},
     [OFS_CB_CONFIG_LIST] = {"cb_config_list", &hosts, "", true,
                             "The most aggregators on each host."},
-    [OFS_CB_BUFFER_SIZE] = {"cb_buffer_size", &buffer, "16M", false,
-                            "The most that an aggregator handles in a round. The default grows "
-                            "to a larger oceanfs_window_size."},
+    [OFS_CB_BUFFER_SIZE] =
+        {"cb_buffer_size", &buffer, "16M", false,
+         "The upper bound of one collective buffer, and of what an aggregator handles in a round. "
+         "The default grows to a larger oceanfs_window_size."},
     [OFS_STRIPING_UNIT] = {"striping_unit", &block, "automatic", false,
-                           "The block size that file domains are aligned to. Automatic is 4M on "
-                           "OceanFS, elsewhere st_blksize multiplied up to 1M."},
+                           "The stripe size of a new file, and the block that even file domains "
+                           "are aligned to. Automatic is 4M on OceanFS, elsewhere the stripe size "
+                           "or st_blksize multiplied up to 1M."},
+    [OFS_STRIPING_FACTOR] = {"striping_factor", &stripes, "automatic", true,
+                             "The stripe count of a new file. It reads back as the file's own, or "
+                             "0 if that is unknown."},
+    [OFS_START_IODEVICE] =
+        {"start_iodevice", &server, "automatic", true,
+         "The first server of a new file, on Lustre. Also called romio_lustre_start_iodevice."},
+    [OFS_FILE_PERM] = {"file_perm", &mode, "automatic", true,
+                       "The mode of a new file, less the umask."},
+    [OFS_CO_RATIO] = {"romio_lustre_co_ratio", &ratio, "1", true,
+                      "Multiplies the automatic number of aggregators: so many for each stripe, "
+                      "where stripes bound it. Also called cray_cb_nodes_multiplier."},
     [OFS_CB_READ] = {"romio_cb_read", &toggle, "automatic", false, "Aggregate collective reads."},
     [OFS_CB_WRITE] = {"romio_cb_write", &toggle, "automatic", false,
                       "Aggregate collective writes."},
@@ -61,14 +85,25 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_DS_WRITE] = {"romio_ds_write", &toggle, "automatic", false,
                       "Write across holes by read-modify-write, under a lock."},
     [OFS_IND_RD_BUFFER_SIZE] = {"ind_rd_buffer_size", &sieve, "4M", false,
-                                "The most that a rank buffers in its own reads."},
+                                "The most that one request of a rank's own reads buffers."},
     [OFS_IND_WR_BUFFER_SIZE] = {"ind_wr_buffer_size", &sieve, "512K", false,
-                                "The most that a rank buffers in its own writes."},
+                                "The most that one request of a rank's own writes buffers."},
     [OFS_NO_INDEP_RW] = {"romio_no_indep_rw", &truth, "false", true,
                          "Aggregate always, and let other ranks open the file only if they must."},
+    [OFS_DIRECT_READ] = {"direct_read", &truth, "false", true,
+                         "Read whole pages past the client's cache."},
+    [OFS_DIRECT_WRITE] = {"direct_write", &truth, "false", true,
+                          "Write whole pages past the client's cache."},
+    [OFS_DIRECT_IO] = {"direct_io", &truth, "false", true, "Both of those."},
     [OFS_WINDOW_SIZE] = {PREFIX "window_size", &window, "automatic", false,
-                         "What an aggregator handles in a round, within cb_buffer_size. Automatic "
-                         "is whole blocks, from 1M to 4M."},
+                         "The size of one collective buffer, and so of a request, within "
+                         "cb_buffer_size. Automatic is whole blocks, from 1M to 16M."},
+    [OFS_IO_DEPTH] = {PREFIX "io_depth", &depth, "automatic", false,
+                      "Requests that a rank keeps in flight. Automatic is 1 on a local file "
+                      "system, and elsewhere follows the storage."},
+    [OFS_NODE_MEMORY] =
+        {PREFIX "node_memory", &memory, "256M", false,
+         "The most that a node takes for a file's collective buffers and messages."},
     [OFS_FILE_SYSTEM] = {PREFIX "file_system", &system_name, "automatic", true,
                          "Treat the file as one on this file system, whatever statfs says. A wrong "
                          "value can lose data."},
@@ -83,6 +118,14 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
                          "Append the report to this file, not to standard error."},
 };
 
+/* Other drivers' names for the same hints. */
+static const struct {
+    const char *key;
+    enum ofs_hint hint;
+} aliases[] = {{"view_io", OFS_VIEW_READ},
+               {"romio_lustre_start_iodevice", OFS_START_IODEVICE},
+               {"cray_cb_nodes_multiplier", OFS_CO_RATIO}};
+
 static int64_t parse_word(const struct ofs_hint_kind *kind, const char *text)
 {
     for (int value = 0; value < 3 && kind->words[value]; value++)
@@ -93,8 +136,23 @@ static int64_t parse_word(const struct ofs_hint_kind *kind, const char *text)
     return value == OFS_AUTOMATIC && kind != &toggle ? -1 : value;
 }
 
+static int64_t parse_from_zero(const struct ofs_hint_kind *kind, const char *text)
+{
+    char *end;
+    long value = strtol(text, &end, kind->radix);
+
+    if (ofs_parse_switch(text) == OFS_AUTOMATIC || strcmp(text, "-1") == 0)
+        return 0;
+    return end > text && !*end && value >= 0 && value <= kind->most ? value + 1 : -1;
+}
+
 static int64_t parse_number(const struct ofs_hint_kind *kind, const char *text)
 {
+    if (kind->radix)
+        return parse_from_zero(kind, text);
+    if (kind == &stripes && strcmp(text, "-1") == 0)
+        return kind->most;
+
     int64_t value = ofs_parse_switch(text) == OFS_AUTOMATIC ? 0 : ofs_parse_size(text);
 
     if (value == 0 && kind->automatic)
@@ -204,8 +262,9 @@ static bool resembles(const char *a, const char *b, int typos)
 int ofs_hint_find(const char *key, int typos)
 {
     key = without_prefix(key);
-    if (strcasecmp(key, VENDORS_VIEW_READ) == 0)
-        return OFS_VIEW_READ;
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        if (strcasecmp(key, without_prefix(aliases[i].key)) == 0)
+            return (int)aliases[i].hint;
     for (int allowed = 0; allowed <= typos; allowed++)
         for (int hint = 0; hint < OFS_HINT_COUNT; hint++)
             if (resembles(key, without_prefix(ofs_hint_table[hint].key), allowed))
@@ -213,15 +272,25 @@ int ofs_hint_find(const char *key, int typos)
     return -1;
 }
 
+static int exactly(const char *key)
+{
+    for (int hint = 0; hint < OFS_HINT_COUNT; hint++)
+        if (strcasecmp(key, ofs_hint_table[hint].key) == 0)
+            return hint;
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++)
+        if (strcasecmp(key, aliases[i].key) == 0)
+            return (int)aliases[i].hint;
+    return -1;
+}
+
 bool ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
                    enum ofs_origin origin, struct ofs_complaints *complaints)
 {
-    for (int hint = 0; hint < OFS_HINT_COUNT; hint++) {
-        if (strcasecmp(key, ofs_hint_table[hint].key) == 0 ||
-            (hint == OFS_VIEW_READ && strcasecmp(key, VENDORS_VIEW_READ) == 0)) {
-            ofs_hints_assign(hints, hint, key, value, origin, complaints);
-            return true;
-        }
+    int hint = exactly(key);
+
+    if (hint >= 0) {
+        ofs_hints_assign(hints, hint, key, value, origin, complaints);
+        return true;
     }
     /* Every key in OCEANFS_HINTS is meant for us, and so is a near miss in the file. */
     if (origin != OFS_FROM_GLOB && strncasecmp(key, PREFIX, strlen(PREFIX) - 1) != 0 &&
@@ -233,12 +302,25 @@ bool ofs_hints_set(struct ofs_hints *hints, const char *key, const char *value,
     return true;
 }
 
-struct ofs_defaults ofs_defaults(const struct ofs_filesystem *filesystem, int64_t st_blksize)
+struct ofs_defaults ofs_defaults(const struct ofs_filesystem *filesystem,
+                                 const struct ofs_striping *striping, int64_t st_blksize)
 {
-    int64_t block_bytes = ofs_round_up(OFS_MIB, ofs_clamp(st_blksize, 1, block.most));
+    /* The last component of a progressive layout holds most of a large file. */
+    int64_t unit =
+        striping->count ? striping->components[striping->count - 1].stripe_bytes : st_blksize;
+    struct ofs_defaults defaults = {ofs_round_up(OFS_MIB, ofs_clamp(unit, 1, block.most)),
+                                    filesystem->buffer_bytes, 4 * filesystem->buffer_bytes, 0};
 
-    return (struct ofs_defaults){filesystem->block_bytes ? filesystem->block_bytes : block_bytes,
-                                 filesystem->buffer_bytes};
+    if (filesystem->block_bytes)
+        defaults.block_bytes = filesystem->block_bytes;
+    /* A block-cyclic domain has no stretch longer than a stripe. */
+    if (filesystem->cyclic && striping->count)
+        defaults.buffer_bytes = OFS_MIB;
+    for (int i = 0; i < striping->count; i++)
+        defaults.stripes = (int)ofs_max(defaults.stripes, striping->components[i].stripes);
+    if (striping->count && !striping->components[striping->count - 1].stripes)
+        defaults.stripes = 0;
+    return defaults;
 }
 
 void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)
@@ -248,11 +330,12 @@ void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)
     if (values[OFS_STRIPING_UNIT] == 0)
         values[OFS_STRIPING_UNIT] = defaults.block_bytes;
     int64_t block_bytes = values[OFS_STRIPING_UNIT];
+    values[OFS_STRIPING_FACTOR] = defaults.stripes;
 
     int64_t bytes = hints->asked_buffer_bytes;
     if (bytes == 0) {
         hints->origins[OFS_WINDOW_SIZE] = OFS_FROM_DEFAULT;
-        bytes = ofs_clamp(block_bytes, defaults.buffer_bytes, 4 * OFS_MIB);
+        bytes = ofs_clamp(block_bytes, defaults.buffer_bytes, defaults.most_buffer_bytes);
     }
     if (hints->origins[OFS_CB_BUFFER_SIZE] == OFS_FROM_DEFAULT)
         values[OFS_CB_BUFFER_SIZE] = ofs_max(values[OFS_CB_BUFFER_SIZE], bytes);
@@ -280,7 +363,10 @@ const char *ofs_hint_value(const struct ofs_hints *hints, enum ofs_hint hint, ch
                                    : "automatic";
     if (!kind->most)
         return kind == &hosts ? hints->config_list : hints->report_file;
-    (void)snprintf(number, 24, "%" PRId64, hints->values[hint]);
+    if (kind->radix && !hints->values[hint])
+        return "automatic";
+    (void)snprintf(number, 24, kind->radix == 8 ? "%#" PRIo64 : "%" PRId64,
+                   hints->values[hint] - (kind->radix != 0));
     return number;
 }
 
@@ -292,7 +378,8 @@ const char *ofs_hint_accepts(enum ofs_hint hint)
 const char *ofs_origin_name(enum ofs_origin origin)
 {
     static const char *const names[] = {"the defaults", "the ROMIO_HINTS file", "a vendor variable",
-                                        "MPI_Info",     "the environment",      "OCEANFS_HINTS"};
+                                        "MPI_Info",     "MPICH_MPIIO_HINTS",    "the environment",
+                                        "OCEANFS_HINTS"};
 
     return names[origin];
 }

@@ -16,6 +16,10 @@ enum ofs_hint {
     OFS_CB_CONFIG_LIST,
     OFS_CB_BUFFER_SIZE,
     OFS_STRIPING_UNIT,
+    OFS_STRIPING_FACTOR,
+    OFS_START_IODEVICE, /* this and the next hold their value plus 1 */
+    OFS_FILE_PERM,
+    OFS_CO_RATIO,
     OFS_CB_READ, /* pairs are in the order of enum ofs_direction */
     OFS_CB_WRITE,
     OFS_DS_READ,
@@ -23,7 +27,12 @@ enum ofs_hint {
     OFS_IND_RD_BUFFER_SIZE,
     OFS_IND_WR_BUFFER_SIZE,
     OFS_NO_INDEP_RW,
+    OFS_DIRECT_READ,
+    OFS_DIRECT_WRITE,
+    OFS_DIRECT_IO,
     OFS_WINDOW_SIZE,
+    OFS_IO_DEPTH,
+    OFS_NODE_MEMORY,
     OFS_FILE_SYSTEM,
     OFS_GROUP_LOCK,
     OFS_VIEW_READ,
@@ -44,6 +53,7 @@ enum ofs_origin {
     OFS_FROM_FILE,
     OFS_FROM_VENDOR,
     OFS_FROM_INFO,
+    OFS_FROM_CRAY,
     OFS_FROM_VARIABLE,
     OFS_FROM_GLOB,
 };
@@ -96,10 +106,12 @@ int ofs_hint_find(const char *key, int typos);
 
 /* What suits a file system. */
 struct ofs_defaults {
-    int64_t block_bytes, buffer_bytes;
+    int64_t block_bytes, buffer_bytes, most_buffer_bytes;
+    int stripes; /* the most that any part of the file has; 0 if unknown */
 };
 
-struct ofs_defaults ofs_defaults(const struct ofs_filesystem *filesystem, int64_t st_blksize);
+struct ofs_defaults ofs_defaults(const struct ofs_filesystem *filesystem,
+                                 const struct ofs_striping *striping, int64_t st_blksize);
 
 /* Chooses what was left to the driver. */
 void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults);

@@ -14,8 +14,8 @@
 /* Tags on the file's own communicator. ROMIO uses tag 0 there. */
 enum {
     OFS_TAG_ALLREDUCE = 7100,
-    OFS_TAG_PACKET, /* and the next, in alternate steps */
-    OFS_TAG_REPLY = OFS_TAG_PACKET + 2,
+    OFS_TAG_PACKETS,
+    OFS_TAG_REPLY,
     OFS_TAG_REPORT,
 };
 

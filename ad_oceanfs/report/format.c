@@ -69,6 +69,26 @@ static void text_aggregators(const struct ofs_summary *summary, FILE *out)
         fprintf(out, "  and %d more aggregators\n", summary->aggregator_count - MOST_LISTED);
 }
 
+static const char *kind_of_domains(const struct ofs_summary *summary)
+{
+    if (summary->domains.count == 0)
+        return "none";
+    return ofs_are_cyclic(&summary->domains) ? "block-cyclic" : "even";
+}
+
+static void text_storage(const struct ofs_summary *summary, FILE *out)
+{
+    fprintf(out, "\n  %-13s %s", "storage", summary->filesystem);
+    for (int i = 0; i < summary->striping->count; i++) {
+        const struct ofs_component *component = &summary->striping->components[i];
+        fprintf(out, ", %d stripes of %" PRId64, component->stripes, component->stripe_bytes);
+        if (component->end < INT64_MAX)
+            fprintf(out, " up to %" PRId64, component->end);
+    }
+    fprintf(out, ", domains %s, depth %d", kind_of_domains(summary), (int)summary->depth);
+    put_seconds(out, ", idle %s s", summary->idle_seconds);
+}
+
 void ofs_summary_text(const struct ofs_summary *summary, FILE *out)
 {
     const int64_t *hints = summary->hints->values;
@@ -79,6 +99,7 @@ void ofs_summary_text(const struct ofs_summary *summary, FILE *out)
     fprintf(out, "\n  %-13s ranks %d, nodes %d, block %" PRId64 ", window %" PRId64 "%s", "job",
             summary->ranks, summary->nodes, hints[OFS_STRIPING_UNIT], hints[OFS_WINDOW_SIZE],
             summary->grouped ? ", group lock" : "");
+    text_storage(summary, out);
     text_counters(summary, out);
     text_aggregators(summary, out);
     fprintf(out, "  %-20s%12s%12s%12s\n", "seconds", "least", "mean", "greatest");
@@ -106,6 +127,20 @@ static void json_hints(const struct ofs_summary *summary, FILE *out)
     fputc('}', out);
 }
 
+static void json_storage(const struct ofs_summary *summary, FILE *out)
+{
+    fprintf(out, ",\"storage\":{\"file_system\":\"%s\",\"layout\":[", summary->filesystem);
+    for (int i = 0; i < summary->striping->count; i++) {
+        const struct ofs_component *component = &summary->striping->components[i];
+        fprintf(out, "%s{\"first\":%" PRId64 ",\"stripe_size\":%" PRId64 ",\"stripe_count\":%d}",
+                i ? "," : "", i ? component[-1].end : 0, component->stripe_bytes,
+                component->stripes);
+    }
+    fprintf(out, "],\"domains\":\"%s\",\"depth\":%d", kind_of_domains(summary),
+            (int)summary->depth);
+    put_seconds(out, ",\"idle_seconds\":%s}", summary->idle_seconds);
+}
+
 static void json_aggregators(const struct ofs_summary *summary, FILE *out)
 {
     fputs(",\"aggregators\":[", out);
@@ -127,6 +162,7 @@ void ofs_summary_json(const struct ofs_summary *summary, FILE *out)
     fprintf(out, ",\"ranks\":%d,\"nodes\":%d,\"shared_memory\":%s,\"group_lock\":%s",
             summary->ranks, summary->nodes, summary->shared_memory ? "true" : "false",
             summary->grouped ? "true" : "false");
+    json_storage(summary, out);
     json_hints(summary, out);
     for (int i = 0; i < OFS_COUNTER_COUNT; i++) {
         if (starts_section(i))

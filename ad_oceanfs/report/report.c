@@ -18,7 +18,11 @@ static bool reduce(const struct ofs_comm *comm, struct ofs_summary *summary)
     /* MPICH 4.0.2's MPI_Reduce can drop the part of a root that is alone on its node. */
     int code = PMPI_Allreduce(stats->counts, summary->counts, OFS_COUNTER_COUNT, MPI_INT64_T,
                               MPI_SUM, comm->mpi);
+    double peaks[] = {stats->depth, stats->idle_seconds};
 
+    code |= PMPI_Allreduce(MPI_IN_PLACE, peaks, 2, MPI_DOUBLE, MPI_MAX, comm->mpi);
+    summary->depth = peaks[0];
+    summary->idle_seconds = peaks[1];
     for (int i = 0; i < 3; i++)
         code |= PMPI_Allreduce(stats->seconds, results[i], OFS_T_NONE, MPI_DOUBLE, operations[i],
                                comm->mpi);

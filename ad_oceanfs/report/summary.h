@@ -16,6 +16,9 @@ struct ofs_summary {
     int ranks, nodes;
     bool shared_memory, grouped;
     const struct ofs_hints *hints;
+    const char *filesystem;
+    const struct ofs_striping *striping;
+    double depth, idle_seconds;                                    /* the greatest over the ranks */
     int64_t counts[OFS_COUNTER_COUNT];                             /* sums over the ranks */
     double least[OFS_T_NONE], total[OFS_T_NONE], most[OFS_T_NONE]; /* seconds */
     int aggregator_count;

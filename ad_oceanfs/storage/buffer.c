@@ -45,10 +45,11 @@ static ofs_error write_merged(const struct ofs_buffer *buffer, struct ofs_store 
     return ofs_io_write(store, span, old);
 }
 
-ofs_error ofs_buffer_write(const struct ofs_buffer *buffer, struct ofs_store *store,
-                           struct ofs_scratch *scratch, const struct ofs_policy *policy,
-                           bool exclusive)
+static ofs_error write_covered(struct ofs_task *task, struct ofs_store *store,
+                               struct ofs_scratch *scratch)
 {
+    const struct ofs_buffer *buffer = &((struct ofs_buffer_task *)task)->buffer;
+    const struct ofs_policy *policy = ((struct ofs_buffer_task *)task)->policy;
     struct ofs_range span = covered_from(buffer, buffer->range.first);
     int64_t pieces = 0;
 
@@ -61,8 +62,8 @@ ofs_error ofs_buffer_write(const struct ofs_buffer *buffer, struct ofs_store *st
 
     int64_t bytes = span.end - span.first;
     bool full = pieces == 1 && bytes == buffer->range.end - buffer->range.first;
-    bool lock = policy->lock_all || (policy->lock && !(full && exclusive));
-    ofs_error error = lock ? ofs_store_lock(store, span, true) : ofs_store_open(store);
+    bool lock = policy->lock_all || (policy->lock && !(full && policy->in_step));
+    ofs_error error = lock ? ofs_store_lock(store, span, true) : OFS_OK;
     if (error)
         return error;
 
@@ -84,15 +85,25 @@ void ofs_buffer_clear(const struct ofs_buffer *buffer)
                                               buffer->range.end - buffer->origin});
 }
 
-ofs_error ofs_buffer_read(const struct ofs_buffer *buffer, struct ofs_store *store, int64_t *eof)
+static ofs_error read_range(struct ofs_task *task, struct ofs_store *store,
+                            struct ofs_scratch *unused)
 {
-    struct ofs_range range = buffer->range;
+    struct ofs_buffer_task *own = (struct ofs_buffer_task *)task;
+    struct ofs_range range = own->buffer.range;
     int64_t got;
+    ofs_error error = ofs_io_read(store, range, image_at(&own->buffer, range.first), &got);
 
-    if (range.first >= *eof)
-        return OFS_OK;
-    ofs_error error = ofs_io_read(store, range, image_at(buffer, range.first), &got);
-    if (range.first + got < range.end)
-        *eof = ofs_min(*eof, range.first + got);
+    (void)unused;
+    own->eof = range.first + got < range.end ? range.first + got : OFS_LIMIT;
     return error;
+}
+
+void ofs_buffer_task_init(struct ofs_buffer_task *task, enum ofs_direction direction,
+                          struct ofs_buffer buffer, const struct ofs_policy *policy)
+{
+    *task = (struct ofs_buffer_task){{direction == OFS_WRITE ? write_covered : read_range,
+                                      direction, .bytes = buffer.range.end - buffer.range.first},
+                                     buffer,
+                                     policy,
+                                     OFS_LIMIT};
 }

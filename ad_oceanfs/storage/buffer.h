@@ -1,9 +1,10 @@
-/* An aggregator's image of one stretch of the file, and its way to and from the store. */
+/* A collective buffer: an aggregator's image of one chunk of the file, as a task for the queue. */
 #ifndef OFS_BUFFER_H
 #define OFS_BUFFER_H
 
 #include "../layout/coverage.h"
-#include "independent.h"
+#include "policy.h"
+#include "queue.h"
 
 struct ofs_buffer {
     char *image;
@@ -12,16 +13,18 @@ struct ofs_buffer {
     struct ofs_range range; /* the part of the file that the call reaches */
 };
 
-/* Writes the covered bytes and no others. With `exclusive`, no other write through this handle is
- * under way, so a fully covered buffer needs no lock. */
-ofs_error ofs_buffer_write(const struct ofs_buffer *buffer, struct ofs_store *store,
-                           struct ofs_scratch *scratch, const struct ofs_policy *policy,
-                           bool exclusive);
+struct ofs_buffer_task {
+    struct ofs_task task;
+    struct ofs_buffer buffer;
+    const struct ofs_policy *policy;
+    int64_t eof; /* after a read: where the file ended, or OFS_LIMIT if not in this buffer */
+};
+
+/* A write stores the covered bytes and no others. A read fills the image. */
+void ofs_buffer_task_init(struct ofs_buffer_task *task, enum ofs_direction direction,
+                          struct ofs_buffer buffer, const struct ofs_policy *policy);
 
 /* Forgets what was covered. */
 void ofs_buffer_clear(const struct ofs_buffer *buffer);
-
-/* Fills the image, and lowers *eof if the file ends first. */
-ofs_error ofs_buffer_read(const struct ofs_buffer *buffer, struct ofs_store *store, int64_t *eof);
 
 #endif

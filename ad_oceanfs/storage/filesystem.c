@@ -4,25 +4,48 @@
 #include <stddef.h>
 
 /* A local file system's buffers should fit the processor's cache. */
-#define LOCAL OFS_LOCAL, .locks_trusted = true, .buffer_bytes = OFS_MIB
-#define SHARED(caching) caching, .buffer_bytes = 4 * OFS_MIB
+#define LOCAL OFS_LOCAL, .locks_trusted = true, .buffer_bytes = OFS_MIB, .most_aggregators = MANY
+#define SHARED(caching) caching, .buffer_bytes = 4 * OFS_MIB, .most_aggregators = MANY
+
+enum {
+    MANY = 256, /* nodes' links outrun almost any storage, and more only make messages smaller */
+    FOR_ONE_SERVER = 16,
+    CEPH_FUSE = 3, /* its place in the table */
+};
 
 /* doc/consistency.md explains each row. The first is for any type that is not listed. */
 static const struct ofs_filesystem table[] = {
     {"unknown", {0}, SHARED(OFS_WRITE_BEHIND), .widens = true},
     {"coherent", {0}, SHARED(OFS_COHERENT), .locks_trusted = true},
     {"local", {0}, LOCAL},
+    [CEPH_FUSE] =
+        {"ceph-fuse", {0}, SHARED(OFS_BYPASSED), .widens = true, .striping = OFS_STRIPING_CEPH},
     {"OceanFS",
      {0xFFEA36969, 0xFFEA36968, 0x0CEAAEC0},
      SHARED(OFS_COHERENT),
      .oceanfs = true,
      .block_bytes = 4 * OFS_MIB},
-    {"Lustre", {0x0BD00BD0}, SHARED(OFS_COHERENT)},
+    {"Lustre",
+     {0x0BD00BD0},
+     SHARED(OFS_COHERENT),
+     .striping = OFS_STRIPING_LUSTRE,
+     .cyclic = true,
+     .stripes_are_servers = true},
     {"GPFS", {0x47504653}, SHARED(OFS_COHERENT)},
-    {"CephFS", {0x00C36400}, SHARED(OFS_COHERENT)},
-    {"NFS", {0x6969}, SHARED(OFS_BYPASSED), .widens = true},
-    {"BeeGFS", {0x19830326}, SHARED(OFS_WRITE_BEHIND), .flush_by_close = true},
-    {"FUSE", {0x65735546}, SHARED(OFS_WRITE_BEHIND), .widens = true},
+    {"CephFS", {0x00C36400}, SHARED(OFS_COHERENT), .striping = OFS_STRIPING_CEPH},
+    {"NFS",
+     {0x6969},
+     OFS_BYPASSED,
+     .widens = true,
+     .buffer_bytes = 4 * OFS_MIB,
+     .most_aggregators = FOR_ONE_SERVER},
+    {"BeeGFS",
+     {0x19830326},
+     SHARED(OFS_WRITE_BEHIND),
+     .flush_by_close = true,
+     .striping = OFS_STRIPING_BEEGFS,
+     .stripes_are_servers = true},
+    {"FUSE", {0x65735546}, SHARED(OFS_WRITE_BEHIND), .widens = true, .may_be = &table[CEPH_FUSE]},
     {"CIFS", {0xFF534D42}, SHARED(OFS_WRITE_BEHIND), .widens = true},
     {"SMB", {0xFE534D42}, SHARED(OFS_WRITE_BEHIND), .widens = true},
     {"ext4", {0xEF53}, LOCAL},
@@ -41,6 +64,11 @@ enum {
 const struct ofs_filesystem *ofs_filesystem_row(int row)
 {
     return row >= 1 && row <= ROWS ? &table[row - 1] : NULL;
+}
+
+int ofs_filesystem_number(const struct ofs_filesystem *filesystem)
+{
+    return (int)(filesystem - table) + 1;
 }
 
 const struct ofs_filesystem *ofs_filesystem(int64_t hinted_row, int64_t statfs_type)

@@ -2,6 +2,8 @@
 #ifndef OFS_FILESYSTEM_H
 #define OFS_FILESYSTEM_H
 
+#include "striping.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,12 +22,19 @@ struct ofs_filesystem {
     bool flush_by_close; /* closing any descriptor empties the client's buffer, with no disk wait */
     bool locks_trusted;  /* to hold wherever the file can be written, without a trial */
     bool oceanfs;        /* it has the calls of client.h */
-    int64_t block_bytes; /* 0 to go by st_blksize */
-    int64_t buffer_bytes; /* the least that a request to it should carry */
+    enum ofs_striping_kind striping;
+    bool cyclic; /* a lock covers a server's whole share of a file, so domains are block-cyclic */
+    bool stripes_are_servers;            /* so no more aggregators than stripes can be fed */
+    int most_aggregators;                /* by default */
+    const struct ofs_filesystem *may_be; /* a client that statfs cannot tell from this one */
+    int64_t block_bytes;                 /* 0 to go by the stripes, or else st_blksize */
+    int64_t buffer_bytes;                /* the least that a request to it should carry */
 };
 
 /* Rows count from 1. NULL past the last. */
 const struct ofs_filesystem *ofs_filesystem_row(int row);
+
+int ofs_filesystem_number(const struct ofs_filesystem *filesystem);
 
 /* The row that a hint named or, if that is 0, the row of a statfs type. Never NULL. */
 const struct ofs_filesystem *ofs_filesystem(int64_t hinted_row, int64_t statfs_type);

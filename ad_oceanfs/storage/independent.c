@@ -1,252 +1,155 @@
 #include "independent.h"
-#include "client.h"
-#include "io.h"
+#include "sieve.h"
+#include "view_read.h"
 
-#include <stdlib.h>
-
-struct job {
-    struct ofs_store *store;
-    struct ofs_scratch *scratch;
+struct call {
+    struct ofs_queue *queue;
     struct ofs_policy *policy;
     const struct ofs_transfer *transfer;
-    int64_t done;
-    int64_t end;   /* of the stream; lowered at end of file */
-    int64_t guess; /* stream bytes to try for the next stretch of an unordered pattern */
+    struct ofs_batch batch;
+    int64_t end; /* of the stream; lowered at end of file */
+    ofs_error error;
 };
 
-/* A part of the stream, from job->done on, that is handled in one go. */
-struct stretch {
-    int64_t end;
-    struct ofs_range span;
-    int64_t pieces;
+struct part {
+    struct ofs_task task;
+    const struct call *call;
+    struct ofs_range stream;
+    int64_t reached; /* short of stream.end at end of file */
 };
 
-static struct ofs_run next_piece(const struct ofs_pattern *pattern, struct ofs_range stream)
+static ofs_error run_part(struct ofs_task *task, struct ofs_store *store,
+                          struct ofs_scratch *scratch)
 {
-    struct ofs_run run = {0};
+    struct part *part = (struct part *)task;
+    struct ofs_policy *policy = part->call->policy;
+    struct ofs_range stream = part->stream;
 
-    ofs_pattern_walk(pattern, &stream, &run, 1);
-    return run;
-}
-
-/* Moves the next `bytes` of the stream between `data` and the file. */
-static ofs_error move_flat(struct job *job, int64_t offset, int64_t bytes, char *data)
-{
-    struct ofs_range range = {offset, offset + bytes};
-    int64_t got = bytes;
-    ofs_error error = job->transfer->direction == OFS_WRITE
-                          ? ofs_io_write(job->store, range, data)
-                          : ofs_io_read(job->store, range, data, &got);
-
-    if (!error)
-        job->done += got;
-    if (got < bytes)
-        job->end = job->done;
+    if (policy->view_read && !ofs_view_read(store, part->call->transfer, &stream))
+        policy->view_read = false;
+    ofs_error error = ofs_sieve(store, scratch, policy, part->call->transfer, &stream);
+    part->reached = stream.end;
     return error;
 }
 
-/* The same through scratch memory, so the bytes may be scattered in the buffer. */
-static ofs_error move_staged(struct job *job, int64_t offset, int64_t bytes)
+static void submit(struct call *call, struct part *part, struct ofs_range stream, bool overlap)
 {
-    const struct ofs_transfer *transfer = job->transfer;
-    char *packed = ofs_scratch_get(job->scratch, bytes);
-    int64_t first = job->done;
-
-    if (!packed)
-        return ofs_fail(OFS_E_MEMORY);
-    if (transfer->direction == OFS_WRITE)
-        ofs_copy_packed(transfer, (struct ofs_range){first, first + bytes}, packed);
-    ofs_error error = move_flat(job, offset, bytes, packed);
-    if (transfer->direction == OFS_READ)
-        ofs_copy_packed(transfer, (struct ofs_range){first, job->done}, packed);
-    return error;
+    *part = (struct part){{run_part, call->transfer->direction, .bytes = stream.end - stream.first},
+                          call,
+                          stream,
+                          stream.end};
+    ofs_submit(call->queue, &call->batch, &part->task, overlap);
 }
 
-static ofs_error move_pieces(struct job *job, int64_t end)
+static struct part *reap(struct call *call)
 {
-    const struct ofs_transfer *transfer = job->transfer;
-    int64_t buffer_bytes = job->policy->buffer_bytes;
-    ofs_error error = OFS_OK;
+    struct part *part = (struct part *)ofs_reap(call->queue, &call->batch, true);
 
-    while (!error && job->done < ofs_min(end, job->end)) {
-        struct ofs_run file = next_piece(&transfer->file, (struct ofs_range){job->done, end});
-        struct ofs_run memory =
-            next_piece(&transfer->memory, (struct ofs_range){job->done, job->done + file.bytes});
-        char *data = ofs_address(transfer->buffer, memory.offset);
-
-        if (memory.bytes < ofs_min(file.bytes, buffer_bytes))
-            error = move_staged(job, file.offset, ofs_min(file.bytes, buffer_bytes));
-        else
-            error = move_flat(job, file.offset, memory.bytes, data);
-    }
-    return error;
+    call->error = ofs_first_error(call->error, part->task.error);
+    if (part->reached < part->stream.end)
+        call->end = ofs_min(call->end, part->reached);
+    return part;
 }
 
-static ofs_error sieve_write(struct job *job, const struct stretch *stretch, char *image)
+/* The parts of one call that may be under way at once. */
+struct parts {
+    struct part *all;
+    int count, used;
+    struct ofs_divisor bytes; /* of the file, for each */
+};
+
+static void submit_parts(struct call *call, struct parts *parts, struct ofs_range stream)
 {
-    ofs_error error = ofs_io_read_old(job->store, stretch->span, image);
+    const struct ofs_pattern *file = &call->transfer->file;
 
-    if (error)
-        return error;
-    ofs_copy_image(job->transfer, (struct ofs_range){job->done, stretch->end}, image,
-                   stretch->span.first);
-    error = ofs_io_write(job->store, stretch->span, image);
-    if (!error)
-        job->done = stretch->end;
-    return error;
-}
+    while (stream.first < ofs_min(stream.end, call->end) && !call->error) {
+        int64_t index = ofs_quotient(ofs_pattern_offset(file, stream.first), parts->bytes);
+        int64_t end =
+            ofs_pattern_position(file, ofs_min((index + 1) * parts->bytes.value, OFS_LIMIT));
+        struct part *part = parts->used < parts->count ? &parts->all[parts->used++] : reap(call);
 
-static ofs_error sieve_read(struct job *job, const struct stretch *stretch, char *image)
-{
-    const struct ofs_pattern *file = &job->transfer->file;
-    struct ofs_range stream = {job->done, stretch->end};
-    int64_t got;
-    ofs_error error = ofs_io_read(job->store, stretch->span, image, &got);
-
-    if (error)
-        return error;
-    if (stretch->span.first + got < stretch->span.end) {
-        if (!ofs_pattern_ascends(file))
-            return move_pieces(job, stretch->end);
-        job->end = stream.end = ofs_pattern_position(file, stretch->span.first + got);
-    }
-    ofs_copy_image(job->transfer, stream, image, stretch->span.first);
-    job->done = stream.end;
-    return OFS_OK;
-}
-
-/* One piece if it is large or the last, or else as many as fit the buffer. */
-static struct stretch next_stretch(struct job *job)
-{
-    const struct ofs_pattern *file = &job->transfer->file;
-    int64_t room = job->policy->buffer_bytes;
-    struct ofs_run piece = next_piece(file, (struct ofs_range){job->done, job->end});
-    struct stretch stretch = {
-        job->done + piece.bytes, {piece.offset, piece.offset + piece.bytes}, 1};
-
-    if (piece.bytes >= room >> 1 || stretch.end == job->end)
-        return stretch;
-    if (ofs_pattern_ascends(file)) {
-        stretch.end = ofs_pattern_position(file, ofs_min(piece.offset + room, OFS_LIMIT));
-        stretch.span =
-            ofs_pattern_span(file, (struct ofs_range){job->done, stretch.end}, &stretch.pieces);
-        return stretch;
-    }
-    for (job->guess = ofs_min(2 * job->guess, room);; job->guess >>= 1) {
-        stretch.end = ofs_min(job->done + ofs_max(job->guess, piece.bytes), job->end);
-        stretch.span =
-            ofs_pattern_span(file, (struct ofs_range){job->done, stretch.end}, &stretch.pieces);
-        if (stretch.span.end - stretch.span.first <= room)
-            return stretch;
+        submit(call, part, (struct ofs_range){stream.first, end}, true);
+        stream.first = end;
     }
 }
 
-static ofs_error move_stretch(struct job *job, const struct stretch *stretch)
+/* Where to start, so that ranks spread over the servers. */
+static int64_t first_position(const struct ofs_pattern *file, struct ofs_range bounds,
+                              struct ofs_divisor part_bytes)
 {
-    bool writing = job->transfer->direction == OFS_WRITE;
-    int64_t bytes = stretch->span.end - stretch->span.first;
-    char *image = NULL;
+    int64_t first = ofs_quotient(bounds.first, part_bytes);
+    struct ofs_divisor count = ofs_divisor(ofs_quotient(bounds.end - 1, part_bytes) - first + 1);
+    int64_t shift = ofs_remainder(ofs_quotient(first, count) * ofs_spread_step(count.value), count);
 
-    if (ofs_may_sieve(job->store, job->policy, bytes, stretch->pieces))
-        image = ofs_scratch_get(job->scratch, bytes);
-    if (!image)
-        return move_pieces(job, stretch->end);
-    return writing ? sieve_write(job, stretch, image) : sieve_read(job, stretch, image);
+    return ofs_pattern_position(file, (first + shift) * part_bytes.value);
 }
 
-static ofs_error move_all(struct job *job, bool lock)
+/* Returns false, having done nothing, if the transfer is best moved whole. */
+static bool move_in_parts(struct call *call)
 {
-    ofs_error error = OFS_OK;
+    const struct ofs_pattern *file = &call->transfer->file;
+    const struct ofs_policy *policy = call->policy;
+    int depth = ofs_pattern_ascends(file) && !policy->view_read ? ofs_queue_depth(call->queue) : 1;
 
-    while (!error && job->done < job->end) {
-        struct stretch stretch = next_stretch(job);
-        if (lock && (error = ofs_store_lock(job->store, stretch.span, true)))
-            break;
-        error = move_stretch(job, &stretch);
-        if (lock) {
-            error = ofs_first_error(error, ofs_io_end_writes(job->store));
-            error = ofs_first_error(error, ofs_store_unlock(job->store, stretch.span));
-        }
-    }
-    return ofs_first_error(error, ofs_io_end_writes(job->store));
+    if (depth == 1)
+        return false;
+    struct ofs_range bounds = ofs_pattern_bounds(file);
+    int64_t span = bounds.end - bounds.first;
+    if (span <= policy->least_request_bytes)
+        return false;
+
+    struct parts parts = {.count = (int)ofs_max(depth, OFS_MOST_DEPTH) + 1};
+    parts.bytes = ofs_divisor(span >= depth * policy->request_bytes ? policy->request_bytes
+                                                                    : policy->least_request_bytes);
+    if (!(parts.all = malloc((size_t)parts.count * sizeof *parts.all)))
+        return false;
+    int64_t first = policy->among_others ? first_position(file, bounds, parts.bytes) : 0;
+    submit_parts(call, &parts, (struct ofs_range){first, file->bytes});
+    submit_parts(call, &parts, (struct ofs_range){0, first});
+    while (call->batch.outstanding > 0)
+        reap(call);
+    free(parts.all);
+    return true;
 }
 
-/* Lists as many pieces as the client takes at once, and returns their bytes. */
-static int64_t list_pieces(const struct job *job, struct ofs_view_read *list)
+static void move(struct call *call)
 {
-    struct ofs_range stream = {job->done, job->end};
-    struct ofs_run runs[OFS_BATCH];
+    struct part whole;
 
-    for (int n; (n = ofs_pattern_walk(&job->transfer->file, &stream, runs, OFS_BATCH)) > 0;)
-        for (const struct ofs_run *run = runs; run < runs + n; run++)
-            for (int64_t i = 0; i < run->count; i++)
-                if (ofs_view_read_add(list, run->offset + i * run->stride, run->bytes) < run->bytes)
-                    return list->bytes;
-    return list->bytes;
-}
-
-/* Stops at the first short or refused list. Ordinary reads then find out why. */
-static void view_read(struct job *job)
-{
-    struct ofs_view_read list;
-    int64_t wanted = 0, got = 0;
-
-    if (!ofs_view_read_init(&list))
+    if (move_in_parts(call))
         return;
-    if (ofs_io_may_be_stale(job->store))
-        ofs_store_drop_cache(job->store, ofs_pattern_bounds(&job->transfer->file));
-    while (got == wanted && job->done < job->end) {
-        wanted = list_pieces(job, &list);
-        got = ofs_client_view_read(job->store->fd, &list, job->store->stats);
-        if (got < 0) {
-            job->policy->view_read = false;
-            break;
-        }
-        ofs_copy_packed(job->transfer, (struct ofs_range){job->done, job->done + got}, list.data);
-        job->done += got;
-    }
-    ofs_view_read_free(&list);
+    submit(call, &whole, (struct ofs_range){0, call->end}, false);
+    reap(call);
 }
 
-static ofs_error move_transfer(struct job *job)
+static void move_atomically(struct call *call)
 {
-    const struct ofs_pattern *file = &job->transfer->file;
+    struct ofs_store *store = call->queue->store;
+    struct ofs_range span = ofs_pattern_bounds(&call->transfer->file);
 
-    if (job->transfer->direction == OFS_WRITE)
-        return move_all(job, job->policy->lock && !job->policy->atomic);
-    if (job->policy->view_read && ofs_pattern_ascends(file) &&
-        next_piece(file, (struct ofs_range){0, file->bytes}).bytes < file->bytes)
-        view_read(job);
-    return move_all(job, false);
+    if ((call->error = ofs_store_lock(store, span, call->transfer->direction == OFS_WRITE)))
+        return;
+    move(call);
+    call->error = ofs_first_error(call->error, ofs_store_unlock(store, span));
 }
 
-static ofs_error move_atomically(struct job *job)
+ofs_error ofs_independent(struct ofs_queue *queue, struct ofs_policy *policy,
+                          const struct ofs_transfer *transfer, int64_t *done)
 {
-    const struct ofs_pattern *file = &job->transfer->file;
-    struct ofs_range span = ofs_pattern_bounds(file);
-    ofs_error error = ofs_store_lock(job->store, span, job->transfer->direction == OFS_WRITE);
-
-    if (error)
-        return error;
-    error = move_transfer(job);
-    return ofs_first_error(error, ofs_store_unlock(job->store, span));
-}
-
-ofs_error ofs_independent(struct ofs_store *store, struct ofs_scratch *scratch,
-                          struct ofs_policy *policy, const struct ofs_transfer *transfer,
-                          int64_t *done)
-{
-    struct job job = {store, scratch, policy, transfer, 0, transfer->file.bytes, OFS_KIB};
+    struct call call = {queue, policy, transfer, .end = transfer->file.bytes};
 
     *done = 0;
-    if (job.end == 0)
+    if (call.end == 0)
         return OFS_OK;
 
-    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_COPY);
-    ofs_error error = ofs_store_open(store);
-    if (!error)
-        error = policy->atomic ? move_atomically(&job) : move_transfer(&job);
-    ofs_enter(store->stats, outer);
-    *done = job.done;
-    return error;
+    enum ofs_phase outer = ofs_enter(queue->store->stats, OFS_T_COPY);
+    /* A descriptor's locks do not keep its own threads apart, so a pending call's go first. */
+    ofs_queue_drain(queue);
+    if (policy->atomic)
+        move_atomically(&call);
+    else
+        move(&call);
+    ofs_enter(queue->store->stats, outer);
+    *done = call.error ? 0 : call.end;
+    return call.error;
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,14 +16,61 @@ static void count_call(struct ofs_store *store, int writing, int64_t offset, int
 
     stats->counts[OFS_N_PREADS + writing]++;
     stats->counts[OFS_N_PREAD_BYTES + writing] += bytes;
-    if (stats->timing && block && bytes >= block && offset % block == 0 && bytes % block == 0)
+    if (stats->counts_alignment && block && bytes >= block && offset % block == 0 &&
+        bytes % block == 0)
         stats->counts[OFS_N_ALIGNED_PREADS + writing]++;
+}
+
+static ssize_t system_call(int fd, bool writing, char *data, size_t bytes, int64_t offset)
+{
+    return TEMP_FAILURE_RETRY(writing ? pwrite(fd, data, bytes, offset)
+                                      : pread(fd, data, bytes, offset));
+}
+
+/* Whole pages of the file, from memory that need not be aligned. */
+static ssize_t transfer_directly(int fd, bool writing, char *data, size_t bytes, int64_t offset,
+                                 size_t page)
+{
+    const size_t most_copied = 4 * OFS_MIB;
+
+    if (!((uintptr_t)data & (page - 1)))
+        return system_call(fd, writing, data, bytes, offset);
+    bytes = bytes < most_copied ? bytes : most_copied;
+
+    char *copy = aligned_alloc(page, bytes);
+    if (!copy)
+        return -1;
+    ssize_t n = system_call(fd, writing, writing ? memcpy(copy, data, bytes) : copy, bytes, offset);
+    if (n > 0 && !writing)
+        memcpy(data, copy, (size_t)n);
+    free(copy);
+    return n;
+}
+
+/* One system call, which may move less than all. If the program asked for direct I/O, only the ends
+ * that are not whole pages go through the cache, and whatever the file system will not take. */
+static ssize_t transfer(struct ofs_store *store, bool writing, char *data, size_t bytes,
+                        int64_t offset)
+{
+    if (store->direct_fd >= 0 && store->asks_direct[writing]) {
+        size_t page = (size_t)sysconf(_SC_PAGESIZE), head = (size_t)-offset & (page - 1);
+        if (head > 0 && head + page <= bytes) {
+            bytes = head;
+        } else if (head == 0 && bytes >= page) {
+            ssize_t n =
+                transfer_directly(store->direct_fd, writing, data, bytes & -page, offset, page);
+            store->stats->counts[OFS_N_DIRECT_CALLS] += n > 0;
+            if (n >= 0 || (errno != EINVAL && errno != ENOMEM))
+                return n;
+        }
+    }
+    return system_call(store->fd, writing, data, bytes, offset);
 }
 
 /* Some file systems take direct I/O only if it is aligned, and say so only when it is not. */
 static bool gives_up_direct(struct ofs_store *store)
 {
-    if (errno != EINVAL || !store->direct)
+    if (errno != EINVAL || !store->direct || store->borrowed)
         return false;
     store->direct = fcntl(store->fd, F_SETFL, 0) != 0;
     return !store->direct;
@@ -43,7 +91,7 @@ ofs_error ofs_io_read(struct ofs_store *store, struct ofs_range range, char *to,
     for (int64_t at = range.first; !error && at < range.end; at = range.first + *got) {
         if (*got == 0 && ofs_io_may_be_stale(store))
             ofs_store_drop_cache(store, range);
-        ssize_t n = TEMP_FAILURE_RETRY(pread(store->fd, to + *got, (size_t)(range.end - at), at));
+        ssize_t n = transfer(store, false, to + *got, (size_t)(range.end - at), at);
         if (n < 0 && gives_up_direct(store))
             continue;
         error = ofs_outcome(n, OFS_E_READ);
@@ -75,7 +123,7 @@ ofs_error ofs_io_write(struct ofs_store *store, struct ofs_range range, const ch
     for (int64_t at = range.first; !error && at < range.end;) {
         guard_pages(store);
         store->unsynced = store->unflushed = true;
-        ssize_t n = TEMP_FAILURE_RETRY(pwrite(store->fd, from, (size_t)(range.end - at), at));
+        ssize_t n = transfer(store, true, (char *)from, (size_t)(range.end - at), at);
         if (n < 0 && gives_up_direct(store))
             continue;
         if (n <= 0) {

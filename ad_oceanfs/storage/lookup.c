@@ -20,8 +20,23 @@ static ofs_error open_once(struct ofs_store *store, const char *name, bool defer
     return OFS_OK;
 }
 
+static const struct ofs_filesystem *identify(const struct ofs_store *store, int64_t hinted_row,
+                                             struct ofs_striping *striping)
+{
+    int64_t type = 0; /* which is unknown */
+
+    if (!hinted_row)
+        (void)ofs_store_type(store, &type);
+
+    const struct ofs_filesystem *filesystem = ofs_filesystem(hinted_row, type);
+    const struct ofs_filesystem *perhaps =
+        filesystem->may_be && !hinted_row ? filesystem->may_be : filesystem;
+    *striping = ofs_striping_read(perhaps->striping, store->fd);
+    return striping->count > 0 ? perhaps : filesystem;
+}
+
 ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
-                         int64_t *statfs_type, struct ofs_file_facts *facts)
+                         struct ofs_striping *striping, struct ofs_file_facts *facts)
 {
     int flags = store->flags;
     ofs_error error = open_once(store, name, false, facts);
@@ -33,9 +48,7 @@ ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hint
     }
     if (error)
         return error;
-    if (ofs_store_type(store, statfs_type))
-        *statfs_type = 0; /* and so unknown */
-    ofs_store_set_filesystem(store, ofs_filesystem(hinted_row, *statfs_type));
+    ofs_store_set_filesystem(store, identify(store, hinted_row, striping));
     if (refreshed || flags & O_EXCL || !ofs_caches_metadata(store->filesystem))
         return OFS_OK;
     ofs_path_refresh(AT_FDCWD, name);

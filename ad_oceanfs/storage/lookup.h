@@ -5,9 +5,10 @@
 
 #include "store.h"
 
-/* Opens the file, and finds out what it is on unless `hinted_row` says so. */
+/* Opens the file, and finds out what it is on, unless `hinted_row` says so, and how it is striped.
+ */
 ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
-                         int64_t *statfs_type, struct ofs_file_facts *facts);
+                         struct ofs_striping *striping, struct ofs_file_facts *facts);
 
 /* Opens or pins the file that another rank has just opened. The store knows its file system. */
 ofs_error ofs_open_same(struct ofs_store *store, const char *name, uint64_t inode, bool deferred);

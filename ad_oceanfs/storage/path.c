@@ -49,7 +49,7 @@ const char *ofs_last_part(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static const char *directory_of(const char *path, char directory[PATH_MAX + 1])
+const char *ofs_directory_of(const char *path, char *directory)
 {
     (void)snprintf(directory, PATH_MAX + 1, "%.*s.", (int)(ofs_last_part(path) - path), path);
     return directory;
@@ -62,7 +62,7 @@ ofs_error ofs_path_type(const char *path, int64_t *statfs_type)
     int result = statfs(path, &status);
 
     if (result < 0 && errno == ENOENT)
-        result = statfs(directory_of(path, directory), &status);
+        result = statfs(ofs_directory_of(path, directory), &status);
     *statfs_type = result < 0 ? 0 : status.f_type;
     return ofs_outcome(result, OFS_E_OPEN);
 }
@@ -79,7 +79,8 @@ void ofs_path_refresh(int directory, const char *name)
     struct statx status;
 
     /* What fails here fails again, and shows, when the name is used. */
-    (void)statx(directory, directory_of(name, parent), AT_STATX_FORCE_SYNC, STATX_MTIME, &status);
+    (void)statx(directory, ofs_directory_of(name, parent), AT_STATX_FORCE_SYNC, STATX_MTIME,
+                &status);
 }
 
 static bool are_same(const struct stat *a, const struct stat *b)
@@ -128,7 +129,7 @@ int ofs_directory_hold(const char *path)
     char directory[PATH_MAX + 1];
     struct stat status;
 
-    if (stat(directory_of(path, directory), &status) != 0)
+    if (stat(ofs_directory_of(path, directory), &status) != 0)
         return -1;
     pthread_mutex_lock(&mutex);
     struct held_directory *entry = held;

@@ -21,6 +21,9 @@ char *ofs_absolute_path(const char *path);
 
 const char *ofs_last_part(const char *path);
 
+/* Fills and returns `directory`, which has PATH_MAX + 1 bytes. */
+const char *ofs_directory_of(const char *path, char *directory);
+
 ofs_error ofs_path_type(const char *path, int64_t *statfs_type); /* or of its directory */
 ofs_error ofs_path_delete(int directory, const char *name);
 

@@ -6,10 +6,14 @@
 
 /* What a call may do on its way to the store. */
 struct ofs_policy {
-    int64_t buffer_bytes;
+    int64_t request_bytes;       /* of each task of a large transfer */
+    int64_t least_request_bytes; /* the same, where that would give too few tasks */
+    int64_t buffer_bytes;        /* that one task may use */
     int64_t gap_bytes;  /* sieve if that moves fewer bytes than this a piece; 0 for never */
     bool lock;          /* each write, against a neighbour's read-modify-write */
     bool lock_all;      /* even one that no rank of this handle could disturb */
+    bool in_step;       /* all ranks are in this blocking call, so no other write is under way */
+    bool among_others;  /* other ranks move their own parts at the same time */
     bool beside_others; /* read-modify-write must first look for other handles */
     bool atomic;        /* lock the whole call instead */
     bool view_read;     /* cleared if the client refuses */
@@ -21,6 +25,15 @@ static inline bool ofs_may_sieve(struct ofs_store *store, const struct ofs_polic
 {
     return pieces > 1 && (double)span_bytes < (double)pieces * (double)policy->gap_bytes &&
            store->readable && (!policy->beside_others || ofs_store_is_only_writer(store));
+}
+
+/* Writers with equal, adjoining shares often start a multiple of the stripe width apart, and would
+ * all meet on one server. So each starts this many blocks further into its share than the one
+ * before, and wraps round. Their starts are then an odd number of blocks apart, and not next to
+ * each other, which reaches all servers whatever power of two there are. */
+static inline int64_t ofs_spread_step(int64_t share_blocks)
+{
+    return share_blocks & 1 ? 0 : 3;
 }
 
 #endif

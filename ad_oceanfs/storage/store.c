@@ -16,7 +16,7 @@ _Static_assert(sizeof(off_t) == 8, "file offsets must have 64 bits");
 
 struct ofs_store ofs_store(int flags, struct ofs_stats *stats)
 {
-    return (struct ofs_store){.fd = -1, .pin = -1, .flags = flags, .stats = stats};
+    return (struct ofs_store){.fd = -1, .pin = -1, .direct_fd = -1, .flags = flags, .stats = stats};
 }
 
 static int open_with(int directory, const char *name, int flags)
@@ -78,6 +78,17 @@ void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesyst
     bypass_cache(store);
 }
 
+void ofs_store_open_direct(struct ofs_store *store)
+{
+    if (store->fd < 0 || store->direct || !(store->asks_direct[0] || store->asks_direct[1]))
+        return;
+    int flags = store->readable && (store->flags & O_ACCMODE) == O_WRONLY ? O_RDWR : store->flags;
+    store->direct_fd = open_with(AT_FDCWD, ofs_link_to(store->fd).path, flags | O_DIRECT);
+    /* Outside the group it would only cost lock traffic. */
+    if (store->direct_fd >= 0 && store->group)
+        (void)ofs_client_join_group(store->direct_fd, store->group);
+}
+
 ofs_error ofs_store_open(struct ofs_store *store)
 {
     if (store->fd >= 0)
@@ -88,6 +99,7 @@ ofs_error ofs_store_open(struct ofs_store *store)
         return error;
     close(store->pin);
     store->pin = -1;
+    ofs_store_open_direct(store);
     if (store->announced)
         (void)ofs_store_announce(store); /* nobody else has its byte, so little can go wrong */
     return OFS_OK;
@@ -110,11 +122,13 @@ ofs_error ofs_store_close(struct ofs_store *store)
 
     if (store->fd >= 0)
         error = ofs_first_error(close_descriptor(store->fd, OFS_E_CLOSE), error);
+    if (store->direct_fd >= 0)
+        error = ofs_first_error(error, close_descriptor(store->direct_fd, OFS_E_CLOSE));
     if (store->pin >= 0)
         close(store->pin);
-    store->fd = store->pin = -1;
+    store->fd = store->direct_fd = store->pin = -1;
     store->flusher = NULL;
-    store->unflushed = store->guarded = store->only_writer = false;
+    store->unflushed = store->guarded = store->only_writer = store->stuck = false;
     return error;
 }
 
@@ -290,16 +304,23 @@ ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool e
     return error;
 }
 
+ofs_error ofs_store_drop_locks(struct ofs_store *store)
+{
+    ofs_error error = ofs_store_suspend(store);
+
+    (void)ofs_store_open(store); /* or at the next use */
+    return error;
+}
+
 ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range)
 {
     ofs_error error = store->weak ? ofs_store_flush(store) : OFS_OK;
     ofs_error stuck = store->fd >= 0 ? ofs_lock_release(store->fd, range) : OFS_OK;
 
-    /* A lock left behind would stop other ranks for good, and closing drops it too. */
-    if (stuck) {
-        error = ofs_first_error(error, ofs_store_suspend(store));
-        (void)ofs_store_open(store); /* or at the next use */
-    }
+    /* A lock left behind would stop other ranks for good. */
+    store->stuck |= stuck != OFS_OK;
+    if (stuck && !store->borrowed)
+        error = ofs_first_error(error, ofs_store_drop_locks(store));
     return ofs_first_error(error, stuck);
 }
 

@@ -16,13 +16,17 @@ struct ofs_store {
     uint64_t handle; /* the same on all ranks of one open; names its signals */
     uint64_t device; /* names the mount on this host */
     bool readable;
-    bool direct;      /* the descriptor has O_DIRECT */
-    bool unsynced;    /* it has written what may not be on disk */
-    bool unflushed;   /* or what other hosts may not see */
-    bool weak;        /* hosts do not see each other's writes at once */
-    bool guarded;     /* it holds OFS_SIGNAL_PAGES */
-    bool announced;   /* it holds OFS_SIGNAL_WRITER for its handle */
-    bool only_writer; /* it holds all other handles' OFS_SIGNAL_WRITER */
+    bool direct;         /* the descriptor has O_DIRECT */
+    bool unsynced;       /* it has written what may not be on disk */
+    bool unflushed;      /* or what other hosts may not see */
+    bool weak;           /* hosts do not see each other's writes at once */
+    bool guarded;        /* it holds OFS_SIGNAL_PAGES */
+    bool announced;      /* it holds OFS_SIGNAL_WRITER for its handle */
+    bool only_writer;    /* it holds all other handles' OFS_SIGNAL_WRITER */
+    bool borrowed;       /* it is a worker's copy, which must leave the descriptor as it is */
+    bool stuck;          /* such a copy could not release a lock */
+    bool asks_direct[2]; /* by direction: the program wants the cache bypassed */
+    int direct_fd;       /* for that, since it takes whole pages only; or -1 */
     struct ofs_flusher *flusher;
     uint64_t group;        /* the group lock to join when opening, or 0 */
     ofs_error group_error; /* why that failed, which does not fail the open */
@@ -44,6 +48,9 @@ ofs_error ofs_store_open_name(struct ofs_store *store, int directory, const char
 
 /* Says what the store is on. Before any I/O. */
 void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesystem *filesystem);
+
+/* Opens the second descriptor, if the program asked for direct I/O and the file system has it. */
+void ofs_store_open_direct(struct ofs_store *store);
 
 /* Opens a pinned file, unless it is open. */
 ofs_error ofs_store_open(struct ofs_store *store);
@@ -79,6 +86,9 @@ void ofs_store_drop_cache(struct ofs_store *store, struct ofs_range range);
 /* On a weak store, unlocking flushes first. */
 ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool exclusive);
 ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range);
+
+/* Drops all its locks, by opening the file anew. */
+ofs_error ofs_store_drop_locks(struct ofs_store *store);
 
 /* Read-modify-write would undo another handle's write that took no lock. So one rank of each
  * writable handle announces it, and is told OFS_BUSY if that handle has to lock every write. A rank

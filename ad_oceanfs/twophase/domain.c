@@ -10,7 +10,7 @@ void ofs_domains_init(struct ofs_domains *domains, struct ofs_range request, int
     *domains = (struct ofs_domains){
         .request = request,
         .base = first_block * block_bytes,
-        .block_bytes = block_bytes,
+        .block_bytes = ofs_divisor(block_bytes),
         .small_bytes = blocks / aggregators * block_bytes,
         .large_count = (int)(blocks % aggregators),
         .count = (int)ofs_min(blocks, aggregators),
@@ -20,14 +20,67 @@ void ofs_domains_init(struct ofs_domains *domains, struct ofs_range request, int
     };
 }
 
+void ofs_domains_init_cyclic(struct ofs_domains *domains, struct ofs_range request,
+                             int64_t stripe_bytes, int stripes, int aggregators)
+{
+    if (aggregators > stripes)
+        stripes = aggregators -= aggregators % stripes;
+    *domains = (struct ofs_domains){
+        .request = request,
+        .base = request.first - request.first % stripe_bytes,
+        .block_bytes = ofs_divisor(stripe_bytes),
+        .count = aggregators,
+        .aggregators = aggregators,
+        .large_count = stripes % aggregators,
+        .stripes = ofs_divisor(stripes),
+        .per_row = {ofs_divisor(stripes / aggregators), ofs_divisor(stripes / aggregators + 1)},
+        .gap = ofs_divisor(aggregators),
+    };
+}
+
+/* A cyclic domain's blocks from the start of the file up to the block that holds an offset. */
+static int64_t blocks_in_file(const struct ofs_domains *domains, int domain, int64_t offset)
+{
+    int64_t block = ofs_quotient(offset, domains->block_bytes);
+    int64_t rows = ofs_quotient(block, domains->stripes);
+    int64_t past_first = ofs_max(block - rows * domains->stripes.value - domain, 0);
+
+    return rows * domains->per_row[domain < domains->large_count].value +
+           ofs_quotient(past_first + domains->aggregators - 1, domains->gap);
+}
+
+int64_t ofs_domain_blocks_before(const struct ofs_domains *domains, int domain, int64_t offset)
+{
+    return blocks_in_file(domains, domain, offset) - blocks_in_file(domains, domain, domains->base);
+}
+
+int64_t ofs_domain_block(const struct ofs_domains *domains, int domain, int64_t index)
+{
+    struct ofs_divisor per_row = domains->per_row[domain < domains->large_count];
+    int64_t in_file = index + blocks_in_file(domains, domain, domains->base);
+    int64_t row = ofs_quotient(in_file, per_row);
+    int64_t server = domain + (in_file - row * per_row.value) * domains->aggregators;
+
+    return (row * domains->stripes.value + server) * domains->block_bytes.value;
+}
+
 struct ofs_range ofs_domain_range(const struct ofs_domains *domains, int domain)
 {
     struct ofs_range request = domains->request;
+    struct ofs_range whole = {request.end, request.end};
+    int64_t block_bytes = domains->block_bytes.value;
 
-    return (struct ofs_range){
-        ofs_clamp(ofs_domain_start(domains, domain), request.first, request.end),
-        ofs_clamp(ofs_domain_start(domains, domain + 1), request.first, request.end),
-    };
+    if (domain < domains->count && !ofs_are_cyclic(domains)) {
+        whole = (struct ofs_range){ofs_domain_start(domains, domain),
+                                   ofs_domain_start(domains, domain + 1)};
+    } else if (domain < domains->count) {
+        int64_t blocks = ofs_domain_blocks_before(domains, domain, request.end - 1 + block_bytes);
+        if (blocks > 0)
+            whole = (struct ofs_range){ofs_domain_block(domains, domain, 0),
+                                       ofs_domain_block(domains, domain, blocks - 1) + block_bytes};
+    }
+    return (struct ofs_range){ofs_clamp(whole.first, request.first, request.end),
+                              ofs_clamp(whole.end, request.first, request.end)};
 }
 
 int ofs_domain_at(const struct ofs_domains *domains, int64_t offset)
@@ -61,14 +114,15 @@ int ofs_domain_of(const struct ofs_domains *domains, int aggregator)
 
 static bool goes_by_block(const struct ofs_domains *domains)
 {
-    return domains->small_bytes + (domains->large_count > 0 ? domains->block_bytes : 0) <=
-           domains->block_bytes;
+    return domains->small_bytes + (domains->large_count > 0 ? domains->block_bytes.value : 0) <=
+           domains->block_bytes.value;
 }
 
 bool ofs_domains_agree(const struct ofs_domains *a, const struct ofs_domains *b)
 {
-    return a->block_bytes == b->block_bytes && a->aggregators == b->aggregators &&
-           ((goes_by_block(a) && goes_by_block(b)) ||
+    return a->block_bytes.value == b->block_bytes.value && a->aggregators == b->aggregators &&
+           a->stripes.value == b->stripes.value &&
+           (ofs_are_cyclic(a) || (goes_by_block(a) && goes_by_block(b)) ||
             (a->base == b->base && a->small_bytes == b->small_bytes &&
              a->large_count == b->large_count));
 }

@@ -1,8 +1,13 @@
-/* Block-aligned file domains.
+/* Block-aligned file domains: which aggregator owns which bytes of a request.
  *
- * A request is cut into consecutive domains, at most one for each aggregator. Their sizes differ
- * by at most one block, and their boundaries are block multiples except at the request's two ends.
- * Only ofs_domains_init divides, and nothing here grows with the number of aggregators. */
+ * Even domains are consecutive. Their sizes differ by at most one block, and their boundaries are
+ * block multiples except at the request's two ends.
+ *
+ * Block-cyclic domains are for file systems where one lock covers a server's whole share of the
+ * file. Block b lies on server b mod stripes, and server s belongs to aggregator s mod aggregators,
+ * so each server hears from one aggregator.
+ *
+ * Only the two set-up functions divide, and nothing here grows with the number of aggregators. */
 #ifndef OFS_DOMAIN_H
 #define OFS_DOMAIN_H
 
@@ -11,31 +16,50 @@
 struct ofs_domains {
     struct ofs_range request;
     int64_t base; /* request.first, rounded down to a block */
-    int64_t block_bytes;
-    int64_t small_bytes; /* the first large_count domains have one block more than this */
-    int large_count;
-    int count; /* domains that are not empty, numbered in file order */
+    struct ofs_divisor block_bytes;
+    int count; /* of domains; even ones are numbered in file order, and none of those is empty */
     int aggregators;
     int first_owner; /* the aggregator of domain 0 */
+
+    /* The first large_count domains have one block more than the others: in all if they are even,
+     * and in each row of `stripes` blocks if they are cyclic. */
+    int large_count;
+    int64_t small_bytes;                /* of an even domain */
+    struct ofs_divisor stripes;         /* 0 for even domains */
+    struct ofs_divisor per_row[2], gap; /* blocks of a small and a large domain; between two */
 };
 
 void ofs_domains_init(struct ofs_domains *domains, struct ofs_range request, int64_t block_bytes,
                       int aggregators);
 
-/* Where a domain starts before it is clipped to the request. */
+/* With more aggregators than stripes, each server gets the same number of them. */
+void ofs_domains_init_cyclic(struct ofs_domains *domains, struct ofs_range request,
+                             int64_t stripe_bytes, int stripes, int aggregators);
+
+static inline bool ofs_are_cyclic(const struct ofs_domains *domains)
+{
+    return domains->stripes.value > 0;
+}
+
+/* Where an even domain starts before it is clipped to the request. */
 static inline int64_t ofs_domain_start(const struct ofs_domains *domains, int domain)
 {
     return domains->base + domain * domains->small_bytes +
-           ofs_min(domain, domains->large_count) * domains->block_bytes;
+           ofs_min(domain, domains->large_count) * domains->block_bytes.value;
 }
 
-/* The bytes of a domain; empty from domains->count on. */
-struct ofs_range ofs_domain_range(const struct ofs_domains *domains, int domain);
-
-/* The domain that holds an offset of the request. */
+/* The even domain that holds an offset of the request. */
 int ofs_domain_at(const struct ofs_domains *domains, int64_t offset);
 
-/* A domain's aggregator, and an aggregator's domain. */
+/* A cyclic domain's blocks count from its first in the request. These give where one starts, and
+ * how many end at or before an offset. */
+int64_t ofs_domain_block(const struct ofs_domains *domains, int domain, int64_t index);
+int64_t ofs_domain_blocks_before(const struct ofs_domains *domains, int domain, int64_t offset);
+
+/* From a domain's first byte to its last; empty if it has none. */
+struct ofs_range ofs_domain_range(const struct ofs_domains *domains, int domain);
+
+/* A domain's aggregator, and an aggregator's domain, which is count or more if it has none. */
 int ofs_domain_owner(const struct ofs_domains *domains, int domain);
 int ofs_domain_of(const struct ofs_domains *domains, int aggregator);
 

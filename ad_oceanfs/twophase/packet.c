@@ -1,15 +1,17 @@
 #include "packet.h"
 
-int64_t ofs_packet_pack(void *space, int64_t room, const struct ofs_transfer *transfer,
+int64_t ofs_packet_pack(void *space, int64_t room, const struct ofs_transfer *transfer, int domain,
                         struct ofs_share *share, int64_t origin)
 {
-    const int64_t margin = sizeof(struct ofs_packet) + OFS_BATCH * sizeof(struct ofs_wire_run) + 8;
+    const int64_t margin = sizeof(struct ofs_packet) + OFS_BATCH * sizeof(struct ofs_wire_run) +
+                           sizeof(struct ofs_packet_body) + 8;
     struct ofs_packet *packet = space;
     struct ofs_run runs[OFS_BATCH];
 
     if (room < margin + OFS_COARSEST_GRAIN)
         return 0;
-    *packet = (struct ofs_packet){.position = share->stream.first, .turn = share->turn};
+    *packet = (struct ofs_packet){
+        .position = share->stream.first, .chunk = share->chunk, .domain = domain};
     for (int64_t left = room - margin;
          left >= OFS_COARSEST_GRAIN && share->stream.first < share->stream.end;) {
         int64_t first = share->stream.first;
@@ -27,7 +29,7 @@ int64_t ofs_packet_pack(void *space, int64_t room, const struct ofs_transfer *tr
     packet->data_bytes = (int32_t)(share->stream.first - packet->position);
     if (transfer->direction == OFS_WRITE)
         ofs_copy_packed(transfer, (struct ofs_range){packet->position, share->stream.first},
-                        ofs_packet_data(packet));
+                        ofs_packet_body(packet)->data);
     return ofs_packet_bytes(packet);
 }
 

@@ -1,46 +1,67 @@
-/* Which of a rank's bytes belong to which aggregator in which round.
+/* Which of a rank's bytes go through which collective buffer, in which round.
  *
- * A round is named by its depth: how far into every domain its windows start. A rank visits the
- * domains in "turns", from `first_turn` round to the one before it, so that ranks need not all
- * start on the same one. Visits skip the domains and rounds in which it has nothing. A plan is a
- * few words whatever the size of the job, and using it takes no division. */
+ * A file domain is cut into chunks of one buffer each, which are numbered in the order in which
+ * its aggregator handles them. A round is the next few chunks of every domain. A rank skips the
+ * chunks and rounds in which it has nothing. A plan is a few words whatever the size of the job,
+ * and using it takes no division. */
 #ifndef OFS_PLAN_H
 #define OFS_PLAN_H
 
 #include "../layout/walk.h"
 #include "domain.h"
 
+/* Stands for no chunk too, and comes after all others. */
 #define OFS_NO_ROUND INT64_MAX
 
 struct ofs_plan {
     struct ofs_domains domains;
-    struct ofs_divisor buffer_bytes;
-    int first_turn;
+    struct ofs_divisor buffer_bytes, round_chunks;
+    struct ofs_divisor chunks;       /* of the largest even domain */
+    struct ofs_divisor block_chunks; /* of one block */
+    int64_t stagger;                 /* each even domain starts this many chunks further in */
 };
 
-/* A rank's bytes in one window. */
+struct ofs_chunk {
+    int64_t origin;         /* the file offset of its buffer's first byte */
+    struct ofs_range range; /* the part of the request that it holds; may be empty */
+};
+
+/* A rank's bytes in one chunk. */
 struct ofs_share {
-    int turn;
+    int64_t chunk;
     struct ofs_range stream;
 };
 
-void ofs_plan_init(struct ofs_plan *plan, struct ofs_range request, int64_t block_bytes,
-                   int64_t buffer_bytes, int aggregators, int first_aggregator);
+/* With `spread`, aggregators start on different servers; see ofs_spread_step. */
+void ofs_plan_init(struct ofs_plan *plan, const struct ofs_domains *domains, int64_t buffer_bytes,
+                   int round_chunks, bool spread);
 
-static inline int ofs_plan_domain(const struct ofs_plan *plan, int turn)
+int64_t ofs_plan_chunks(const struct ofs_plan *plan, int domain);
+struct ofs_chunk ofs_plan_chunk(const struct ofs_plan *plan, int domain, int64_t chunk);
+
+/* The first chunk of a round. */
+static inline int64_t ofs_round_start(const struct ofs_plan *plan, int64_t round)
 {
-    return turn < plan->domains.count ? turn : turn - plan->domains.count;
+    return round == OFS_NO_ROUND ? round : round * plan->round_chunks.value;
 }
 
-/* The part of the request that a domain's window holds in a round; may be empty. */
-struct ofs_range ofs_plan_window(const struct ofs_plan *plan, int domain, int64_t depth);
+/* The domains in which an ascending pattern may have bytes. */
+struct ofs_range ofs_plan_domains_of(const struct ofs_plan *plan,
+                                     const struct ofs_pattern *pattern);
 
-/* Finds the first share of an ascending pattern from share->turn on. */
-bool ofs_plan_share(const struct ofs_plan *plan, const struct ofs_pattern *pattern, int64_t depth,
-                    struct ofs_share *share);
+/* What comes before a round's first share. */
+static inline struct ofs_share ofs_no_share_yet(const struct ofs_plan *plan, int64_t round)
+{
+    return (struct ofs_share){.chunk = ofs_round_start(plan, round) - 1};
+}
 
-/* The first round after `depth` in which the pattern has bytes, or OFS_NO_ROUND. */
+/* Moves on to the pattern's next share in one domain and round, if there is one. */
+bool ofs_plan_next_share(const struct ofs_plan *plan, const struct ofs_pattern *pattern, int domain,
+                         int64_t round, struct ofs_share *share);
+
+/* The first round after this one in which the pattern may have bytes, or OFS_NO_ROUND. With even
+ * domains it does have some. */
 int64_t ofs_plan_next_round(const struct ofs_plan *plan, const struct ofs_pattern *pattern,
-                            int64_t depth);
+                            struct ofs_range domains, int64_t round);
 
 #endif

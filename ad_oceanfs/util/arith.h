@@ -79,4 +79,9 @@ static inline int64_t ofs_quotient(int64_t x, struct ofs_divisor by)
     return quotient + (rest >= by.value) - (rest < 0);
 }
 
+static inline int64_t ofs_remainder(int64_t x, struct ofs_divisor by)
+{
+    return x - ofs_quotient(x, by) * by.value;
+}
+
 #endif

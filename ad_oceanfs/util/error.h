@@ -24,6 +24,7 @@ typedef int64_t ofs_error;
     X(WRITE, IO, "cannot write")                                                                   \
     X(SHARED_POINTER, IO, "cannot keep the shared file pointer beside it")                         \
     X(GROUP, IO, "cannot join the group lock")                                                     \
+    X(STRIPING, IO, "a part of the layout that was asked for is refused, and left to the default") \
     X(OPEN, IO, "cannot open")                                                                     \
     X(MEMORY, NO_MEM, "out of memory")                                                             \
     X(MPI, INTERN, "an MPI call failed inside the driver")                                         \

@@ -12,6 +12,16 @@ double ofs_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+void ofs_stats_move(struct ofs_stats *to, struct ofs_stats *from)
+{
+    for (int i = 0; i < OFS_COUNTER_COUNT; i++)
+        to->counts[i] += from->counts[i];
+    for (int i = 0; i < OFS_T_NONE; i++)
+        to->seconds[i] += from->seconds[i];
+    to->depth = from->depth > to->depth ? from->depth : to->depth;
+    *from = (struct ofs_stats){.counts_alignment = from->counts_alignment};
+}
+
 void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int64_t pieces,
                     int64_t bytes)
 {

@@ -29,6 +29,7 @@
     X(PIECES_256K, "pieces", "larger")                                                             \
     X(PATH_SMALL, "paths", "aggregated_small_pieces")                                              \
     X(PATH_SHARED_BLOCKS, "paths", "aggregated_shared_blocks")                                     \
+    X(PATH_STRIPES, "paths", "aggregated_by_layout")                                               \
     X(PATH_FORCED, "paths", "aggregated_by_hint")                                                  \
     X(PATH_LARGE, "paths", "direct_large_pieces")                                                  \
     X(PATH_SPARSE, "paths", "direct_sparse")                                                       \
@@ -38,6 +39,7 @@
     X(PATH_ALONE, "paths", "direct_alone")                                                         \
     X(PATH_EMPTY, "paths", "no_data")                                                              \
     X(ROUNDS, "exchange", "rounds")                                                                \
+    X(ALLREDUCES, "exchange", "allreduces")                                                        \
     X(MESSAGES, "exchange", "messages")                                                            \
     X(MESSAGE_BYTES, "exchange", "message_bytes")                                                  \
     X(PREADS, "system_calls", "read")                                                              \
@@ -46,6 +48,7 @@
     X(PWRITE_BYTES, "system_calls", "write_bytes")                                                 \
     X(ALIGNED_PREADS, "system_calls", "aligned_read")                                              \
     X(ALIGNED_PWRITES, "system_calls", "aligned_write")                                            \
+    X(DIRECT_CALLS, "system_calls", "direct")                                                      \
     X(MERGES, "system_calls", "read_modify_write")                                                 \
     X(VIEW_READS, "system_calls", "view_read")                                                     \
     X(LOCKS, "system_calls", "lock")                                                               \
@@ -82,7 +85,9 @@ enum {
 struct ofs_stats {
     int64_t counts[OFS_COUNTER_COUNT];
     double seconds[OFS_T_NONE + 1];
-    bool timing;
+    int depth;           /* the most requests that were in flight at once */
+    double idle_seconds; /* in which an aggregator had none */
+    bool counts_alignment, timing;
     enum ofs_phase phase;
     double since;
 };
@@ -102,6 +107,9 @@ static inline enum ofs_phase ofs_enter(struct ofs_stats *stats, enum ofs_phase p
     stats->phase = phase;
     return outer;
 }
+
+/* Adds one thread's figures to another's, and clears them. */
+void ofs_stats_move(struct ofs_stats *to, struct ofs_stats *from);
 
 /* A call's pieces count under their mean size. */
 void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int64_t pieces,

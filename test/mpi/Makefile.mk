@@ -1,7 +1,7 @@
 EXTRA_DIST += test/mpi/cases.sh test/mpi/client.test test/mpi/errors.test test/mpi/faults.test \
     test/mpi/hdf5.test test/mpi/hints.test test/mpi/interface.test test/mpi/random.test \
     test/mpi/report.test test/mpi/reported.test test/mpi/scale.test test/mpi/selection.test \
-    test/mpi/sharing.test
+    test/mpi/overlap.test test/mpi/sharing.test test/mpi/striping.test
 
 check_LTLIBRARIES += test/mpi/libharness.la
 test_mpi_libharness_la_SOURCES = \
@@ -30,7 +30,7 @@ test_mpi_threads_LDADD = test/mpi/libharness.la
 # The linker exports the spy's functions because the C library has others of the same names.
 spy_sources = test/mpi/spy.c test/mpi/spy.h test/support/interpose.h
 check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/flat test/mpi/scale \
-    test/mpi/sharing
+    test/mpi/overlap test/mpi/sharing
 test_mpi_client_SOURCES = test/mpi/client.c $(spy_sources)
 test_mpi_client_LDADD = test/mpi/libharness.la -ldl
 test_mpi_faults_SOURCES = test/mpi/faults.c $(spy_sources)
@@ -41,6 +41,8 @@ test_mpi_flat_SOURCES = test/mpi/flat.c $(spy_sources)
 test_mpi_flat_LDADD = test/mpi/libharness.la -ldl
 test_mpi_sharing_SOURCES = test/mpi/sharing.c $(spy_sources)
 test_mpi_sharing_LDADD = test/mpi/libharness.la -ldl
+test_mpi_overlap_SOURCES = test/mpi/overlap.c $(spy_sources)
+test_mpi_overlap_LDADD = test/mpi/libharness.la -ldl
 test_mpi_scale_SOURCES = test/mpi/scale.c $(spy_sources)
 test_mpi_scale_LDADD = test/mpi/libharness.la -ldl
 

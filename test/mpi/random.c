@@ -100,6 +100,15 @@ static void choose_hints(struct trial *trial)
     maybe_number(trial, "ind_wr_buffer_size", least, 16 * least);
     maybe_switch(trial, "romio_ds_read");
     maybe_switch(trial, "romio_ds_write");
+    if (one_in(&trial->shared, 3))
+        maybe_number(trial, "oceanfs_io_depth", 1, 5);
+    if (one_in(&trial->shared, 3))
+        add_hint(trial, "oceanfs_node_memory", "1M");
+    if (one_in(&trial->shared, 8))
+        add_hint(trial, "direct_io", "true");
+    /* That brings workers, and domains that start at different depths. On one host it is true. */
+    if (one_in(&trial->shared, 3) && !getenv("CLUSTER_HOSTS"))
+        add_hint(trial, "oceanfs_file_system", "coherent");
     if (one_in(&trial->shared, 6))
         add_hint(trial, "cb_config_list", one_in(&trial->shared, 2) ? "*:*" : "*:2");
     if (one_in(&trial->shared, 5)) {

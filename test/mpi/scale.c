@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +18,17 @@ enum {
 
 /* ---- Who writes a block ---- */
 
-static int block_bytes, written[MOST_BLOCKS];
+/* Block b counts as unit b mod `units`. */
+static int block_bytes, units = MOST_BLOCKS, written[MOST_BLOCKS];
+static pthread_mutex_t noting = PTHREAD_MUTEX_INITIALIZER; /* workers write too */
 
 static void note_write(off_t offset, size_t bytes)
 {
     REQUIRE((offset + (off_t)bytes) / block_bytes < MOST_BLOCKS);
+    pthread_mutex_lock(&noting);
     for (off_t block = offset / block_bytes; block * block_bytes < offset + (off_t)bytes; block++)
-        written[block] = 1;
+        written[block % units] = 1;
+    pthread_mutex_unlock(&noting);
 }
 
 /* Of the blocks written since the last call, none may have had writers on two nodes. */
@@ -76,6 +81,18 @@ static void one_node_writes_a_block(void)
     watch_blocks(node, "striping_unit=1000;cb_buffer_size=4096", true, 3001);
     watch_blocks(node, "striping_unit=65536;cb_buffer_size=5000;cb_nodes=5", true, 20001);
     watch_blocks(node, "striping_unit=4096;romio_cb_write=enable;cb_nodes=64", false, 5003);
+    CHECK(MPI_Comm_free(&node));
+}
+
+/* The directory gives files five stripes of 64 KiB, and a lock covers all of one server's. */
+static void one_node_writes_a_server(void)
+{
+    MPI_Comm node;
+    CHECK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    units = 5;
+    watch_blocks(node, "striping_unit=64K", true, 50000);
+    watch_blocks(node, "striping_unit=64K;cb_buffer_size=5000", true, 20001);
+    watch_blocks(node, "striping_unit=64K", false, 4 * 65536);
     CHECK(MPI_Comm_free(&node));
 }
 
@@ -201,7 +218,7 @@ static long least_of(long (*measure)(MPI_Comm), MPI_Comm comm)
 }
 
 /* On two nodes taken in turn, the third last rank is neither its node's aggregator nor its
- * delegate, in a job of all the ranks or of only the first two and last four. */
+ * leader, in a job of all the ranks or of only the first two and last four. */
 static void plain_rank_ignores_the_job(void)
 {
     MPI_Comm few;
@@ -226,6 +243,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         CASE(memory_ignores_the_request, ON_REQUEST, 2),
         CASE(one_node_writes_a_block, ON_REQUEST, 2),
+        CASE(one_node_writes_a_server, ON_REQUEST, 2),
         CASE(plain_rank_ignores_the_job, ON_REQUEST, 32),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));

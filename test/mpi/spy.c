@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -29,7 +30,7 @@ static _Atomic enum role roles[MOST_DESCRIPTORS];
 static atomic_long counts[CALLS], failures;
 static atomic_bool dirty;
 static size_t stutter_bytes;
-static void (*write_observer)(off_t, size_t);
+static void (*write_observer)(off_t, size_t), (*transfer_observer)(void);
 static struct {
     long from, to;
     int cause;
@@ -50,6 +51,7 @@ void spy_reset(void)
     failures = 0;
     stutter_bytes = 0;
     write_observer = NULL;
+    transfer_observer = NULL;
 }
 
 void spy_fail(enum call call, long passes, long times, int cause)
@@ -67,6 +69,11 @@ void spy_stutter(size_t most_bytes)
 void spy_on_write(void (*observer)(off_t offset, size_t bytes))
 {
     write_observer = observer;
+}
+
+void spy_before_transfer(void (*observer)(void))
+{
+    transfer_observer = observer;
 }
 
 long spy_count(enum call call)
@@ -115,6 +122,16 @@ static bool fails_on(int fd, enum call on_file, enum call on_shared_memory)
     return role_of(fd) != OTHER && call != CALLS && fails(call);
 }
 
+static bool transfer_fails(int fd, enum call call)
+{
+    if (role_of(fd) != WATCHED)
+        return false;
+    if (transfer_observer)
+        transfer_observer();
+    counts[CALL_DIRECT] += !!(fcntl(fd, F_GETFL, NULL) & O_DIRECT);
+    return fails(call);
+}
+
 static size_t shortened(int fd, size_t bytes)
 {
     return role_of(fd) == WATCHED && stutter_bytes && bytes > stutter_bytes ? stutter_bytes : bytes;
@@ -158,7 +175,7 @@ int close(int fd)
 
 ssize_t pread(int fd, void *buffer, size_t bytes, off_t offset)
 {
-    if (fails_on(fd, CALL_READ, CALLS))
+    if (transfer_fails(fd, CALL_READ))
         return -1;
     return NEXT(pread)(fd, buffer, shortened(fd, bytes), offset);
 }
@@ -166,7 +183,7 @@ ALSO_AS_64(pread);
 
 ssize_t pwrite(int fd, const void *buffer, size_t bytes, off_t offset)
 {
-    if (fails_on(fd, CALL_WRITE, CALLS))
+    if (transfer_fails(fd, CALL_WRITE))
         return -1;
     ssize_t written = NEXT(pwrite)(fd, buffer, shortened(fd, bytes), offset);
     if (written > 0 && role_of(fd) == WATCHED) {
@@ -232,6 +249,12 @@ int ioctl(int fd, unsigned long request, ...)
     void *argument = va_arg(rest, void *);
     va_end(rest);
     return fails_on(fd, CALL_IOCTL, CALLS) ? -1 : NEXT(ioctl)(fd, request, argument);
+}
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                   void *state)
+{
+    return fails(CALL_THREAD) ? errno : NEXT(pthread_create)(thread, attributes, run, state);
 }
 
 int memfd_create(const char *name, unsigned flags)

@@ -13,6 +13,7 @@ enum call {
     CALL_CLOSE,
     CALL_READ,
     CALL_WRITE,
+    CALL_DIRECT, /* a read or write that is also counted above, with O_DIRECT */
     CALL_SYNC,
     CALL_TRUNCATE,
     CALL_ALLOCATE,
@@ -21,6 +22,7 @@ enum call {
     CALL_UNLOCK,
     CALL_RELEASE, /* unlocking a byte past any file, which is a signal between ranks */
     CALL_IOCTL,
+    CALL_THREAD,
     CALL_SHM_CREATE,
     CALL_SHM_OPEN,
     CALL_SHM_SIZE,
@@ -39,6 +41,9 @@ void spy_fail(enum call call, long passes, long times, int cause);
 
 /* Reads and writes move at most this much, and every other one is interrupted. */
 void spy_stutter(size_t most_bytes);
+
+/* Calls `observer` before each read and write, on the thread that makes it. */
+void spy_before_transfer(void (*observer)(void));
 
 /* Calls `observer` after each write that succeeds. */
 void spy_on_write(void (*observer)(off_t offset, size_t bytes));

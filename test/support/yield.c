@@ -1,6 +1,6 @@
 /* Lets more ranks than cores run at a usable speed, when preloaded. MPICH polls without yielding,
  * so an oversubscribed barrier costs whole time slices. These wrappers give the core away whenever
- * a poll finds nothing. For tests of correctness only, never for timings. */
+ * a poll finds nothing. It changes timings, so only the storage model uses it for those. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <sched.h>

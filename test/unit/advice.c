@@ -20,7 +20,8 @@ static bool draws(int ranks, const char *wanted)
     char ids[512] = "";
 
     ofs_hints_init(&hints);
-    ofs_hints_settle(&hints, ofs_defaults(ofs_filesystem(0, EXT4), 4096));
+    ofs_hints_settle(&hints,
+                     ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
     memcpy(summary.counts, stats.counts, sizeof summary.counts);
     memset(&stats, 0, sizeof stats);
     ofs_advise(&summary, &advice);

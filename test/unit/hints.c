@@ -103,7 +103,8 @@ static int64_t window_for(const char *block, const char *buffer)
 {
     value_of(OFS_STRIPING_UNIT, block);
     ofs_hints_set(&hints, "cb_buffer_size", buffer, OFS_FROM_INFO, &complaints);
-    ofs_hints_settle(&hints, ofs_defaults(ofs_filesystem(0, EXT4), 4096));
+    ofs_hints_settle(&hints,
+                     ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
     return hints.values[OFS_WINDOW_SIZE];
 }
 
@@ -119,7 +120,8 @@ static void windows(void)
 static int64_t window_after(const char *key, const char *value)
 {
     ofs_hints_set(&hints, key, value, OFS_FROM_INFO, &complaints);
-    ofs_hints_settle(&hints, ofs_defaults(ofs_filesystem(0, EXT4), 4096));
+    ofs_hints_settle(&hints,
+                     ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
     return hints.values[OFS_WINDOW_SIZE];
 }
 
@@ -141,7 +143,8 @@ static void output_is_accepted(void)
     for (int hint = 0; hint < OFS_HINT_COUNT; hint++)
         ofs_hints_set(&hints, ofs_hint_table[hint].key, ofs_hint_value(&before, hint, number),
                       OFS_FROM_INFO, &complaints);
-    ofs_hints_settle(&hints, ofs_defaults(ofs_filesystem(0, EXT4), 4096));
+    ofs_hints_settle(&hints,
+                     ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
     EXPECT(complaints.count, 0);
     EXPECT(ofs_hints_equal(&hints, &before), true);
 }

@@ -24,21 +24,26 @@ static void fill(char *data, int64_t bytes)
 static int64_t carry_out(int fd, enum ofs_direction direction)
 {
     struct ofs_stats stats = {0};
-    struct ofs_store store = {.fd = fd,
-                              .readable = between(0, 5) > 0,
-                              .filesystem = ofs_filesystem(0, EXT4),
-                              .stats = &stats};
-    struct ofs_scratch scratch = {0};
-    struct ofs_policy policy = {.buffer_bytes = between(0, 4) ? between(1, 3000) : OFS_MIB,
+    struct ofs_store store = ofs_store(O_RDWR, &stats);
+    struct ofs_queue queue;
+    struct ofs_policy policy = {.request_bytes = between(500, 5000),
+                                .least_request_bytes = between(100, 500),
+                                .buffer_bytes = between(0, 4) ? between(1, 3000) : OFS_MIB,
                                 .gap_bytes = between(0, 3) * 40,
-                                .lock = between(0, 1),
+                                .lock = direction == OFS_WRITE && between(0, 1),
+                                .among_others = between(0, 1),
                                 .atomic =
                                     between(0, 1) && ofs_pattern_bounds(&file.pattern).first >= 0};
     struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern};
     int64_t done;
-    ofs_error error = ofs_independent(&store, &scratch, &policy, &transfer, &done);
 
-    free(scratch.data);
+    store.fd = fd;
+    store.readable = between(0, 5) > 0;
+    ofs_store_set_filesystem(&store, ofs_filesystem(0, EXT4));
+    ofs_queue_init(&queue, &store);
+    queue.hinted_depth = (int)between(0, 4);
+    ofs_error error = ofs_independent(&queue, &policy, &transfer, &done);
+    ofs_queue_free(&queue);
     return error ? -1 : done;
 }
 

@@ -169,18 +169,6 @@ static bool locks_exclude(const struct checkup *checkup, const struct site *site
     return !ofs_close(file) && hold;
 }
 
-static int count_hosts(void)
-{
-    MPI_Comm node;
-    int node_rank, hosts;
-
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &node_rank);
-    MPI_Comm_free(&node);
-    MPI_Allreduce(&(int){node_rank == 0}, &hosts, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    return hosts;
-}
-
 static void check_mount(struct checkup *checkup, bool view_read, bool group, bool thoroughly)
 {
     if (view_read)
@@ -196,7 +184,8 @@ static void check_mount(struct checkup *checkup, bool view_read, bool group, boo
             grouped ? "members' writes to one page all show after fsync"
                     : "ranks' writes to one page all show after fsync",
             writes_meet(checkup));
-    if (count_hosts() == 1)
+    int hosts = 1;
+    if (ofs_count_hosts(MPI_COMM_WORLD, &hosts) || hosts == 1)
         untested(checkup, "all of this between hosts: run with one rank on each of two or more");
 }
 

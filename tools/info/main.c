@@ -3,10 +3,14 @@
 #include "../bench/job.h"
 #include "hints/environment.h"
 #include "info.h"
+#include "storage/create.h"
+#include "storage/lookup.h"
 #include "storage/path.h"
+#include "twophase/tuning.h"
 #include "util/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -97,6 +101,21 @@ static struct options parse(int argc, char **argv, struct ofs_hints *hints,
     return options;
 }
 
+static void identify(const char *path, bool is_file, struct site *site)
+{
+    char inside[sizeof site->directory + 1];
+    struct ofs_stats stats = {0};
+    struct ofs_store store = ofs_store(O_RDONLY, &stats);
+    int64_t hinted = site->hints.values[OFS_FILE_SYSTEM];
+
+    (void)snprintf(inside, sizeof inside, "%s/", site->directory);
+    if (!is_file ||
+        ofs_open_first(&store, path, hinted, &site->striping, &(struct ofs_file_facts){0}))
+        store.filesystem = ofs_filesystem_for(inside, hinted);
+    site->filesystem = ofs_filesystem_number(store.filesystem);
+    (void)ofs_store_close(&store); /* nothing was written */
+}
+
 /* A file that does not exist yet is judged by its directory. Nothing is created. */
 static bool survey(const char *path, struct site *site, struct ofs_complaints *complaints)
 {
@@ -116,7 +135,9 @@ static bool survey(const char *path, struct site *site, struct ofs_complaints *c
     char *absolute = ofs_absolute_path(path);
     site->st_blksize = status.st_blksize;
     ofs_hints_from_environment(&site->hints, path, absolute ? absolute : path, complaints);
-    ofs_hints_settle(&site->hints, ofs_defaults(filesystem_of(site), status.st_blksize));
+    identify(path, exists && S_ISREG(status.st_mode), site);
+    ofs_hints_settle(&site->hints,
+                     ofs_defaults(filesystem_of(site), &site->striping, status.st_blksize));
     free(absolute);
     return true;
 }
@@ -127,6 +148,10 @@ static void print_site(const char *path, const struct site *site)
     ofs_put_plain(stdout, path);
     printf("\nFile system:  %s (statfs type 0x%" PRIX64 ", st_blksize %" PRId64 ")\n",
            filesystem_of(site)->name, site->statfs_type, site->st_blksize);
+    for (int i = 0; i < site->striping.count; i++)
+        printf("Layout:       %d stripes of %" PRId64 ", from byte %" PRId64 "\n",
+               site->striping.components[i].stripes, site->striping.components[i].stripe_bytes,
+               i ? site->striping.components[i - 1].end : 0);
     printf("Block size:   %" PRId64 "\n", site->hints.values[OFS_STRIPING_UNIT]);
     printf("Selection:    %s\n", ofs_is_oceanfs(site->statfs_type)
                                      ? "automatic"
@@ -155,7 +180,8 @@ static int run(const struct options *options, struct site *site, struct ofs_comp
     if (options->check)
         return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 
-    if (ofs_topology_form(MPI_COMM_WORLD, ofs_topology_order(&site->hints), 1, &topology)) {
+    if (ofs_topology_form(MPI_COMM_WORLD, ofs_choose_topology(&site->hints, filesystem_of(site)), 1,
+                          &topology)) {
         fputs(rank == 0 ? "oceanfs-info: out of memory\n" : "", stderr);
         return EXIT_FAILURE;
     }
@@ -167,7 +193,7 @@ static int run(const struct options *options, struct site *site, struct ofs_comp
         ofs_put_plain(stdout, ofs_complaint(complaints, i, &site->hints, text));
         putchar('\n');
     }
-    print_topology(topology, &site->hints, options->range);
+    print_topology(topology, site, options->range);
     ofs_topology_free(topology);
     return EXIT_SUCCESS;
 }

@@ -41,7 +41,7 @@ void print_hints(const struct ofs_hints *hints)
     for (int hint = 0; hint < OFS_HINT_COUNT; hint++) {
         const char *value = ofs_hint_value(hints, hint, number);
 
-        printf("  %-20s ", ofs_hint_table[hint].key);
+        printf("  %-21s ", ofs_hint_table[hint].key);
         ofs_put_plain(stdout, *value ? value : "-");
         printf("%*s from %s\n", (int)ofs_max(12 - ofs_max((int64_t)strlen(value), 1), 0), "",
                ofs_origin_name(hints->origins[hint]));

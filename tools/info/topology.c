@@ -1,7 +1,7 @@
 /* The nodes, leaders and aggregators of this job, and their file domains. */
 #include "comm/roster.h"
 #include "info.h"
-#include "twophase/domain.h"
+#include "twophase/tuning.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -26,7 +26,9 @@ static void print_domains(const struct ofs_domains *domains, const int *aggregat
     struct ofs_range whole = domains->request;
     double scale = WIDTH / (double)(whole.end - whole.first);
 
-    printf("\nDomains of bytes [%" PRId64 ", %" PRId64 "):\n", whole.first, whole.end);
+    printf("\n%s of bytes [%" PRId64 ", %" PRId64 "):\n",
+           ofs_are_cyclic(domains) ? "Block-cyclic domains, from first to last block," : "Domains",
+           whole.first, whole.end);
     for (int domain = 0; domain < domains->count; domain++) {
         struct ofs_range range = ofs_domain_range(domains, domain);
         int first = (int)ofs_min((int64_t)((double)(range.first - whole.first) * scale), WIDTH - 1);
@@ -43,8 +45,7 @@ static void print_domains(const struct ofs_domains *domains, const int *aggregat
         printf("  aggregators with no domain: %d\n", domains->aggregators - domains->count);
 }
 
-void print_topology(struct ofs_topology *topology, const struct ofs_hints *hints,
-                    struct ofs_range range)
+void print_topology(struct ofs_topology *topology, const struct site *site, struct ofs_range range)
 {
     int count = topology->node.all_aggregators;
     struct ofs_domains domains;
@@ -59,7 +60,8 @@ void print_topology(struct ofs_topology *topology, const struct ofs_hints *hints
     (void)ofs_gather_nodes(&(struct ofs_comm){.mpi = MPI_COMM_WORLD, .topology = topology},
                            print_node, NULL);
     if (topology->rank == 0) {
-        ofs_domains_init(&domains, range, hints->values[OFS_STRIPING_UNIT], count);
+        ofs_choose_domains(&domains, range, &site->hints, filesystem_of(site), &site->striping,
+                           topology);
         print_domains(&domains, topology->aggregators);
     }
 }

@@ -1,0 +1,24 @@
+/* Creates a file with the layout and the mode that the program asked for. */
+#ifndef OFS_CREATE_H
+#define OFS_CREATE_H
+
+#include "filesystem.h"
+#include "store.h"
+
+struct ofs_creation {
+    const struct ofs_filesystem *filesystem; /* of the directory */
+    struct ofs_striping_wish wish;
+    int mode; /* -1 for the usual */
+    bool created;
+    int refusal; /* the errno with which a part of the wish was refused, or 0 */
+};
+
+/* What a file of this name would lie on. */
+const struct ofs_filesystem *ofs_filesystem_for(const char *name, int64_t hinted_row);
+
+/* Leaves a file that exists alone, and leaves any failure to the open that follows. Until
+ * ofs_create_finish the owner may read and write the file, so that all ranks can open it. */
+void ofs_create(struct ofs_creation *creation, const char *name);
+ofs_error ofs_create_finish(const struct ofs_creation *creation, const struct ofs_store *store);
+
+#endif

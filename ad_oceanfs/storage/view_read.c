@@ -1,0 +1,41 @@
+#include "view_read.h"
+#include "client.h"
+#include "io.h"
+
+/* Lists as many pieces as the client takes at once, and returns their bytes. */
+static int64_t list_pieces(const struct ofs_pattern *file, struct ofs_range stream,
+                           struct ofs_view_read *list)
+{
+    struct ofs_run runs[OFS_BATCH];
+
+    for (int n; (n = ofs_pattern_walk(file, &stream, runs, OFS_BATCH)) > 0;)
+        for (const struct ofs_run *run = runs; run < runs + n; run++)
+            for (int64_t i = 0; i < run->count; i++)
+                if (ofs_view_read_add(list, run->offset + i * run->stride, run->bytes) < run->bytes)
+                    return list->bytes;
+    return list->bytes;
+}
+
+bool ofs_view_read(struct ofs_store *store, const struct ofs_transfer *transfer,
+                   struct ofs_range *stream)
+{
+    struct ofs_range bounds = ofs_pattern_bounds(&transfer->file);
+    struct ofs_view_read list;
+    int64_t wanted = 0, got = 0;
+
+    if (!ofs_pattern_ascends(&transfer->file) ||
+        bounds.end - bounds.first == transfer->file.bytes || !ofs_view_read_init(&list))
+        return true;
+    if (ofs_io_may_be_stale(store))
+        ofs_store_drop_cache(store, bounds);
+    while (got == wanted && !ofs_is_empty(*stream)) {
+        wanted = list_pieces(&transfer->file, *stream, &list);
+        if ((got = ofs_client_view_read(store->fd, &list, store->stats)) < 0)
+            break;
+        ofs_copy_packed(transfer, (struct ofs_range){stream->first, stream->first + got},
+                        list.data);
+        stream->first += got;
+    }
+    ofs_view_read_free(&list);
+    return got >= 0;
+}

@@ -1,0 +1,94 @@
+#include "arena.h"
+
+#define PAGE_BYTES (4 * OFS_KIB)
+#define LEAST_SEND_BYTES (12 * OFS_KIB) /* holds a packet's longest head, and some data */
+
+/* Rounds grow with the job, so that each node's message to an aggregator stays about this large. */
+#define GOOD_MESSAGE_BYTES (256 * OFS_KIB)
+
+static int64_t stride_of(int64_t buffer_bytes)
+{
+    return ofs_round_up(buffer_bytes + 128 + ofs_coverage_bytes(buffer_bytes), PAGE_BYTES);
+}
+
+/* Between nodes, a quarter of the budget is for sending and an eighth for receiving. */
+static void choose_sizes(struct ofs_arena *arena, const struct ofs_topology *topology)
+{
+    const struct ofs_memory_spec *spec = &topology->memory;
+    const struct ofs_node_facts *node = &topology->node;
+    int64_t eighth = topology->budget_bytes / 8 / node->most_aggregators;
+    int64_t for_buffers = (node->count > 1 ? 5 : 8) * eighth;
+
+    arena->buffer_bytes = spec->buffer_bytes;
+    while (2 * stride_of(arena->buffer_bytes) > for_buffers && arena->buffer_bytes > PAGE_BYTES)
+        arena->buffer_bytes = ofs_round_up(arena->buffer_bytes / 2, PAGE_BYTES);
+    arena->buffer_stride = stride_of(arena->buffer_bytes);
+
+    int64_t affordable = ofs_max(for_buffers / arena->buffer_stride, 2);
+    int64_t round_bytes = ofs_max(4 * OFS_MIB, node->count * GOOD_MESSAGE_BYTES);
+    /* Two rounds must fit, and as many buffers again be left for the storage to work on. */
+    int64_t most_chunks = ofs_min(spec->round_chunks, ofs_max(affordable / 4, 1));
+    arena->round_chunks =
+        node->count > 1 ? (int)ofs_clamp(round_bytes / arena->buffer_bytes, 1, most_chunks) : 1;
+    arena->buffers = (int)ofs_min(affordable, 2 * (arena->round_chunks + spec->depth - 1));
+    if (node->count == 1)
+        return;
+
+    /* With an even load, a node sends one aggregator's round. Runs take the rest. */
+    int64_t wanted = 2 * arena->buffer_bytes * arena->round_chunks + 256 * OFS_KIB;
+    arena->message_bytes =
+        ofs_max(ofs_min(wanted, eighth / OFS_RECEIVES), LEAST_SEND_BYTES) & -PAGE_BYTES;
+    arena->send_bytes = ofs_clamp(topology->budget_bytes / 8 / topology->node_size & -PAGE_BYTES,
+                                  LEAST_SEND_BYTES, arena->message_bytes);
+}
+
+static int64_t place(int64_t *end, int64_t count, size_t bytes, int64_t alignment)
+{
+    int64_t start = ofs_round_up(*end, alignment);
+
+    *end = start + count * (int64_t)bytes;
+    return start;
+}
+
+void ofs_arena_init(struct ofs_arena *arena, const struct ofs_topology *topology)
+{
+    const struct ofs_node_facts *node = &topology->node;
+    int64_t ranks = topology->node_size, end = 0;
+
+    *arena = (struct ofs_arena){.base = topology->arena, .open_chunks = 1};
+    choose_sizes(arena, topology);
+    while (arena->open_chunks < arena->buffers)
+        arena->open_chunks *= 2;
+    /* A message and its reply for each aggregator, and for each time that a message is full. */
+    arena->most_requests = 2 * (node->all_aggregators + 2 * topology->node_size);
+
+    arena->chunk_table = place(&end, arena->open_chunks, sizeof(struct ofs_open_chunk), 128);
+    arena->states = place(&end, arena->buffers, sizeof(struct ofs_buffer_state), 128);
+    arena->expected = place(&end, node->count, sizeof(int64_t), 128);
+    arena->receive_buffers = place(&end, OFS_RECEIVES, (size_t)arena->message_bytes, PAGE_BYTES);
+    arena->images = place(&end, arena->buffers, (size_t)arena->buffer_stride, PAGE_BYTES);
+    arena->aggregator_stride = end;
+
+    int64_t packets = ranks * arena->round_chunks, aggregators = node->all_aggregators;
+    end = 0;
+    arena->posts = place(&end, 2 * ranks, sizeof(struct ofs_step_post), 128);
+    arena->delivered = place(&end, 1, sizeof(_Atomic uint64_t), 128);
+    arena->promises = place(&end, aggregators, sizeof(int64_t), 128);
+    arena->requests = place(&end, 2 * (int64_t)arena->most_requests, sizeof(MPI_Request), 8);
+    arena->empty_packets = place(&end, 2 * aggregators, sizeof(struct ofs_packet), 8);
+    arena->batch = place(&end, packets, sizeof(struct ofs_packet *), 8);
+    arena->places = place(&end, packets, sizeof(MPI_Aint), 8);
+    arena->lengths = place(&end, packets, sizeof(int), 8);
+    arena->send_buffers = place(&end, 2 * ranks, (size_t)arena->send_bytes, PAGE_BYTES);
+    arena->aggregators =
+        place(&end, node->aggregators, (size_t)arena->aggregator_stride, PAGE_BYTES);
+    arena->bytes = end;
+}
+
+int64_t ofs_arena_bytes(const struct ofs_topology *topology)
+{
+    struct ofs_arena arena;
+
+    ofs_arena_init(&arena, topology);
+    return arena.bytes;
+}

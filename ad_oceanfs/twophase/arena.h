@@ -1,0 +1,100 @@
+/* The memory that a node uses for two-phase I/O, within the budget of oceanfs_node_memory.
+ *
+ * It lies in the node's shared segment, and a page costs nothing until it is touched. Where one
+ * process tells another that something is ready, it stores a mark with release order, and the other
+ * loads it with acquire order. */
+#ifndef OFS_ARENA_H
+#define OFS_ARENA_H
+
+#include "../comm/topology.h"
+#include "../storage/buffer.h"
+#include "packet.h"
+
+enum {
+    OFS_RECEIVES = 4 /* messages that an aggregator receives at once */
+};
+
+/* A rank's word that it has done its part of a step. Each has two, used in turn. */
+struct ofs_step_post {
+    _Alignas(128) _Atomic uint64_t mark;
+    int64_t next_round;       /* in which it has more to do */
+    struct ofs_range domains; /* in which it may have bytes */
+};
+
+/* A rank's packets of one step, for aggregators on other nodes. Each has two, used in turn. */
+struct ofs_send_buffer {
+    _Alignas(128) int64_t used_bytes;
+    int64_t sent_bytes; /* the leader's to change */
+    _Alignas(128) char packets[];
+};
+
+/* An aggregator's word that a chunk's buffer may be filled or, for a read, emptied. */
+struct ofs_open_chunk {
+    _Alignas(128) _Atomic int64_t mark; /* the chunk's number plus 1; 0 between calls */
+    int buffer;                         /* -1 if the chunk needs none */
+    atomic_bool touched;                /* by a write */
+    int64_t eof;                        /* as in struct ofs_buffer_task */
+};
+
+/* What an aggregator keeps for each of its buffers. */
+struct ofs_buffer_state {
+    struct ofs_buffer_task io;
+    int64_t chunk;
+    struct ofs_buffer_state *next_free;
+};
+
+struct ofs_arena {
+    /* The same on all nodes. */
+    int64_t buffer_bytes, message_bytes;
+    int round_chunks;
+
+    int buffers;       /* of each aggregator */
+    int open_chunks;   /* likewise; a power of two */
+    int most_requests; /* of the leader in one step */
+    int64_t send_bytes, buffer_stride;
+
+    /* Offsets from `base`. */
+    char *base;
+    int64_t posts, delivered, send_buffers;
+    int64_t promises, requests, empty_packets, batch, places, lengths; /* the leader's own */
+    int64_t aggregators, aggregator_stride;
+    int64_t chunk_table, states, expected, receive_buffers, images; /* within each aggregator's */
+    int64_t bytes;
+};
+
+void ofs_arena_init(struct ofs_arena *arena, const struct ofs_topology *topology);
+int64_t ofs_arena_bytes(const struct ofs_topology *topology);
+
+static inline void *ofs_arena_at(const struct ofs_arena *arena, int64_t offset)
+{
+    return arena->base + offset;
+}
+
+static inline void *ofs_aggregators_own(const struct ofs_arena *arena, int local_rank,
+                                        int64_t offset)
+{
+    return arena->base + arena->aggregators + local_rank * arena->aggregator_stride + offset;
+}
+
+static inline struct ofs_step_post *ofs_step_post(const struct ofs_arena *arena, int local_rank,
+                                                  int64_t step)
+{
+    return (struct ofs_step_post *)ofs_arena_at(arena, arena->posts) + 2 * (size_t)local_rank +
+           (step & 1);
+}
+
+static inline struct ofs_send_buffer *ofs_send_buffer(const struct ofs_arena *arena, int local_rank,
+                                                      int64_t step)
+{
+    return ofs_arena_at(arena, arena->send_buffers +
+                                   (2 * (int64_t)local_rank + (step & 1)) * arena->send_bytes);
+}
+
+static inline struct ofs_open_chunk *ofs_open_chunk(const struct ofs_arena *arena, int local_rank,
+                                                    int64_t chunk)
+{
+    return (struct ofs_open_chunk *)ofs_aggregators_own(arena, local_rank, arena->chunk_table) +
+           (chunk & (arena->open_chunks - 1));
+}
+
+#endif

@@ -1,0 +1,76 @@
+#include "twophase.h"
+
+void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call call,
+                        const struct ofs_transfer *transfer)
+{
+    const struct ofs_topology *topology = call.comm->topology;
+    struct ofs_context *context = &twophase->context;
+    int64_t sizes = call.domains->block_bytes.value | call.arena->buffer_bytes | OFS_COARSEST_GRAIN;
+    int domain = ofs_domain_of(call.domains, topology->node.first_aggregator + topology->node_rank);
+
+    *context = (struct ofs_context){call.comm, call.arena, .direction = transfer->direction,
+                                    .shift = __builtin_ctzll(call.grain | (uint64_t)sizes),
+                                    .serial = topology->allreduces};
+    ofs_plan_init(&context->plan, call.domains, call.arena->buffer_bytes, call.arena->round_chunks,
+                  call.queue->store->filesystem->caching != OFS_LOCAL);
+    ofs_contributor_begin(&twophase->contributor, context, transfer);
+
+    twophase->sends = ofs_is_leader(topology) && topology->node.count > 1;
+    if (twophase->sends)
+        ofs_sender_begin(&twophase->sender, context);
+    twophase->aggregates =
+        ofs_is_aggregator(topology) && ofs_plan_chunks(&context->plan, domain) > 0;
+    twophase->aggregator.eof = OFS_LIMIT;
+    if (twophase->aggregates) {
+        ofs_receiver_begin(&twophase->receiver, context, domain);
+        ofs_aggregator_begin(&twophase->aggregator, context, domain, call.queue, call.policy);
+    }
+}
+
+static void end_step(struct ofs_twophase *twophase)
+{
+    struct ofs_contributor *contributor = &twophase->contributor;
+    struct ofs_comm *comm = twophase->context.comm;
+    int64_t round = contributor->round;
+
+    if (!ofs_end_step(contributor, &twophase->context))
+        return;
+    if (twophase->sends)
+        ofs_sender_send(&twophase->sender, &twophase->context, round, contributor->round,
+                        contributor->node_domains);
+    comm->stats->counts[OFS_N_ROUNDS] += comm->topology->rank == 0 && contributor->round != round;
+}
+
+static bool aggregate(struct ofs_twophase *twophase)
+{
+    if (!twophase->aggregates)
+        return true;
+
+    bool received = ofs_receiver_poll(&twophase->receiver, &twophase->context);
+    bool stored =
+        ofs_aggregator_poll(&twophase->aggregator, &twophase->context,
+                            ofs_min(twophase->contributor.round, twophase->receiver.round));
+    return received && stored;
+}
+
+bool ofs_twophase_poll(struct ofs_twophase *twophase)
+{
+    struct ofs_context *context = &twophase->context;
+    const struct ofs_topology *topology = context->comm->topology;
+
+    for (;;) {
+        uint64_t activity = context->comm->activity;
+
+        end_step(twophase);
+        if (twophase->sends)
+            ofs_sender_poll(&twophase->sender, context);
+        /* Half of a lone node's ranks copy while the other half has the file. */
+        if (topology->node.count == 1 && topology->node_rank & 1)
+            aggregate(twophase);
+        bool contributed = ofs_contribute(&twophase->contributor, context);
+        if (aggregate(twophase) && contributed)
+            return true;
+        if (activity == context->comm->activity)
+            return false;
+    }
+}
