@@ -30,8 +30,8 @@ static const struct ofs_hint_kind count = {"a count from 1, or automatic", .leas
                                            .most = INT32_MAX, .automatic = true};
 static const struct ofs_hint_kind block = {"a size from 1 to 1G, or automatic", .least = 1,
                                            .most = 1024 * OFS_MIB, .automatic = true};
-static const struct ofs_hint_kind window = {"a size from 64 to 256M, or automatic", .least = 64,
-                                            .most = 256 * OFS_MIB, .automatic = true};
+static const struct ofs_hint_kind one_buffer = {"a size from 64 to 256M, or automatic", .least = 64,
+                                                .most = 256 * OFS_MIB, .automatic = true};
 static const struct ofs_hint_kind buffer = {"a size from 64 to 1T", .least = 64,
                                             .most = OFS_MIB * OFS_MIB};
 static const struct ofs_hint_kind sieve = {"a size from 1 to 1T", .least = 1,
@@ -95,7 +95,7 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_DIRECT_WRITE] = {"direct_write", &truth, "false", true,
                           "Write whole pages past the client's cache."},
     [OFS_DIRECT_IO] = {"direct_io", &truth, "false", true, "Both of those."},
-    [OFS_WINDOW_SIZE] = {PREFIX "window_size", &window, "automatic", false,
+    [OFS_WINDOW_SIZE] = {PREFIX "window_size", &one_buffer, "automatic", false,
                          "The size of one collective buffer, and so of a request, within "
                          "cb_buffer_size. Automatic is whole blocks, from 1M to 16M."},
     [OFS_IO_DEPTH] = {PREFIX "io_depth", &depth, "automatic", false,
@@ -224,11 +224,11 @@ void ofs_hints_assign(struct ofs_hints *hints, enum ofs_hint hint, const char *n
         (origin == hints->origins[hint] && origin != OFS_FROM_INFO && origin != OFS_FROM_DEFAULT))
         return;
     /* A program that hands back what it was told has not asked for it. */
-    if (origin == OFS_FROM_INFO && kind == &window && number == hints->values[hint])
+    if (origin == OFS_FROM_INFO && kind == &one_buffer && number == hints->values[hint])
         return;
     hints->values[hint] = number;
     hints->origins[hint] = (uint8_t)origin;
-    if (kind == &window)
+    if (kind == &one_buffer)
         hints->asked_buffer_bytes = number;
     if (kind == &hosts || kind == &path)
         memcpy(kind == &hosts ? hints->config_list : hints->report_file, text, strlen(text) + 1);
@@ -341,7 +341,7 @@ void ofs_hints_settle(struct ofs_hints *hints, struct ofs_defaults defaults)
         values[OFS_CB_BUFFER_SIZE] = ofs_max(values[OFS_CB_BUFFER_SIZE], bytes);
     bytes = ofs_min(bytes, values[OFS_CB_BUFFER_SIZE]);
     if (bytes > block_bytes)
-        bytes = ofs_max(bytes - bytes % block_bytes, window.least);
+        bytes = ofs_max(bytes - bytes % block_bytes, one_buffer.least);
     values[OFS_WINDOW_SIZE] = bytes;
 
     for (int hint = OFS_CB_READ; hint <= OFS_CB_WRITE; hint++)

@@ -89,7 +89,7 @@ static void on_paths(const struct ofs_summary *summary, struct ofs_advice *advic
             counts[OFS_N_MERGES], counts[OFS_N_PWRITES]);
     if (counts[OFS_N_ROUNDS] >= OFS_MANY && hints[OFS_WINDOW_SIZE] < 256 * OFS_KIB)
         add(advice, "small_window",
-            "%" PRId64 " rounds used a window of only %" PRId64 " bytes. Raise cb_buffer_size and "
+            "%" PRId64 " rounds used a buffer of only %" PRId64 " bytes. Raise cb_buffer_size and "
             "oceanfs_window_size to 1M, or leave them unset.",
             counts[OFS_N_ROUNDS], hints[OFS_WINDOW_SIZE]);
 }

@@ -2,11 +2,11 @@
 #include "unit.h"
 
 enum {
-    WINDOW = 1 << 13,
+    BUFFER_BYTES = 1 << 13,
     ORIGIN = 4096,
 };
 
-static _Atomic uint64_t words[WINDOW / 64 + 1];
+static _Atomic uint64_t words[BUFFER_BYTES / 64 + 1];
 
 static void mark_random_run(struct ofs_coverage coverage, bool *marked)
 {
@@ -15,7 +15,7 @@ static void mark_random_run(struct ofs_coverage coverage, bool *marked)
 
     run.bytes = between(1, between(0, 1) ? 6 : 140) * grain;
     run.stride = run.bytes + between(0, between(0, 1) ? 4 : 70) * grain;
-    run.count = between(1, (WINDOW - run.offset - run.bytes) / run.stride + 1);
+    run.count = between(1, (BUFFER_BYTES - run.offset - run.bytes) / run.stride + 1);
     for (int64_t i = 0; i < run.count * run.bytes; i++)
         marked[run.offset + i / run.bytes * run.stride + i % run.bytes] = true;
     run.offset += ORIGIN;
@@ -25,20 +25,20 @@ static void mark_random_run(struct ofs_coverage coverage, bool *marked)
 static void coverage_trial(void)
 {
     struct ofs_coverage coverage = {words, (int)between(0, 3)};
-    bool marked[WINDOW] = {false};
+    bool marked[BUFFER_BYTES] = {false};
 
     for (int64_t runs = between(0, 4); runs > 0; runs--)
         mark_random_run(coverage, marked);
-    for (int64_t at = 0; at < WINDOW;) {
-        struct ofs_range found = ofs_coverage_next(coverage, (struct ofs_range){at, WINDOW});
-        while (at < WINDOW && !marked[at])
+    for (int64_t at = 0; at < BUFFER_BYTES;) {
+        struct ofs_range found = ofs_coverage_next(coverage, (struct ofs_range){at, BUFFER_BYTES});
+        while (at < BUFFER_BYTES && !marked[at])
             at++;
         EXPECT(found.first, at);
-        while (at < WINDOW && marked[at])
+        while (at < BUFFER_BYTES && marked[at])
             at++;
         EXPECT(found.end, at);
     }
-    ofs_coverage_clear(coverage, (struct ofs_range){0, WINDOW});
+    ofs_coverage_clear(coverage, (struct ofs_range){0, BUFFER_BYTES});
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         EXPECT(words[i], 0);
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Whether a line of /proc/self/maps is a shared window such as the driver keeps between files. The
+/* Whether a line of /proc/self/maps is a shared segment such as the driver keeps between files. The
  * MPI transport's segments are left mapped: the kernel maps 16 pages for each one touched there,
  * which would charge a few small messages with several MiB. */
 static bool is_shared_window(const char *line)

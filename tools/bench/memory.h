@@ -1,6 +1,6 @@
 /* The peak resident memory that a stretch of this process's run adds, private and shared.
  *
- * A shared window counts when touched, even if it was mapped and filled earlier. The price is a
+ * A shared segment counts when touched, even if it was mapped and filled earlier. The price is a
  * fault for each such page, so a watched stretch should not also be timed. Needs Linux's /proc. */
 #ifndef BENCH_MEMORY_H
 #define BENCH_MEMORY_H

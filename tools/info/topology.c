@@ -15,7 +15,7 @@ static void print_node(const struct ofs_node_row *row, const int *aggregator_ran
     (void)unused;
     printf("  node %d, ", row->facts.index);
     ofs_put_plain(stdout, row->host);
-    printf(": ranks %d, leader rank %d, aggregator ranks", row->ranks, row->leader);
+    printf(": ranks %d, delegate rank %d, aggregator ranks", row->ranks, row->leader);
     for (int i = 0; i < row->facts.aggregators; i++)
         printf(" %d", aggregator_ranks[i]);
     puts(row->facts.aggregators ? "" : " none");
