@@ -3,11 +3,10 @@
 #define _GNU_SOURCE
 #include "storage/striping.h"
 #include "striped.h"
+#include "unit.h"
 
-#include <CUnit/CUnit.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +15,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define EXPECT(got, want) same((int64_t)(got), (int64_t)(want), #got, __LINE__)
 #define WISH(bytes, stripes, first, suggested)                                                     \
     ((struct ofs_striping_wish){bytes, stripes, first, suggested})
 /* Creates the file, and checks the refusal and the layout that the stand-in recorded. */
@@ -39,25 +37,8 @@ enum {
 };
 
 static enum ofs_striping_kind kind;
-static int directory, file = -1, seed;
-static uint64_t state;
+static int directory, file = -1;
 static unsigned char blob[8192];
-
-static void same(int64_t got, int64_t want, const char *text, int line)
-{
-    if (got != want)
-        printf("    line %d: %s is %" PRId64 ", not %" PRId64 " (seed %d)\n", line, text, got, want,
-               seed);
-    CU_assertImplementation(got == want, (unsigned)line, text, __FILE__, "", CU_FALSE);
-}
-
-static int64_t between(int64_t least, int64_t most)
-{
-    state ^= state << 13;
-    state ^= state >> 7;
-    state ^= state << 17;
-    return least + (int64_t)((state >> 1) % (uint64_t)(most - least + 1));
-}
 
 static void set(const char *variable, const char *value)
 {
@@ -102,11 +83,11 @@ static void creates(struct ofs_striping_wish wish, const char *layout, int refus
 {
     char text[64] = "";
 
-    same(create(wish, 0644), refusal, "the refusal", line);
-    same(pwrite(file, "x", 1, 0), 1, "the write", line);
-    same(fcntl(file, F_GETFD), FD_CLOEXEC, "the descriptor's flags", line);
+    same(create(wish, 0644), refusal, "the refusal", __FILE__, line);
+    same(pwrite(file, "x", 1, 0), 1, "the write", __FILE__, line);
+    same(fcntl(file, F_GETFD), FD_CLOEXEC, "the descriptor's flags", __FILE__, line);
     const char *got = fgetxattr(file, "user.striped", text, sizeof text - 1) < 0 ? DEFAULT : text;
-    same(strcmp(got, layout), 0, got, line);
+    same(strcmp(got, layout), 0, got, __FILE__, line);
 }
 
 static void reads(const struct ofs_component *want, int line)
@@ -115,11 +96,12 @@ static void reads(const struct ofs_component *want, int line)
     int count = 0;
 
     for (; want[count].end; count++) {
-        same(got.components[count].end, want[count].end, "an end", line);
-        same(got.components[count].stripe_bytes, want[count].stripe_bytes, "a size", line);
-        same(got.components[count].stripes, want[count].stripes, "a stripe count", line);
+        same(got.components[count].end, want[count].end, "an end", __FILE__, line);
+        same(got.components[count].stripe_bytes, want[count].stripe_bytes, "a size", __FILE__,
+             line);
+        same(got.components[count].stripes, want[count].stripes, "a stripe count", __FILE__, line);
     }
-    same(got.count, count, "the number of components", line);
+    same(got.count, count, "the number of components", __FILE__, line);
 }
 
 /* ---- Lustre's attribute, built field by field ---- */
@@ -285,24 +267,25 @@ static void expect_well_formed(const struct ofs_striping *got)
     }
 }
 
-static void random_and_damaged_layouts(void)
+static void random_and_damaged_layout(void)
 {
     struct ofs_component want[OFS_MOST_COMPONENTS + 1];
 
+    answer_at_random(want);
+    reads(want, __LINE__);
+    /* The rest is in the buffer all the same, for a careless reader to find. */
+    striped.claimed_bytes = (size_t)between(0, (int64_t)striped.answer_bytes - 1);
+    READS_NOTHING();
+    striped.claimed_bytes = striped.answer_bytes;
+    damage();
+    struct ofs_striping got = ofs_striping_read(kind, file);
+    expect_well_formed(&got);
+}
+
+static void random_and_damaged_layouts(void)
+{
     use(OFS_STRIPING_LUSTRE);
-    for (seed = 1; seed <= 10000 && CU_get_number_of_failures() == 0; seed++) {
-        state = (uint64_t)seed * 0x9E3779B97F4A7C15;
-        answer_at_random(want);
-        reads(want, __LINE__);
-        /* The rest is in the buffer all the same, for a careless reader to find. */
-        striped.claimed_bytes = (size_t)between(0, (int64_t)striped.answer_bytes - 1);
-        READS_NOTHING();
-        striped.claimed_bytes = striped.answer_bytes;
-        damage();
-        struct ofs_striping got = ofs_striping_read(kind, file);
-        expect_well_formed(&got);
-    }
-    seed = 0;
+    for_seeds(10000, random_and_damaged_layout);
 }
 
 static void entries_that_point_outside(void)
@@ -487,15 +470,6 @@ static void interruptions(void)
     READS({END, 2 * MIB, 4});
 }
 
-static int open_descriptors(void)
-{
-    int count = 0;
-
-    for (int fd = 0; fd < 256; fd++)
-        count += fcntl(fd, F_GETFD) >= 0;
-    return count;
-}
-
 static void (*current)(void);
 static bool for_each_kind;
 
@@ -510,7 +484,7 @@ static void run_current(void)
     EXPECT(open_descriptors(), before);
 }
 
-static int run_tests(CU_pSuite suite)
+static int run_tests(void)
 {
     const struct {
         const char *name;
@@ -539,32 +513,31 @@ static int run_tests(CU_pSuite suite)
     int failed = 0;
 
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
-        CU_pTest test = CU_add_test(suite, tests[i].name, run_current);
         current = tests[i].run;
         for_each_kind = tests[i].for_each_kind;
-        bool passed =
-            test && CU_run_test(suite, test) == CUE_SUCCESS && CU_get_number_of_failures() == 0;
-        printf("%s - striping: %s\n", passed ? "ok" : "FAIL", tests[i].name);
-        failed += !passed;
+        failed +=
+            run_suite("striping", (CU_TestInfo[]){{tests[i].name, run_current}, CU_TEST_INFO_NULL});
     }
     return failed;
 }
 
 int main(void)
 {
-    char pattern[PATH_MAX], mount[PATH_MAX];
-    const char *parent = getenv("TMPDIR");
+    char made[PATH_BYTES], mount[PATH_MAX];
 
     umask(022);
-    snprintf(pattern, sizeof pattern, "%s/striping.XXXXXX", parent ? parent : "/tmp");
-    if (!mkdtemp(pattern) || !realpath(pattern, mount) ||
+    if (!make_directory(made) || !realpath(made, mount) ||
         (directory = open(mount, O_PATH | O_DIRECTORY)) < 0 ||
         CU_initialize_registry() != CUE_SUCCESS) {
-        perror(pattern);
+        perror(made);
         return 1;
     }
+    if (setxattr(mount, "user.trial", "", 0, 0) != 0 && errno == ENOTSUP) {
+        puts("skip - striping: the stand-in needs user attributes, which TMPDIR lacks");
+        return rmdir(mount) != 0;
+    }
     set("STRIPED_MOUNT", mount);
-    int failed = run_tests(CU_add_suite("striping", NULL, NULL));
+    int failed = run_tests();
     CU_cleanup_registry();
     remove_file();
     return rmdir(mount) != 0 || failed > 0;

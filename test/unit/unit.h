@@ -6,9 +6,9 @@
 
 #include <CUnit/CUnit.h>
 
-/* Ends the test at the first difference, naming the trial's seed. */
 #define EXT4 0xEF53 /* its statfs type */
 
+/* Ends the test at the first difference, naming the trial's seed. */
 #define EXPECT(got, want)                                                                          \
     do {                                                                                           \
         if (!same((int64_t)(got), (int64_t)(want), #got, __FILE__, __LINE__))                      \
@@ -22,8 +22,18 @@ void for_seeds(int count, void (*trial)(void));
 int64_t between(int64_t least, int64_t most);
 
 enum {
-    MOST_BYTES = 6000
+    MOST_BYTES = 6000,
+    PATH_BYTES = 1024
 };
+
+/* A new one under TMPDIR, for the caller to remove. */
+bool make_directory(char path[PATH_BYTES]);
+
+/* A count to compare with an earlier one. */
+int open_descriptors(void);
+
+/* Prints a line for each test in the form of test/run, and returns how many failed. */
+int run_suite(const char *name, const CU_TestInfo *tests);
 
 /* A pattern, and the offset of each of its bytes as worked out one by one. */
 struct model {
@@ -36,8 +46,5 @@ struct model {
 /* Selects `bytes` (1 to MOST_BYTES), all in multiples of `grain`. The layout lasts until the next
  * call with the same model, which must start out zero. */
 void random_model(struct model *model, bool ascending, int64_t bytes, int64_t grain);
-
-extern CU_TestInfo advice_tests[], copy_tests[], coverage_tests[], domain_tests[], hints_tests[],
-    independent_tests[], layout_tests[], plan_tests[], text_tests[];
 
 #endif

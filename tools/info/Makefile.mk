@@ -1,4 +1,4 @@
-## The engine as the tools and the unit tests link it.
+## The engine as the tools link it.
 noinst_LTLIBRARIES += ad_oceanfs/libengine.la
 ad_oceanfs_libengine_la_SOURCES = $(engine_sources)
 
