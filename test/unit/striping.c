@@ -225,7 +225,7 @@ static void first_mirror(void)
 /* Answers with up to 20 components, and returns what should be read. */
 static void answer_at_random(struct ofs_component want[OFS_MOST_COMPONENTS + 1])
 {
-    struct piece pieces[20];
+    struct piece pieces[20] = {0};
     int count = (int)between(1, 20), skipped = count - OFS_MOST_COMPONENTS, kept = 0;
 
     for (int i = 0; i < count; i++) {
