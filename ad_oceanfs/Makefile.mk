@@ -60,6 +60,7 @@ datatype_sources = \
 
 comm_sources = \
     ad_oceanfs/comm/allreduce.c ad_oceanfs/comm/allreduce.h \
+    ad_oceanfs/comm/exposure.c ad_oceanfs/comm/exposure.h \
     ad_oceanfs/comm/operand.h \
     ad_oceanfs/comm/placement.c ad_oceanfs/comm/placement.h \
     ad_oceanfs/comm/pool.c ad_oceanfs/comm/pool.h \

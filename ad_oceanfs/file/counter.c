@@ -48,21 +48,13 @@ static ofs_error advance_in_memory(const struct ofs_shared_pointer *shared,
 static ofs_error advance_in_window(const struct ofs_shared_pointer *shared, int64_t etypes,
                                    int64_t *position)
 {
-    MPI_Win window = shared->window;
     struct ofs_count count;
-    const int bytes = sizeof count;
-    ofs_error error = ofs_mpi(PMPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window));
+    ofs_error error = ofs_exposure_get(&shared->exposure, &count, sizeof count);
 
     if (error)
         return error;
-    error = ofs_mpi(PMPI_Get(&count, bytes, MPI_BYTE, 0, 0, bytes, MPI_BYTE, window));
-    if (!error)
-        error = ofs_mpi(PMPI_Win_flush(0, window));
-    if (!error)
-        error = advance(shared, &count, etypes, position);
-    if (!error)
-        error = ofs_mpi(PMPI_Put(&count, bytes, MPI_BYTE, 0, 0, bytes, MPI_BYTE, window));
-    return ofs_first_error(error, ofs_mpi(PMPI_Win_unlock(0, window)));
+    error = advance(shared, &count, etypes, position);
+    return ofs_first_error(error, ofs_exposure_put(&shared->exposure, &count, sizeof count));
 }
 
 static ofs_error write_record(struct ofs_store *store, const struct record *record)
@@ -159,7 +151,7 @@ ofs_error ofs_counter_advance(struct ofs_shared_pointer *shared,
         return advance(shared, &shared->exposed, etypes, position);
     if (topology->node.count == 1)
         return advance_in_memory(shared, topology->count, etypes, position);
-    if (shared->window != MPI_WIN_NULL)
+    if (shared->exposure.window != MPI_WIN_NULL)
         return advance_in_window(shared, etypes, position);
 
     ofs_error error = advance_in_file(shared, topology->host, etypes, position);
@@ -169,7 +161,7 @@ ofs_error ofs_counter_advance(struct ofs_shared_pointer *shared,
 
 void ofs_counter_init(struct ofs_shared_pointer *shared)
 {
-    *shared = (struct ofs_shared_pointer){.directory = -1, .window = MPI_WIN_NULL};
+    *shared = (struct ofs_shared_pointer){.directory = -1, .exposure.window = MPI_WIN_NULL};
     shared->store = ofs_store(O_RDWR, &shared->uncounted);
 }
 
@@ -185,24 +177,12 @@ void ofs_counter_place(struct ofs_shared_pointer *shared, const struct ofs_store
 
 void ofs_counter_expose(struct ofs_shared_pointer *shared, MPI_Comm comm)
 {
-    MPI_Errhandler usual;
-
-    if (PMPI_Comm_get_errhandler(comm, &usual) != MPI_SUCCESS)
-        return;
-    PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-    if (PMPI_Win_create(&shared->exposed, sizeof shared->exposed, 1, MPI_INFO_NULL, comm,
-                        &shared->window) == MPI_SUCCESS)
-        PMPI_Win_set_errhandler(shared->window, MPI_ERRORS_RETURN);
-    else
-        shared->window = MPI_WIN_NULL;
-    PMPI_Comm_set_errhandler(comm, usual);
-    PMPI_Errhandler_free(&usual);
+    ofs_exposure_open(&shared->exposure, &shared->exposed, sizeof shared->exposed, comm);
 }
 
 void ofs_counter_close(struct ofs_shared_pointer *shared)
 {
     /* Neither holds anything of the user's, so their fate is no error of theirs. */
     (void)ofs_store_close(&shared->store);
-    if (shared->window != MPI_WIN_NULL)
-        PMPI_Win_free(&shared->window);
+    ofs_exposure_close(&shared->exposure);
 }

@@ -5,6 +5,7 @@
 #ifndef OFS_COUNTER_H
 #define OFS_COUNTER_H
 
+#include "../comm/exposure.h"
 #include "../comm/topology.h"
 #include "../storage/store.h"
 
@@ -23,7 +24,7 @@ struct ofs_shared_pointer {
     struct ofs_store store;
     struct ofs_stats uncounted;
 
-    MPI_Win window;
+    struct ofs_exposure exposure;
     struct ofs_count exposed;
 };
 

@@ -151,6 +151,7 @@ static void shared_pointer_needs_no_file(void)
     EXPECT(sum, 0);
     CHECK(MPI_File_get_position_shared(fh, &position));
     EXPECT(position, INTS((TURNS + 1) * ranks));
+    /* MPI_Finalize must not fail over it. */
     if (!setting("TEST_LEAVE_OPEN", 0))
         CHECK(MPI_File_close(&fh));
     obey_modes(false);
