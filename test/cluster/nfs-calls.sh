@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs inside nfscluster. The server counts the calls of a whole run of oceanfs-bench, which prepares
+# Runs inside nfscluster. The clients count their calls in a whole run of oceanfs-bench, which prepares
 # and checks its files alike for both drivers. TEST_PATTERNS picks other patterns.
 # shellcheck source=test/mpi/cases.sh
 . "$(dirname "$0")/../mpi/cases.sh"
@@ -7,12 +7,21 @@
 patterns=${TEST_PATTERNS:-block cube1024 ghost400 cyclic64 cyclic8 irregular24 calls47008 calls512
     open view small512 strided64}
 
-# Clients return delegations in the background, so this waits until the counts stand still.
+# Prints "KIND: COUNT" for each host. The server's own counters lose updates between processors.
+# SEQUENCE alone renews a lease, which goes by the clock.
 counters() {
+    local host
+    for host in node1 node2; do
+        "$CLUSTER_SSH" $host cat /proc/self/mountstats
+    done | awk '$1 ~ /^[A-Z_]+:$/ && $1 != "SEQUENCE:" && $2 > 0 { print $1, $2 }'
+}
+
+# Clients return delegations in the background, so this waits until the counts stand still.
+settled_counters() {
     local now last=
-    while now=$("$CLUSTER_SSH" server cat /proc/net/rpc/nfsd) && [ "$now" != "$last" ]; do
+    while now=$(counters) && [ "$now" != "$last" ]; do
         last=$now
-        sleep 1
+        sleep 0.5
     done
     echo "$now"
 }
@@ -22,14 +31,21 @@ count() {
     counters >"$workdir/before"
     mpi_run 2 "$builddir/tools/oceanfs-bench" --quiet --drivers "$1" --patterns "$2" \
         --size 1M --calls 32 --repetitions 2 "$scratch" >"$workdir/$1" 2>&1 || return
-    counters | awk '$1 == "rpc" { calls = $2 - calls } END { print calls }' "$workdir/before" -
-    "$CLUSTER_SSH" server nfsstat --server --list --since "$workdir/before" |
-        awk -v line="$1:" '/: / && !/total|compound/ { line = line " " $(NF - 1) $NF }
-            END { print line }' >"$workdir/$1"
+    settled_counters | awk -v line="$1:" -v kinds="$workdir/$1" '
+        { calls[$1] += FNR == NR ? -$2 : $2 }
+        END {
+            for (kind in calls) if (calls[kind]) { total += calls[kind]; line = line " " kind calls[kind] }
+            print line >kinds
+            print total
+        }' "$workdir/before" -
 }
 
 no_more_calls() {
     cat "$workdir/oceanfs" "$workdir/plain"
+    if [ -n "$1" ] && [ "$scratch" = "$CLUSTER_FS_NOLOCK" ] && grep -q 'wrong data' "$workdir/plain"; then
+        echo "nfs: loses data here without locks, so its count is no measure"
+        return 77
+    fi
     [ "${1:-0}" -gt 0 ] && [ "$1" -le "${2:-0}" ]
 }
 
