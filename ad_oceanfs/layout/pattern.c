@@ -1,4 +1,4 @@
-#include "walk.h"
+#include "pattern.h"
 
 void ofs_pattern_flat(struct ofs_pattern *pattern, int64_t offset, int64_t bytes)
 {
@@ -30,26 +30,6 @@ ofs_error ofs_pattern_tile(struct ofs_pattern *pattern, const struct ofs_layout 
         !ofs_repeat_node(&pattern->top, tile, tiles, layout->extent) || !fits(pattern))
         return ofs_fail(OFS_E_TOO_FAR);
     return OFS_OK;
-}
-
-struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern)
-{
-    struct ofs_range span = pattern->top.span;
-
-    if (!ofs_pattern_ascends(pattern))
-        return (struct ofs_range){pattern->origin + span.first, pattern->origin + span.end};
-    return (struct ofs_range){ofs_pattern_offset(pattern, 0),
-                              ofs_pattern_offset(pattern, pattern->bytes - 1) + 1};
-}
-
-uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern)
-{
-    struct ofs_range bounds = ofs_pattern_bounds(pattern);
-    uint64_t ends = (uint64_t)(bounds.first | bounds.end);
-
-    /* Bytes without a gap may still be walked as several pieces, which touch. */
-    return pattern->top.kind == OFS_PIECE ? ends
-                                          : ends | pattern->top.grain | (uint64_t)pattern->origin;
 }
 
 int64_t ofs_pattern_pieces(const struct ofs_pattern *pattern)

@@ -29,12 +29,6 @@ void ofs_pattern_flat(struct ofs_pattern *pattern, int64_t offset, int64_t bytes
 ofs_error ofs_pattern_tile(struct ofs_pattern *pattern, const struct ofs_layout *layout,
                            int64_t offset, struct ofs_range stream);
 
-/* Offsets that hold the whole, without walking. Tight for an ascending pattern. Needs data. */
-struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern);
-
-/* Its low zero bits are an alignment that every run of a walk has. Needs an ascending pattern. */
-uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern);
-
 /* About how many pieces the whole has, without walking. */
 int64_t ofs_pattern_pieces(const struct ofs_pattern *pattern);
 

@@ -149,3 +149,23 @@ struct ofs_range ofs_pattern_span(const struct ofs_pattern *pattern, struct ofs_
     }
     return span;
 }
+
+struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern)
+{
+    struct ofs_range span = pattern->top.span;
+
+    if (!ofs_pattern_ascends(pattern))
+        return (struct ofs_range){pattern->origin + span.first, pattern->origin + span.end};
+    return (struct ofs_range){ofs_pattern_offset(pattern, 0),
+                              ofs_pattern_offset(pattern, pattern->bytes - 1) + 1};
+}
+
+uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern)
+{
+    struct ofs_range bounds = ofs_pattern_bounds(pattern);
+    uint64_t ends = (uint64_t)(bounds.first | bounds.end);
+
+    /* Bytes without a gap may still be walked as several pieces, which touch. */
+    return pattern->top.kind == OFS_PIECE ? ends
+                                          : ends | pattern->top.grain | (uint64_t)pattern->origin;
+}

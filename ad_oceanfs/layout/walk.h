@@ -19,4 +19,10 @@ int64_t ofs_pattern_position(const struct ofs_pattern *pattern, int64_t offset);
 struct ofs_range ofs_pattern_span(const struct ofs_pattern *pattern, struct ofs_range stream,
                                   int64_t *pieces);
 
+/* Offsets that hold the whole, without walking. Tight for an ascending pattern. Needs data. */
+struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern);
+
+/* Its low zero bits are an alignment that every run of a walk has. Needs an ascending pattern. */
+uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern);
+
 #endif

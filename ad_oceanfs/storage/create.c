@@ -3,6 +3,7 @@
 #endif
 #include "create.h"
 #include "path.h"
+#include "striping.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef OFS_FILESYSTEM_H
 #define OFS_FILESYSTEM_H
 
-#include "striping.h"
+#include "stripes.h"
 
 #include <stdbool.h>
 #include <stdint.h>

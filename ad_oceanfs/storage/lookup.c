@@ -3,6 +3,7 @@
 #endif
 #include "lookup.h"
 #include "path.h"
+#include "striping.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #endif
 #include "lustre_layout.h"
-#include "striping_kinds.h"
 
 #include <errno.h>
 #include <stddef.h>

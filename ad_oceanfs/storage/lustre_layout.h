@@ -2,7 +2,7 @@
 #ifndef OFS_LUSTRE_LAYOUT_H
 #define OFS_LUSTRE_LAYOUT_H
 
-#include "striping.h"
+#include "stripes.h"
 
 #include <stdbool.h>
 

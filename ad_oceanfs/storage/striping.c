@@ -1,7 +1,10 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "striping_kinds.h"
+#include "striping.h"
+#include "beegfs.h"
+#include "ceph.h"
+#include "lustre.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,44 +38,6 @@ struct ofs_striping ofs_striping_read(enum ofs_striping_kind kind, int fd)
             return unknown;
     }
     return striping;
-}
-
-int ofs_new_file_open(const struct ofs_new_file *file, int more_flags)
-{
-    return (int)TEMP_FAILURE_RETRY(
-        openat(file->directory, file->name, file->flags | more_flags, file->mode));
-}
-
-/* The caller is told that nothing was created, so nothing may stay. Keeps errno. */
-static int abandon(const struct ofs_new_file *file)
-{
-    int number = errno;
-
-    (void)TEMP_FAILURE_RETRY(unlinkat(file->directory, file->name, 0));
-    errno = number;
-    return -1;
-}
-
-int ofs_new_file_reopen(const struct ofs_new_file *file)
-{
-    /* O_CREAT gets past a client that remembers the name as missing. */
-    int fd = ofs_new_file_open(file, O_CREAT);
-
-    return fd < 0 ? abandon(file) : fd;
-}
-
-int ofs_open_directory(int directory, const char *name)
-{
-    return (int)TEMP_FAILURE_RETRY(openat(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0));
-}
-
-void ofs_close_unwritten(int fd)
-{
-    int number = errno;
-
-    if (fd >= 0)
-        (void)close(fd);
-    errno = number;
 }
 
 static bool can_use(const struct file_system *system, int64_t stripe_bytes)
@@ -127,7 +92,7 @@ static int create_striped(struct ofs_new_file *file, const struct file_system *s
     if (fd < 0 || !lent || remove_permissions(fd, lent))
         return fd;
     ofs_close_unwritten(fd);
-    return abandon(file);
+    return ofs_new_file_abandon(file);
 }
 
 int ofs_striping_create(enum ofs_striping_kind kind, int directory, const char *name, int flags,

@@ -12,8 +12,8 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include "lustre.h"
 #include "lustre_layout.h"
-#include "striping_kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,15 +1,11 @@
-/* What striping.c shares with the code for each file system. */
-#ifndef OFS_STRIPING_KINDS_H
-#define OFS_STRIPING_KINDS_H
+/* A file that is being created with a layout, and the steps that all file systems share. */
+#ifndef OFS_NEW_FILE_H
+#define OFS_NEW_FILE_H
 
-#include "striping.h"
+#include "stripes.h"
 
 #include <stdbool.h>
-
-/* All three file systems stripe in multiples of this. */
-enum {
-    OFS_STRIPE_GRAIN = 64 * 1024
-};
+#include <sys/types.h>
 
 struct ofs_new_file {
     int directory;
@@ -21,6 +17,8 @@ struct ofs_new_file {
 };
 
 int ofs_new_file_open(const struct ofs_new_file *file, int more_flags);
+/* Removes it, since the caller is told that nothing was created. Returns -1, and keeps errno. */
+int ofs_new_file_abandon(const struct ofs_new_file *file);
 /* Opens a file that has been created, and removes it if that fails. */
 int ofs_new_file_reopen(const struct ofs_new_file *file);
 /* Attributes and ioctls need more than an O_PATH descriptor. */
@@ -33,18 +31,5 @@ static inline void ofs_new_file_refuse(struct ofs_new_file *file, int number)
     if (!file->refusal)
         file->refusal = number;
 }
-
-static inline struct ofs_striping ofs_plain_striping(int64_t stripe_bytes, int stripes)
-{
-    return (struct ofs_striping){1, {{INT64_MAX, stripe_bytes, stripes}}};
-}
-
-struct ofs_striping ofs_lustre_read(int fd);
-struct ofs_striping ofs_ceph_read(int fd);
-struct ofs_striping ofs_beegfs_read(int fd);
-
-int ofs_lustre_create(struct ofs_new_file *file);
-int ofs_ceph_create(struct ofs_new_file *file);
-int ofs_beegfs_create(struct ofs_new_file *file);
 
 #endif

@@ -4,7 +4,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "striping_kinds.h"
+#include "ceph.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "striping_kinds.h"
+#include "beegfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
