@@ -1,10 +1,9 @@
-/* The calls of striping.h, on Lustre. */
+/* Creates a file with a layout on Lustre. lustre_layout.h reads one. */
 #ifndef OFS_LUSTRE_H
 #define OFS_LUSTRE_H
 
 #include "new_file.h"
 
-struct ofs_striping ofs_lustre_read(int fd);
 int ofs_lustre_create(struct ofs_new_file *file);
 
 #endif

@@ -44,4 +44,6 @@ struct ofs_lustre_layout {
  * and EPROTO if it is foreign or damaged. */
 int ofs_lustre_get_layout(int fd, struct ofs_lustre_layout *layout);
 
+struct ofs_striping ofs_lustre_read(int fd);
+
 #endif

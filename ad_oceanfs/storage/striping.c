@@ -5,6 +5,7 @@
 #include "beegfs.h"
 #include "ceph.h"
 #include "lustre.h"
+#include "lustre_layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
