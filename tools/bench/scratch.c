@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 enum {
-    CALL_BYTES = 1 << 20
+    CALL_BYTES = 1 << 20,
+    LARGEST_PAGE = 1 << 16
 };
 
 static char path[PATH_MAX];
@@ -110,14 +111,19 @@ void scratch_move(int fd, bool writing, unsigned char *buffer, int64_t offset, i
     }
 }
 
+/* No two ranks fill one page: NFS would widen each one's write over the other's. */
+static int64_t fill_start(int64_t bytes, int rank)
+{
+    return rank == job_ranks() ? bytes : bytes / job_ranks() * rank / LARGEST_PAGE * LARGEST_PAGE;
+}
+
 void scratch_fill(int64_t bytes, unsigned generation, bool sync)
 {
-    const int64_t share = bytes / job_ranks();
-    const int64_t end = share * (job_rank() + 1);
+    const int64_t end = fill_start(bytes, job_rank() + 1);
     unsigned char *buffer = job_allocate(CALL_BYTES, 1);
     int fd = scratch_open(O_WRONLY);
 
-    for (int64_t offset = end - share; offset < end; offset += CALL_BYTES) {
+    for (int64_t offset = fill_start(bytes, job_rank()); offset < end; offset += CALL_BYTES) {
         content_fill(buffer, offset, call_bytes(end - offset), generation);
         scratch_move(fd, true, buffer, offset, call_bytes(end - offset));
     }
@@ -138,6 +144,8 @@ void scratch_verify(int64_t bytes, unsigned generation, const char *writer)
     int fd = scratch_open(O_RDONLY);
     struct stat status;
 
+    /* An NFS client that wrote beside another may keep stale pages over a close and an open. */
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     if (fd >= 0 && job_system(fstat(fd, &status) == 0, "stat", path) && status.st_size != bytes)
         job_fail("%s: wrong data: the file has %jd bytes, not %" PRId64, writer,
                  (intmax_t)status.st_size, bytes);
