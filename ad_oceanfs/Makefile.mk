@@ -34,6 +34,7 @@ storage_sources = \
     ad_oceanfs/storage/lookup.c ad_oceanfs/storage/lookup.h \
     ad_oceanfs/storage/lustre.c ad_oceanfs/storage/lustre.h \
     ad_oceanfs/storage/lustre_layout.c ad_oceanfs/storage/lustre_layout.h \
+    ad_oceanfs/storage/mounts.c ad_oceanfs/storage/mounts.h \
     ad_oceanfs/storage/new_file.c ad_oceanfs/storage/new_file.h \
     ad_oceanfs/storage/path.c ad_oceanfs/storage/path.h \
     ad_oceanfs/storage/policy.h \

@@ -73,6 +73,16 @@ void ofs_ticket_withdraw(struct ofs_ticket *ticket)
     ticket->fd = -1;
 }
 
+void ofs_segment_release(const struct ofs_segment *segment, char *first)
+{
+    char *page = first + (-(uintptr_t)first & (uintptr_t)(sysconf(_SC_PAGESIZE) - 1));
+    char *end = segment->base + segment->bytes;
+
+    /* The first is refused for private memory. If both fail, the pages only stay. */
+    if (page < end && madvise(page, (size_t)(end - page), MADV_REMOVE) != 0)
+        (void)madvise(page, (size_t)(end - page), MADV_DONTNEED);
+}
+
 void ofs_segment_free(struct ofs_segment *segment)
 {
     if (segment->base)

@@ -21,24 +21,29 @@ bool ofs_follows_collective_write(const struct ofs_file *file, struct ofs_range 
     return depends_on(file->unflushed.collective, OFS_READ, range);
 }
 
-/* The handle that was here first may be deferring flushes, and does not know of this one. */
-static bool must_await_other_handles(const struct ofs_file *file)
+/* A handle defers its flushes only while it finds no other announced. One that comes later has to
+ * wait for them. */
+static ofs_error await_other_handles(struct ofs_file *file)
 {
-    return file->second_writer && ofs_is_visible_at_once(file);
+    if (!ofs_is_visible_at_once(file))
+        return OFS_OK;
+
+    ofs_error error = ofs_store_announce(&file->store);
+    return error || file->store.standing != OFS_LATE ? error
+                                                     : ofs_store_await_flushes(&file->store, true);
 }
 
 ofs_error ofs_before_own_access(struct ofs_file *file, enum ofs_direction direction,
                                 struct ofs_range range)
 {
     struct ofs_unflushed *unflushed = &file->unflushed;
+    ofs_error error = await_other_handles(file);
 
-    if (must_await_other_handles(file))
-        return ofs_store_await_flushes(&file->store, true);
-    if (!unflushed->deferred || !depends_on(unflushed->collective, direction, range))
-        return OFS_OK;
-
-    ofs_error error = ofs_store_await_flushes(&file->store, false);
-    unflushed->deferred = error != OFS_OK;
+    if (error || !unflushed->deferred || !depends_on(unflushed->collective, direction, range))
+        return error;
+    error = ofs_store_await_flushes(&file->store, false);
+    /* Of a write that is still pending, some aggregator may have yet to take the lock. */
+    unflushed->deferred = error || file->started != file->finished;
     file->has_waited = true;
     return error;
 }
@@ -75,9 +80,8 @@ void ofs_tell_of_unflushed(struct ofs_file *file, enum ofs_direction direction,
         operand->flags |= OFS_HAS_WAITED;
     if (file->wants_trial)
         operand->flags |= ofs_trial_begin(file);
-    if (must_await_other_handles(file) && !ofs_is_empty(operand->range))
-        operand->error =
-            ofs_first_error(operand->error, ofs_store_await_flushes(&file->store, true));
+    if (!ofs_is_empty(operand->range))
+        operand->error = ofs_first_error(operand->error, await_other_handles(file));
 }
 
 bool ofs_must_flush_first(struct ofs_file *file, enum ofs_direction direction,
@@ -105,7 +109,9 @@ bool ofs_must_flush_first(struct ofs_file *file, enum ofs_direction direction,
 
 void ofs_note_all_flushed(struct ofs_file *file)
 {
-    file->unflushed = (struct ofs_unflushed){0};
+    /* While a nonblocking call waited, this rank may have written again. */
+    file->unflushed = (struct ofs_unflushed){.own = file->store.unflushed ? file->unflushed.own
+                                                                          : (struct ofs_range){0}};
 }
 
 ofs_error ofs_after_collective_write(struct ofs_file *file, struct ofs_range all,
@@ -120,6 +126,8 @@ ofs_error ofs_after_collective_write(struct ofs_file *file, struct ofs_range all
     if (!file->store.weak)
         return OFS_OK;
     /* Locks are tried in the next call, if there is one. */
+    if (awaited && !file->wants_trial)
+        ofs_trial_prepare(file);
     file->wants_trial |= awaited;
     if (awaited && (file->flushes_at_once || !ofs_locks_hold_in_handle(file)))
         return ofs_store_flush(&file->store);

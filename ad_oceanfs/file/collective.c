@@ -181,6 +181,8 @@ static void begin_two_phase(struct ofs_collective *call)
                        (struct ofs_twophase_call){&file->comm, &file->arena, &file->queue, &policy,
                                                   &call->domains, call->all.grain},
                        &call->data.transfer);
+    if (call->twophase.aggregates && call->data.transfer.direction == OFS_WRITE)
+        call->twophase.context.error = ofs_store_announce(&file->store);
     call->stage = OFS_TWO_PHASE;
     if (range.end - range.first > widest.end - widest.first)
         file->widest = call->domains;

@@ -35,7 +35,9 @@ static ofs_error change_size(struct ofs_file *file, int64_t bytes,
     error = agree_on_value(file, bytes >= OFS_LIMIT ? ofs_fail(OFS_E_TOO_FAR) : error, bytes);
     if (error || (error = ofs_flush_all(file, OFS_OK, false)))
         return ofs_unlock(file, error);
-    if (file->rank == 0)
+    /* A client that writes behind may hold on to the size that its own last write gave. */
+    if (file->rank == 0 || (change == ofs_store_resize && ofs_writes_behind(file) &&
+                            file->rank == file->comm.topology->host))
         error = change(&file->store, bytes);
     return ofs_unlock(file, ofs_flush_all(file, error, false));
 }
@@ -70,10 +72,13 @@ static ofs_error leave_group(struct ofs_file *file)
 
     if (file->hints.values[OFS_GROUP_LOCK] == OFS_ENABLE)
         return ofs_fail(OFS_E_ATOMIC_GROUP);
+
+    ofs_error error = ofs_agree(&file->comm, ofs_store_try_reopening(store));
+    if (error)
+        return error;
     ofs_store_drop_cache(store, (struct ofs_range){0, OFS_LIMIT});
     store->group = 0;
-
-    ofs_error error = ofs_store_suspend(store);
+    error = ofs_store_suspend(store);
     if (!error && was_open)
         error = ofs_store_open(store);
     if ((error = ofs_agree(&file->comm, error)))

@@ -149,33 +149,45 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
     return error;
 }
 
-ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
+static ofs_error move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
 {
-    struct ofs_policy policy = ofs_policy(file, data->transfer.direction);
-    const struct ofs_pattern *pattern = &data->transfer.file;
+    const struct ofs_transfer *transfer = &data->transfer;
+    struct ofs_policy policy = ofs_policy(file, transfer->direction);
     bool view_read = policy.view_read;
+    ofs_error error = OFS_OK;
 
     if (company == OFS_IN_STEP && policy.lock) {
-        policy.lock = policy.lock_all;
+        policy.lock = false;
         policy.gap_bytes = 0;
     }
-    if (pattern->bytes == 0)
-        return OFS_OK;
     /* Each request of scattered data takes a buffer, so even a lone rank keeps to its share. */
-    bool flat = pattern->top.kind == OFS_PIECE && data->transfer.memory.top.kind == OFS_PIECE;
+    bool flat = transfer->file.top.kind == OFS_PIECE && transfer->memory.top.kind == OFS_PIECE;
     file->queue.sharers = flat && !data->collective ? 1 : file->comm.topology->node_size;
     policy.among_others = data->collective && file->size > 1;
-
-    bool on_its_own = file->store.weak && company == OFS_BY_ITSELF;
-    struct ofs_range bounds = on_its_own ? ofs_pattern_bounds(pattern) : (struct ofs_range){0};
-    ofs_error error =
-        on_its_own ? ofs_before_own_access(file, data->transfer.direction, bounds) : OFS_OK;
+    if (transfer->direction == OFS_WRITE && !policy.lock && !policy.atomic)
+        error = ofs_store_announce(&file->store);
     if (!error)
-        error = ofs_independent(&file->queue, &policy, &data->transfer, &data->done);
-    if (on_its_own && data->transfer.direction == OFS_WRITE)
-        error = ofs_first_error(error, ofs_after_own_write(file, bounds));
+        error = ofs_independent(&file->queue, &policy, transfer, &data->done);
     file->view_read_refused |= view_read && !policy.view_read;
     return error;
+}
+
+ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
+{
+    enum ofs_direction direction = data->transfer.direction;
+
+    if (data->transfer.file.bytes == 0)
+        return OFS_OK;
+    if (!file->store.weak || company != OFS_BY_ITSELF)
+        return move(file, data, company);
+
+    struct ofs_range bounds = ofs_pattern_bounds(&data->transfer.file);
+    ofs_error error = ofs_before_own_access(file, direction, bounds);
+    if (error)
+        return error;
+    error = move(file, data, company);
+    return direction == OFS_WRITE ? ofs_first_error(error, ofs_after_own_write(file, bounds))
+                                  : error;
 }
 
 static void finish_external(struct ofs_data *data)

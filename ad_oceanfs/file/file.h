@@ -12,17 +12,11 @@
 
 #include <pthread.h>
 
-/* What rank 0 did at open for the trial of locks. */
-struct ofs_trial {
-    struct ofs_range held;     /* empty if it holds no lock */
-    enum ofs_lock_reach known; /* to it, from an earlier file */
-};
-
 /* Where writes may lie that other hosts cannot see yet; see coherence.h. */
 struct ofs_unflushed {
     struct ofs_range own;        /* by this rank itself */
     struct ofs_range collective; /* by all ranks together */
-    bool aggregated;             /* some of those were */
+    bool aggregated;             /* some of those writes were */
     struct ofs_domains domains;  /* zero unless all were, with each byte on one aggregator */
     bool deferred;               /* their writers may still hold the lock of flusher.h */
 };
@@ -47,9 +41,9 @@ struct ofs_file {
     bool grouped, view_read_refused;
     bool atomic;
     bool holes; /* in any rank's view */
-    struct ofs_trial trial;
     enum ofs_lock_reach locks;
-    bool second_writer; /* another handle may read, modify and write, so every write locks */
+    bool holds_trial_lock;
+    bool announced_by_first; /* rank 0 did that at open, for all */
     struct ofs_unflushed unflushed;
     bool has_waited, flushes_at_once, wants_trial;
 

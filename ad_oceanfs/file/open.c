@@ -29,6 +29,12 @@ enum {
     MOST_SUGGESTED_STRIPES = 128,
 };
 
+/* From so many ranks on, rank 0 announces the handle at open, in place of each rank at its first
+ * write. That spares the server many locks, and adds little to so many opens. */
+enum {
+    MANY_RANKS = 32
+};
+
 struct findings {
     ofs_error error, group_error;
     int amode;
@@ -36,8 +42,7 @@ struct findings {
     bool needs_hosts; /* rank 0 cannot create the file until it knows how many there are */
     uint64_t id, topology_id, group;
     uint64_t info_hash;
-    bool second_writer;
-    struct ofs_trial trial;
+    enum ofs_standing standing;
     struct ofs_file_facts facts;
     struct ofs_striping striping;
     struct ofs_hints hints;
@@ -87,6 +92,7 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
                                       ofs_mpi(PMPI_Comm_size(comm, &file->size)));
 
     file->store = ofs_store(open_flags(amode, file->rank == 0), &file->stats);
+    file->store.rank = file->rank;
     ofs_queue_init(&file->queue, &file->store);
     ofs_counter_init(&file->shared);
     ofs_view_init(&file->view);
@@ -114,13 +120,15 @@ static const struct ofs_filesystem *filesystem_of(const struct findings *found)
 }
 
 /* Weaker coherence between hosts cannot be seen through a handle that does not both read and write
- * on its own. */
+ * on its own. Leaving a group takes another open, which file_perm might forbid. */
 static bool wants_group(const struct findings *found)
 {
     const int64_t *values = found->hints.values;
+    bool direct = values[OFS_DIRECT_READ] || values[OFS_DIRECT_WRITE] || values[OFS_DIRECT_IO];
 
     return values[OFS_GROUP_LOCK] == OFS_ENABLE ||
            (values[OFS_GROUP_LOCK] == OFS_AUTOMATIC && filesystem_of(found)->oceanfs &&
+            !values[OFS_FILE_PERM] && !direct &&
             (!(found->amode & MPI_MODE_RDWR) || values[OFS_NO_INDEP_RW]));
 }
 
@@ -190,9 +198,10 @@ static ofs_error go_first(struct ofs_file *file, struct findings *found,
     if (wants_group(found))
         found->group_error = ofs_client_start_group(store->fd, &found->group);
     found->id = store->handle = new_id();
-    if (ofs_writable(file) && store->filesystem->caching != OFS_LOCAL)
-        found->second_writer = ofs_trial_prepare(store, &found->trial);
-    return OFS_OK;
+    if (ofs_writable(file) && file->size >= MANY_RANKS)
+        error = ofs_store_announce(store);
+    found->standing = store->standing;
+    return error;
 }
 
 static void take_findings(struct ofs_file *file, const struct findings *found)
@@ -202,11 +211,11 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
     file->store.handle = file->shared.epoch = found->id;
     file->store.filesystem = filesystem;
     file->striping = found->striping;
-    file->trial = found->trial;
     for (int direction = OFS_READ; direction <= OFS_WRITE; direction++)
         file->store.asks_direct[direction] =
             found->hints.values[OFS_DIRECT_READ + direction] || found->hints.values[OFS_DIRECT_IO];
-    file->second_writer = found->second_writer;
+    file->store.standing = found->standing;
+    file->announced_by_first = found->standing != OFS_UNANNOUNCED;
     file->store.group = found->group;
     /* The rules hold even if some ranks fail to join, since the others have. */
     file->grouped = found->group != 0;
@@ -314,10 +323,11 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     operand.warning = ofs_first_error(found.group_error, file->store.group_error);
     operand.flags = info_hash == found.info_hash ? 0 : OFS_OTHER_HINTS;
     if (!operand.error)
-        operand.flags |= place_shared_pointer(file);
+        operand.flags |= place_shared_pointer(file) | ofs_trial_recall(file);
     if ((error = ofs_allreduce(&file->comm, &operand)) ||
         (error = finish_creation(file, &creation)))
         return error;
+    ofs_trial_recalled(file, operand.flags);
     if (operand.flags & OFS_NO_POINTER_FILE)
         ofs_counter_expose(&file->shared, file->comm.mpi);
     ofs_voice_complaints(file, &complaints);
@@ -372,7 +382,7 @@ static void report(struct ofs_file *file)
 ofs_error ofs_close(struct ofs_file *file)
 {
     /* Rank 0's lock speaks for all ranks, so it stays until they have stopped writing. */
-    bool first_is_last = file->size > 1 && !ofs_is_empty(file->trial.held);
+    bool first_is_last = file->announced_by_first;
 
     ofs_lock_collective(file);
     struct ofs_operand operand =

@@ -192,8 +192,7 @@ struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction dir
                     values[OFS_WINDOW_SIZE]),
         .buffer_bytes = ofs_min(values[OFS_IND_RD_BUFFER_SIZE + direction], 256 * OFS_MIB),
         .gap_bytes = allowed * (sieve == OFS_ENABLE ? OFS_LIMIT : file->call_bytes),
-        .lock = writing && (allowed || file->second_writer),
-        .lock_all = writing && file->second_writer,
+        .lock = writing && allowed,
         .beside_others = writing && file->store.filesystem->caching != OFS_LOCAL,
         .atomic = file->atomic && ofs_writable(file),
         .view_read = !writing && !file->view_read_refused &&

@@ -1,21 +1,24 @@
 /* Finds out how far a file's locks hold, when something first depends on them.
  *
- * A lock that is granted may hold on one host only. So rank 0 holds a lock from the open on, and
- * one rank of each other host tries the same byte. A process remembers the answer for the mount. */
+ * A lock that is granted may hold on one host only. So rank 0 takes a lock, and one rank of each
+ * other host tries the same bytes. A process remembers the answer for the mount. */
 #ifndef OFS_TRIAL_H
 #define OFS_TRIAL_H
 
 #include "file.h"
 
-/* On rank 0 of a writable file, at open. Returns whether the handle is a second writer. */
-bool ofs_trial_prepare(struct ofs_store *store, struct ofs_trial *trial);
+/* Around the allreduce of the open: the answer is known if every host remembers one. */
+uint64_t ofs_trial_recall(const struct ofs_file *file);
+void ofs_trial_recalled(struct ofs_file *file, uint64_t flags);
 
-/* The two halves of the trial, on all ranks, around an allreduce that takes and gives flags. */
+/* The trial, on all ranks. An allreduce must come after the first step, and another around the
+ * other two, which give and take its flags. */
+void ofs_trial_prepare(struct ofs_file *file);
 uint64_t ofs_trial_begin(struct ofs_file *file);
 void ofs_trial_end(struct ofs_file *file, uint64_t flags);
 
-/* Collective: both halves and the allreduce, unless the answer is known. */
-enum ofs_lock_reach ofs_try_locks(struct ofs_file *file);
+/* Collective: all of that, unless the answer is known. */
+void ofs_try_locks(struct ofs_file *file);
 
 /* Whether a lock of one rank keeps the handle's other ranks out. */
 static inline bool ofs_locks_hold_in_handle(const struct ofs_file *file)

@@ -62,7 +62,7 @@ static ofs_error write_covered(struct ofs_task *task, struct ofs_store *store,
 
     int64_t bytes = span.end - span.first;
     bool full = pieces == 1 && bytes == buffer->range.end - buffer->range.first;
-    bool lock = policy->lock_all || (policy->lock && !(full && policy->in_step));
+    bool lock = store->standing == OFS_LATE || (policy->lock && !(full && policy->in_step));
     ofs_error error = lock ? ofs_store_lock(store, span, true) : OFS_OK;
     if (error)
         return error;

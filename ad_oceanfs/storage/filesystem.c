@@ -13,7 +13,8 @@ enum {
     CEPH_FUSE = 3, /* its place in the table */
 };
 
-/* doc/consistency.md explains each row. The first is for any type that is not listed. */
+/* doc/consistency.md explains each row. The first is for any type that is not listed. New rows go
+ * at the end. */
 static const struct ofs_filesystem table[] = {
     {"unknown", {0}, SHARED(OFS_WRITE_BEHIND), .widens = true},
     {"coherent", {0}, SHARED(OFS_COHERENT), .locks_trusted = true},
@@ -30,13 +31,19 @@ static const struct ofs_filesystem table[] = {
      SHARED(OFS_COHERENT),
      .striping = OFS_STRIPING_LUSTRE,
      .cyclic = true,
+     .global_lock_option = "flock",
      .stripes_are_servers = true},
-    {"GPFS", {0x47504653}, SHARED(OFS_COHERENT)},
-    {"CephFS", {0x00C36400}, SHARED(OFS_COHERENT), .striping = OFS_STRIPING_CEPH},
+    {"GPFS", {0x47504653}, SHARED(OFS_COHERENT), .global_lock_option = ""},
+    {"CephFS",
+     {0x00C36400},
+     SHARED(OFS_COHERENT),
+     .striping = OFS_STRIPING_CEPH,
+     .global_lock_option = ""},
     {"NFS",
      {0x6969},
      OFS_BYPASSED,
      .widens = true,
+     .global_lock_option = "local_lock=none",
      .buffer_bytes = 4 * OFS_MIB,
      .most_aggregators = FOR_ONE_SERVER},
     {"BeeGFS",

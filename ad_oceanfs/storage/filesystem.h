@@ -21,7 +21,8 @@ struct ofs_filesystem {
     bool widens;         /* the client may write back a whole page for one changed byte */
     bool flush_by_close; /* closing any descriptor empties the client's buffer, with no disk wait */
     bool locks_trusted;  /* to hold wherever the file can be written, without a trial */
-    bool oceanfs;        /* it has the calls of client.h */
+    const char *global_lock_option; /* of a mount whose locks reach the server; "" if all do */
+    bool oceanfs;                   /* it has the calls of client.h */
     enum ofs_striping_kind striping;
     bool cyclic; /* a lock covers a server's whole share of a file, so domains are block-cyclic */
     bool stripes_are_servers;            /* so no more aggregators than stripes can be fed */

@@ -10,6 +10,7 @@
 
 /* Longer than a collective write stalls on a busy client. A handle waits for it at most once. */
 #define PAUSE_SECONDS 0.1
+#define MOST_PAUSES 10
 
 struct ofs_flusher {
     pthread_mutex_t mutex;
@@ -18,6 +19,7 @@ struct ofs_flusher {
     int fd;
     struct ofs_range signal;
     bool held, renewed, ending;
+    int pauses; /* since the lock was taken */
     int64_t flushes;
     ofs_error error;
 };
@@ -25,6 +27,7 @@ struct ofs_flusher {
 /* Others wait for the lock, so a failed unlock is tried again after a pause. */
 static void release(struct ofs_flusher *flusher)
 {
+    flusher->pauses = 0;
     flusher->held = flusher->renewed = ofs_lock_release(flusher->fd, flusher->signal) != OFS_OK;
 }
 
@@ -36,7 +39,7 @@ static void *watch(void *state)
     while (!flusher->ending) {
         if (!flusher->held) {
             pthread_cond_wait(&flusher->changed, &flusher->mutex);
-        } else if (flusher->renewed) {
+        } else if (flusher->renewed && flusher->pauses++ < MOST_PAUSES) {
             flusher->renewed = false;
             ofs_wait_at_most(&flusher->changed, &flusher->mutex, PAUSE_SECONDS);
         } else {
@@ -64,10 +67,16 @@ struct ofs_flusher *ofs_flusher_start(int fd, struct ofs_range signal)
     return NULL;
 }
 
+static bool is_awaited_by_others(const struct ofs_flusher *flusher)
+{
+    return ofs_lock_trial(flusher->fd, true, ofs_all_signals(OFS_SIGNAL_LATE)) == OFS_LOCKS_GLOBAL;
+}
+
 bool ofs_flusher_defer(struct ofs_flusher *flusher)
 {
     pthread_mutex_lock(&flusher->mutex);
-    if (!flusher->held && ofs_lock_try(flusher->fd, flusher->signal, false) == OFS_GRANTED) {
+    if (!flusher->held && !is_awaited_by_others(flusher) &&
+        ofs_lock_try(flusher->fd, flusher->signal, false) == OFS_GRANTED) {
         flusher->held = true;
         pthread_cond_signal(&flusher->changed);
     }

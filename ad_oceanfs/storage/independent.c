@@ -89,7 +89,9 @@ static bool move_in_parts(struct call *call)
 {
     const struct ofs_pattern *file = &call->transfer->file;
     const struct ofs_policy *policy = call->policy;
-    int depth = ofs_pattern_ascends(file) && !policy->view_read ? ofs_queue_depth(call->queue) : 1;
+    bool small = file->top.span.end - file->top.span.first <= policy->least_request_bytes;
+    int depth =
+        small || !ofs_pattern_ascends(file) || policy->view_read ? 1 : ofs_queue_depth(call->queue);
 
     if (depth == 1)
         return false;

@@ -9,6 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    SECTOR_BYTES = 512
+};
+
 static void count_call(struct ofs_store *store, int writing, int64_t offset, int64_t bytes)
 {
     struct ofs_stats *stats = store->stats;
@@ -115,6 +119,19 @@ static void guard_pages(struct ofs_store *store)
     store->guarded = true;
 }
 
+/* A client that takes whole sectors only would take this rank's part of a page directly, and have
+ * another rank write all of that page back. One byte first shows whether it is such a client. */
+static size_t next_write_bytes(const struct ofs_store *store, struct ofs_range range)
+{
+    int64_t ends = range.first | range.end;
+    bool in_doubt =
+        store->direct && !store->takes_any_bytes && store->filesystem->caching != OFS_BYPASSED;
+
+    if (in_doubt && !(ends & (SECTOR_BYTES - 1)) && ends & (sysconf(_SC_PAGESIZE) - 1))
+        return 1;
+    return (size_t)(range.end - range.first);
+}
+
 ofs_error ofs_io_write(struct ofs_store *store, struct ofs_range range, const char *from)
 {
     enum ofs_phase outer = ofs_enter(store->stats, OFS_T_WRITE);
@@ -123,13 +140,15 @@ ofs_error ofs_io_write(struct ofs_store *store, struct ofs_range range, const ch
     for (int64_t at = range.first; !error && at < range.end;) {
         guard_pages(store);
         store->unsynced = store->unflushed = true;
-        ssize_t n = transfer(store, true, (char *)from, (size_t)(range.end - at), at);
+        size_t bytes = next_write_bytes(store, (struct ofs_range){at, range.end});
+        ssize_t n = transfer(store, true, (char *)from, bytes, at);
         if (n < 0 && gives_up_direct(store))
             continue;
         if (n <= 0) {
             error = ofs_fail_errno(OFS_E_WRITE, n < 0 ? errno : EIO);
             break;
         }
+        store->takes_any_bytes |= ((at | n) & (SECTOR_BYTES - 1)) != 0;
         count_call(store, 1, at, n);
         from += n;
         at += n;

@@ -16,27 +16,36 @@ enum ofs_lock_reach {
     OFS_LOCKS_GLOBAL,
 };
 
-/* Each kind has one byte for each handle. */
+/* Each kind has a range for each handle, with a byte for each rank. */
 enum ofs_signal {
-    OFS_SIGNAL_PAGES,     /* a write that the client may widen is under way; only byte 0 */
+    OFS_SIGNAL_PAGES,     /* a write that the client may widen is under way; handle 0's only */
     OFS_SIGNAL_UNFLUSHED, /* the handle has writes that other hosts cannot see yet */
-    OFS_SIGNAL_WRITER,    /* the handle is open, and may write without locks */
+    OFS_SIGNAL_WRITER,    /* the rank may write without locks */
+    OFS_SIGNAL_LATE,      /* the rank was kept from saying that */
     OFS_SIGNAL_TRIAL,     /* held so that other hosts can find out whether it keeps them out */
-    OFS_SIGNAL_SPARE,     /* held for a moment, to see whether locks are refused */
 };
 
-#define OFS_SIGNAL_BYTES ((int64_t)1 << 40)
+#define OFS_SIGNAL_RANKS ((int64_t)1 << 22)
+#define OFS_SIGNAL_HANDLES ((int64_t)1 << 36)
 
 static inline struct ofs_range ofs_all_signals(enum ofs_signal kind)
 {
-    int64_t first = OFS_LIMIT + kind * OFS_SIGNAL_BYTES;
+    const int64_t bytes = OFS_SIGNAL_HANDLES * OFS_SIGNAL_RANKS;
 
-    return (struct ofs_range){first, first + OFS_SIGNAL_BYTES};
+    return (struct ofs_range){OFS_LIMIT + kind * bytes, OFS_LIMIT + (kind + 1) * bytes};
 }
 
 static inline struct ofs_range ofs_signal(enum ofs_signal kind, uint64_t handle)
 {
-    int64_t byte = ofs_all_signals(kind).first + (int64_t)(handle & (OFS_SIGNAL_BYTES - 1));
+    int64_t first = ofs_all_signals(kind).first +
+                    (int64_t)(handle & (OFS_SIGNAL_HANDLES - 1)) * OFS_SIGNAL_RANKS;
+
+    return (struct ofs_range){first, first + OFS_SIGNAL_RANKS};
+}
+
+static inline struct ofs_range ofs_rank_signal(enum ofs_signal kind, uint64_t handle, int rank)
+{
+    int64_t byte = ofs_signal(kind, handle).first + (rank & (OFS_SIGNAL_RANKS - 1));
 
     return (struct ofs_range){byte, byte + 1};
 }

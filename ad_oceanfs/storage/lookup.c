@@ -21,6 +21,12 @@ static ofs_error open_once(struct ofs_store *store, const char *name, bool defer
     return OFS_OK;
 }
 
+/* Whether the name is missing, or led to a file that is gone, as far as this host knows. */
+static bool may_be_outdated(ofs_error error)
+{
+    return ofs_error_errno(error) == ENOENT || ofs_error_errno(error) == ESTALE;
+}
+
 static const struct ofs_filesystem *identify(const struct ofs_store *store, int64_t hinted_row,
                                              struct ofs_striping *striping)
 {
@@ -41,10 +47,11 @@ ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hint
 {
     int flags = store->flags;
     ofs_error error = open_once(store, name, false, facts);
-    bool refreshed = ofs_error_errno(error) == ENOENT;
+    bool refreshed = may_be_outdated(error);
 
     if (refreshed) {
         ofs_path_refresh(AT_FDCWD, name);
+        store->flags = flags;
         error = open_once(store, name, false, facts);
     }
     if (error)
@@ -82,7 +89,7 @@ ofs_error ofs_open_same(struct ofs_store *store, const char *name, uint64_t inod
     ofs_error error = open_once(store, name, deferred, &facts);
     /* Some clients number files in their own way, so another inode is no error. */
     if (!ofs_caches_metadata(store->filesystem) ||
-        (error ? ofs_error_errno(error) != ENOENT : facts.inode == inode))
+        (error ? !may_be_outdated(error) : facts.inode == inode))
         return error;
     ofs_path_refresh(AT_FDCWD, name);
     error = open_once(store, name, deferred, &facts);

@@ -11,7 +11,6 @@ struct ofs_policy {
     int64_t buffer_bytes;        /* that one task may use */
     int64_t gap_bytes;  /* sieve if that moves fewer bytes than this a piece; 0 for never */
     bool lock;          /* each write, against a neighbour's read-modify-write */
-    bool lock_all;      /* even one that no rank of this handle could disturb */
     bool in_step;       /* all ranks are in this blocking call, so no other write is under way */
     bool among_others;  /* other ranks move their own parts at the same time */
     bool beside_others; /* read-modify-write must first look for other handles */

@@ -50,7 +50,7 @@ static void pass_on(struct ofs_store *to, struct ofs_store *from)
 {
     to->unsynced |= from->unsynced;
     to->unflushed |= from->unflushed;
-    to->only_writer |= from->only_writer;
+    to->takes_any_bytes |= from->takes_any_bytes;
     to->stuck |= from->stuck;
     from->unsynced = from->unflushed = from->stuck = false;
     ofs_stats_move(to->stats, from->stats);
@@ -95,6 +95,7 @@ static void *work(void *state)
     for (struct ofs_task *task; (task = take_task(queue));) {
         struct ofs_stats stats = {.counts_alignment = queue->spent.counts_alignment};
         struct ofs_store store = queue->lent;
+        bool was_only_writer = store.only_writer;
         pthread_mutex_unlock(&queue->mutex);
 
         double began = ofs_now();
@@ -104,6 +105,7 @@ static void *work(void *state)
 
         pthread_mutex_lock(&queue->mutex);
         pass_on(&queue->lent, &store);
+        queue->became_only_writer |= store.only_writer && !was_only_writer;
         finish_task(queue, task, began);
     }
     free(scratch.data);
@@ -118,6 +120,8 @@ static void exchange_findings(struct ofs_queue *queue)
 {
     queue->lent.stats = &queue->spent;
     pass_on(queue->store, &queue->lent);
+    queue->store->only_writer |= queue->became_only_writer;
+    queue->became_only_writer = false;
     queue->lent = *queue->store;
     queue->lent.borrowed = true;
     queue->lent.unsynced = queue->lent.unflushed = queue->lent.stuck = false;
@@ -160,7 +164,7 @@ void ofs_queue_drain(struct ofs_queue *queue)
         pthread_cond_wait(&queue->finished, &queue->mutex);
     exchange_findings(queue);
     pthread_mutex_unlock(&queue->mutex);
-    /* The task that could not unlock has failed, so this can add no news. */
+    /* The task that could not unlock has reported its error already. */
     if (queue->store->stuck)
         (void)ofs_store_drop_locks(queue->store);
 }

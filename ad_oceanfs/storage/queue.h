@@ -44,7 +44,7 @@ struct ofs_queue {
     struct ofs_task *first, *last; /* waiting for a worker */
     int waiting, running, threads;
     int limit; /* on `running` */
-    bool ending;
+    bool ending, became_only_writer;
     struct ofs_depth depth;
     struct ofs_store lent;  /* what workers copy, and what they found out */
     struct ofs_stats spent; /* by workers, since the last reap */

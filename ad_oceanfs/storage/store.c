@@ -80,13 +80,11 @@ void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesyst
 
 void ofs_store_open_direct(struct ofs_store *store)
 {
-    if (store->fd < 0 || store->direct || !(store->asks_direct[0] || store->asks_direct[1]))
+    if (store->fd < 0 || store->direct || store->group || store->direct_fd >= 0 ||
+        !(store->asks_direct[0] || store->asks_direct[1]))
         return;
     int flags = store->readable && (store->flags & O_ACCMODE) == O_WRONLY ? O_RDWR : store->flags;
     store->direct_fd = open_with(AT_FDCWD, ofs_link_to(store->fd).path, flags | O_DIRECT);
-    /* Outside the group it would only cost lock traffic. */
-    if (store->direct_fd >= 0 && store->group)
-        (void)ofs_client_join_group(store->direct_fd, store->group);
 }
 
 ofs_error ofs_store_open(struct ofs_store *store)
@@ -100,8 +98,10 @@ ofs_error ofs_store_open(struct ofs_store *store)
     close(store->pin);
     store->pin = -1;
     ofs_store_open_direct(store);
-    if (store->announced)
-        (void)ofs_store_announce(store); /* nobody else has its byte, so little can go wrong */
+    if (store->standing == OFS_ANNOUNCED) {
+        store->standing = OFS_UNANNOUNCED;
+        return ofs_store_announce(store);
+    }
     return OFS_OK;
 }
 
@@ -130,6 +130,15 @@ ofs_error ofs_store_close(struct ofs_store *store)
     store->flusher = NULL;
     store->unflushed = store->guarded = store->only_writer = store->stuck = false;
     return error;
+}
+
+ofs_error ofs_store_try_reopening(const struct ofs_store *store)
+{
+    if (store->fd < 0)
+        return OFS_OK;
+
+    int fd = open_with(AT_FDCWD, ofs_link_to(store->fd).path, store->flags);
+    return fd < 0 ? ofs_outcome(fd, OFS_E_OPEN) : close_descriptor(fd, OFS_E_CLOSE);
 }
 
 ofs_error ofs_store_suspend(struct ofs_store *store)
@@ -257,6 +266,8 @@ ofs_error ofs_store_defer_flush(struct ofs_store *store)
 {
     if (!store->unflushed)
         return OFS_OK;
+    if (store->standing == OFS_LATE)
+        return ofs_store_flush(store);
     /* Such a flush costs less than the lock would. */
     if (!store->flusher && !store->filesystem->flush_by_close)
         store->flusher =
@@ -324,13 +335,25 @@ ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range)
     return ofs_first_error(error, stuck);
 }
 
-enum ofs_attempt ofs_store_announce(struct ofs_store *store)
+static enum ofs_attempt raise_signal(const struct ofs_store *store, enum ofs_signal kind)
 {
-    enum ofs_attempt attempt =
-        ofs_lock_try(store->fd, ofs_signal(OFS_SIGNAL_WRITER, store->handle), true);
+    return ofs_lock_try(store->fd, ofs_rank_signal(kind, store->handle, store->rank), true);
+}
 
-    store->announced = attempt == OFS_GRANTED;
-    return attempt;
+ofs_error ofs_store_announce(struct ofs_store *store)
+{
+    if (store->standing != OFS_UNANNOUNCED || store->filesystem->caching == OFS_LOCAL)
+        return OFS_OK;
+
+    ofs_error error = ofs_store_open(store);
+    if (error)
+        return error;
+    /* If both are taken, some program has locked the whole file. That is no reason to wait. */
+    store->standing = raise_signal(store, OFS_SIGNAL_WRITER) == OFS_BUSY &&
+                              raise_signal(store, OFS_SIGNAL_LATE) == OFS_GRANTED
+                          ? OFS_LATE
+                          : OFS_ANNOUNCED;
+    return OFS_OK;
 }
 
 static bool keep_out(const struct ofs_store *store, struct ofs_range signals)

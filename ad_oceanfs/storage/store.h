@@ -8,20 +8,29 @@
 #include "filesystem.h"
 #include "lock.h"
 
+/* How a rank stands to other handles of the file; see ofs_store_announce. */
+enum ofs_standing {
+    OFS_UNANNOUNCED,
+    OFS_ANNOUNCED, /* or it cannot be, and then no other handle can tell that it is alone either */
+    OFS_LATE,      /* another handle counts on being the only writer, so every write locks */
+};
+
 struct ofs_store {
     int fd;    /* -1 while closed, or deferred */
     int pin;   /* an O_PATH descriptor by which to open the same file later, or -1 */
     int flags; /* for open(2) */
     const struct ofs_filesystem *filesystem;
     uint64_t handle; /* the same on all ranks of one open; names its signals */
+    int rank;
     uint64_t device; /* names the mount on this host */
     bool readable;
-    bool direct;         /* the descriptor has O_DIRECT */
-    bool unsynced;       /* it has written what may not be on disk */
-    bool unflushed;      /* or what other hosts may not see */
-    bool weak;           /* hosts do not see each other's writes at once */
-    bool guarded;        /* it holds OFS_SIGNAL_PAGES */
-    bool announced;      /* it holds OFS_SIGNAL_WRITER for its handle */
+    bool direct;          /* the descriptor has O_DIRECT */
+    bool takes_any_bytes; /* and the client has taken an unaligned write that way */
+    bool unsynced;        /* it has written what may not be on disk */
+    bool unflushed;       /* or what other hosts may not see */
+    bool weak;            /* hosts do not see each other's writes at once */
+    bool guarded;         /* it holds OFS_SIGNAL_PAGES */
+    enum ofs_standing standing;
     bool only_writer;    /* it holds all other handles' OFS_SIGNAL_WRITER */
     bool borrowed;       /* it is a worker's copy, which must leave the descriptor as it is */
     bool stuck;          /* such a copy could not release a lock */
@@ -49,11 +58,15 @@ ofs_error ofs_store_open_name(struct ofs_store *store, int directory, const char
 /* Says what the store is on. Before any I/O. */
 void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesystem *filesystem);
 
-/* Opens the second descriptor, if the program asked for direct I/O and the file system has it. */
+/* Opens the second descriptor, if the program asked for direct I/O and the file system has it. Not
+ * in a group, whose cache it might miss. */
 void ofs_store_open_direct(struct ofs_store *store);
 
 /* Opens a pinned file, unless it is open. */
 ofs_error ofs_store_open(struct ofs_store *store);
+
+/* Whether the file could be opened again, as its rights are now. */
+ofs_error ofs_store_try_reopening(const struct ofs_store *store);
 
 /* Closes the descriptor, and so drops its locks and its group, but keeps the file pinned. */
 ofs_error ofs_store_suspend(struct ofs_store *store);
@@ -90,11 +103,10 @@ ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range);
 /* Drops all its locks, by opening the file anew. */
 ofs_error ofs_store_drop_locks(struct ofs_store *store);
 
-/* Read-modify-write would undo another handle's write that took no lock. So one rank of each
- * writable handle announces it, and is told OFS_BUSY if that handle has to lock every write. A rank
- * may read, modify and write only once it has found no other handle announced; later ones are then
- * kept from announcing until it closes. */
-enum ofs_attempt ofs_store_announce(struct ofs_store *store);
+/* Read-modify-write would undo another handle's write that took no lock. So a rank announces itself
+ * before its first such write. A rank may read, modify and write only once it has found no other
+ * handle announced. Until it closes, those that come later find themselves late. */
+ofs_error ofs_store_announce(struct ofs_store *store);
 bool ofs_store_is_only_writer(struct ofs_store *store);
 
 #endif

@@ -3,6 +3,8 @@
 #define PAGE_BYTES (4 * OFS_KIB)
 #define LEAST_SEND_BYTES (12 * OFS_KIB) /* holds a packet's longest head, and some data */
 
+#define MOST_MESSAGE_BYTES (1024 * OFS_MIB) /* MPI counts them in an int */
+
 /* Rounds grow with the job, so that each node's message to an aggregator stays about this large. */
 #define GOOD_MESSAGE_BYTES (256 * OFS_KIB)
 
@@ -34,10 +36,13 @@ static void choose_sizes(struct ofs_arena *arena, const struct ofs_topology *top
     if (node->count == 1)
         return;
 
-    /* With an even load, a node sends one aggregator's round. Runs take the rest. */
+    /* With an even load, a node sends as much data as one aggregator takes in a round. The rest is
+     * room for the lists of runs. */
     int64_t wanted = 2 * arena->buffer_bytes * arena->round_chunks + 256 * OFS_KIB;
     arena->message_bytes =
-        ofs_max(ofs_min(wanted, eighth / OFS_RECEIVES), LEAST_SEND_BYTES) & -PAGE_BYTES;
+        ofs_max(ofs_min(ofs_min(wanted, eighth / OFS_RECEIVES), MOST_MESSAGE_BYTES),
+                LEAST_SEND_BYTES) &
+        -PAGE_BYTES;
     arena->send_bytes = ofs_clamp(topology->budget_bytes / 8 / topology->node_size & -PAGE_BYTES,
                                   LEAST_SEND_BYTES, arena->message_bytes);
 }

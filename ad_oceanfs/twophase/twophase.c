@@ -64,7 +64,8 @@ bool ofs_twophase_poll(struct ofs_twophase *twophase)
         end_step(twophase);
         if (twophase->sends)
             ofs_sender_poll(&twophase->sender, context);
-        /* Half of a lone node's ranks copy while the other half has the file. */
+        /* A local file takes one write at a time. So on a single node, odd ranks do their I/O
+         * before they copy, and even ones after. */
         if (topology->node.count == 1 && topology->node_rank & 1)
             aggregate(twophase);
         bool contributed = ofs_contribute(&twophase->contributor, context);

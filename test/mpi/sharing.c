@@ -1,7 +1,12 @@
 /* What safety costs on a shared file system, by counting. Each node has one rank.
  * TEST_HOST_LOCKS is 1 where a lock holds on one host only. */
+#define _GNU_SOURCE
 #include "slots.h"
 #include "spy.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 enum {
     N = 1500,
@@ -88,9 +93,9 @@ static void locks_are_tried_once(void)
     for (int file = 0; file < 3; file++) {
         fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, "");
         CHECK(try_view(fh, 0, int_run(1)));
-        EXPECT(spy_count(CALL_TRY_LOCK), rank == 0);
+        EXPECT(spy_count(CALL_TRY_LOCK), 0);
         set_cyclic_view(fh, ranks + 1);
-        EXPECT(spy_count(CALL_TRY_LOCK), rank == 0 || file == 0);
+        EXPECT(spy_count(CALL_TRY_LOCK), file == 0);
         EXPECT(sieves(fh), !host_locks());
         close_and_check(&fh);
     }
@@ -102,6 +107,9 @@ static void second_handle_stops_sieving_or_locks(void)
     for (int early = 0; early < 2; early++) {
         MPI_File fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, "");
         MPI_File other = early ? open_file(MPI_MODE_RDWR, "") : MPI_FILE_NULL;
+        if (early)
+            CHECK(try_write(other, INTS(hole.first), hole));
+        barrier();
         EXPECT(sieves(fh), !early && !host_locks());
         barrier();
         other = early ? other : open_file(MPI_MODE_WRONLY, "oceanfs_group_lock=disable");
@@ -111,6 +119,41 @@ static void second_handle_stops_sieving_or_locks(void)
         CHECK(MPI_File_close(&other));
         close_and_check(&fh);
     }
+}
+
+/* Such a lock covers the driver's signals too, and must not be taken for another handle's. */
+static void another_programs_lock_stops_nothing(void)
+{
+    seed_file(0, N * ranks);
+    int fd = open(posix_path, O_RDWR);
+    REQUIRE(fd >= 0 && (rank != 0 || lockf(fd, F_LOCK, 0) == 0));
+    barrier();
+    MPI_File fh = open_file(MPI_MODE_RDWR, "");
+    way = &ways[AT];
+    CHECK(try_write(fh, INTS(rank * N), (struct slots){rank * N, 1, N}));
+    close_and_check(&fh);
+    REQUIRE(close(fd) == 0);
+}
+
+/* An independent call comes between the start and the end of a write whose flush is deferred. */
+static void pending_write_is_read_back(void)
+{
+    const struct slots own = cyclic(ranks, N), other = {N * ranks + rank, ranks, 1};
+    MPI_Request request = MPI_REQUEST_NULL;
+    int *values = new_values(own), done = 0;
+    MPI_File fh = open_watched(MPI_COMM_WORLD, 3 * N * ranks, MPI_MODE_RDWR,
+                               "oceanfs_group_lock=enable;cb_nodes=1");
+    set_cyclic_view(fh, ranks);
+    way = &ways[AT_ALL];
+    CHECK(try_write(fh, 2 * N, (struct slots){2 * N * ranks + rank, ranks, N}));
+    way = &ways[AT];
+    CHECK(MPI_File_iwrite_at_all(fh, 0, values, N, MPI_INT, &request));
+    while (CHECK(MPI_Test(&request, &done, MPI_STATUS_IGNORE)) && !done)
+        CHECK(try_read(fh, N, other, old_value));
+    record(own, WRITTEN);
+    CHECK(try_read(fh, 0, own, new_value));
+    free(values);
+    close_and_check(&fh);
 }
 
 static void a_site_may_vouch_for_its_locks(void)
@@ -150,6 +193,8 @@ int main(int argc, char **argv)
         CASE(locks_are_tried_once, ONCE, 2),
         CASE(second_handle_stops_sieving_or_locks, ONCE, 2),
         CASE(a_site_may_vouch_for_its_locks, ONCE, 2),
+        CASE(another_programs_lock_stops_nothing, ONCE, 1),
+        CASE(pending_write_is_read_back, ONCE, 2),
         CASE(own_parts_need_no_flush, ONCE, 2),
         CASE(aggregators_defer_their_flush, ONCE, 2),
         CASE(overwriting_flushes_first, ONCE, 2),
