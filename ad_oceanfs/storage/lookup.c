@@ -7,6 +7,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static ofs_error open_once(struct ofs_store *store, const char *name, bool deferred,
@@ -27,17 +30,55 @@ static bool may_be_outdated(ofs_error error)
     return ofs_error_errno(error) == ENOENT || ofs_error_errno(error) == ESTALE;
 }
 
-static const struct ofs_filesystem *identify(const struct ofs_store *store, int64_t hinted_row,
-                                             struct ofs_striping *striping)
+/* statfs is a request to the server, and on Lustre to all of them. So the answer is kept for the
+ * last directory on a shared file system. A device number alone may pass to another mount. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct known_directory {
+    uint64_t device, inode;
+    int64_t type;
+} last;
+
+static bool identify_directory(const char *name, uint64_t device, struct known_directory *found)
 {
-    int64_t type = 0; /* which is unknown */
+    char directory[PATH_MAX + 1];
+    struct stat status;
 
-    if (!hinted_row)
-        (void)ofs_store_type(store, &type);
+    if (stat(ofs_directory_of(name, directory), &status) != 0 || status.st_dev != device)
+        return false;
+    found->device = device;
+    found->inode = status.st_ino;
+    return true;
+}
 
-    const struct ofs_filesystem *filesystem = ofs_filesystem(hinted_row, type);
+/* 0, which is unknown, if it cannot be had. */
+static int64_t statfs_type(const struct ofs_store *store, const char *name)
+{
+    struct known_directory found = {0};
+
+    pthread_mutex_lock(&mutex);
+    struct known_directory known = last;
+    pthread_mutex_unlock(&mutex);
+    if (known.type && known.device == store->device &&
+        identify_directory(name, store->device, &found) && found.inode == known.inode)
+        return known.type;
+    if (!ofs_store_type(store, &found.type) &&
+        ofs_filesystem(0, found.type)->caching != OFS_LOCAL &&
+        identify_directory(name, store->device, &found)) {
+        pthread_mutex_lock(&mutex);
+        last = found;
+        pthread_mutex_unlock(&mutex);
+    }
+    return found.type;
+}
+
+static const struct ofs_filesystem *identify(const struct ofs_store *store, const char *name,
+                                             int64_t hinted_row, struct ofs_striping *striping)
+{
+    const struct ofs_filesystem *filesystem =
+        ofs_filesystem(hinted_row, hinted_row ? 0 : statfs_type(store, name));
     const struct ofs_filesystem *perhaps =
         filesystem->may_be && !hinted_row ? filesystem->may_be : filesystem;
+
     *striping = ofs_striping_read(perhaps->striping, store->fd);
     return striping->count > 0 ? perhaps : filesystem;
 }
@@ -56,7 +97,7 @@ ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hint
     }
     if (error)
         return error;
-    ofs_store_set_filesystem(store, identify(store, hinted_row, striping));
+    ofs_store_set_filesystem(store, identify(store, name, hinted_row, striping));
     if (refreshed || flags & O_EXCL || !ofs_caches_metadata(store->filesystem))
         return OFS_OK;
     ofs_path_refresh(AT_FDCWD, name);
