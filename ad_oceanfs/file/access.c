@@ -13,11 +13,30 @@ static int64_t conclude(struct ofs_file *file, const struct ofs_call *call, stru
     return ofs_data_finish(data, error);
 }
 
+static ofs_error access_piece(struct ofs_file *file, const struct ofs_call *call,
+                              struct ofs_range range, int64_t *done)
+{
+    int64_t bytes = range.end - range.first;
+    ofs_error error =
+        ofs_move_piece(&file->queue, call->direction, range, ofs_address(call->buffer, 0), done);
+
+    ofs_count_call(&file->stats, false, call->direction == OFS_WRITE, 1, bytes);
+    if (error)
+        *done = 0;
+    else if (call->place == OFS_AT_OWN_POINTER)
+        file->pointer += file->view.etype_bytes == 1 ? bytes : call->count;
+    return error;
+}
+
 static ofs_error access_alone(struct ofs_file *file, const struct ofs_call *call, int64_t *bytes)
 {
     struct ofs_data data;
+    struct ofs_range range;
 
     ofs_lock(file);
+    if (!call->collective && ofs_is_one_piece(file, call, &range))
+        return ofs_unlock(file, access_piece(file, call, range, bytes));
+
     ofs_error error = ofs_data_prepare(file, call, &data);
     if (!error)
         error = ofs_data_move(file, &data, OFS_BY_ITSELF);

@@ -190,6 +190,31 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_c
                                   : error;
 }
 
+static bool needs_care(const struct ofs_file *file, enum ofs_direction direction)
+{
+    const struct ofs_store *store = &file->store;
+    bool may_write = store->filesystem->caching == OFS_LOCAL || store->standing == OFS_ANNOUNCED;
+
+    return file->view.layout || file->view.external || file->atomic || store->weak ||
+           (direction == OFS_WRITE && (file->holes || !may_write));
+}
+
+bool ofs_is_one_piece(const struct ofs_file *file, const struct ofs_call *call,
+                      struct ofs_range *range)
+{
+    const struct ofs_view *view = &file->view;
+    int64_t bytes;
+
+    if (call->place == OFS_AT_SHARED_POINTER || call->type != file->flat_type || !call->buffer ||
+        needs_care(file, call->direction) || check(file, call) ||
+        (view->etype_bytes != 1 && view->etype_bytes != file->flat_type_bytes))
+        return false;
+    return ofs_scale(call->count, file->flat_type_bytes, 0, &bytes) && bytes > 0 &&
+           bytes < OFS_SMALL_CALL_BYTES &&
+           ofs_scale(position_of(file, call), view->etype_bytes, view->origin, &range->first) &&
+           ofs_scale(1, range->first, bytes, &range->end);
+}
+
 static void finish_external(struct ofs_data *data)
 {
     if (data->done > 0 && data->transfer.direction == OFS_WRITE) {

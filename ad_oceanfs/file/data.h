@@ -33,6 +33,12 @@ enum ofs_company {
 /* Does the transfer on this rank's own. */
 ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company);
 
+/* Whether an independent call is legal and small, and one piece of memory and of the file, with
+ * nothing to convert, lock or flush. HDF5 makes such calls by the thousand. Prepared in full, a
+ * cached read of 512 bytes takes 1.3 times as long as stock ROMIO's. */
+bool ofs_is_one_piece(const struct ofs_file *file, const struct ofs_call *call,
+                      struct ofs_range *range);
+
 /* Returns the bytes for the status. */
 int64_t ofs_data_finish(struct ofs_data *data, ofs_error error);
 

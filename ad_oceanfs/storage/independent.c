@@ -1,4 +1,5 @@
 #include "independent.h"
+#include "io.h"
 #include "sieve.h"
 #include "view_read.h"
 
@@ -154,4 +155,37 @@ ofs_error ofs_independent(struct ofs_queue *queue, struct ofs_policy *policy,
     ofs_enter(queue->store->stats, outer);
     *done = call.error ? 0 : call.end;
     return call.error;
+}
+
+struct piece {
+    struct ofs_task task;
+    struct ofs_range range;
+    char *data;
+    int64_t *done;
+};
+
+static ofs_error run_piece(struct ofs_task *task, struct ofs_store *store,
+                           struct ofs_scratch *unused)
+{
+    struct piece *piece = (struct piece *)task;
+
+    (void)unused;
+    if (task->direction == OFS_READ)
+        return ofs_io_read(store, piece->range, piece->data, piece->done);
+
+    ofs_error error = ofs_io_write(store, piece->range, piece->data);
+    return ofs_first_error(error, ofs_io_end_writes(store));
+}
+
+ofs_error ofs_move_piece(struct ofs_queue *queue, enum ofs_direction direction,
+                         struct ofs_range range, char *data, int64_t *done)
+{
+    struct piece piece = {.task = {.run = run_piece, .direction = direction}, .range = range};
+    struct ofs_batch batch = {0};
+
+    piece.data = data;
+    piece.done = done;
+    *done = range.end - range.first;
+    ofs_submit(queue, &batch, &piece.task, false);
+    return ofs_reap(queue, &batch, true)->error;
 }

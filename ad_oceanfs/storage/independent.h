@@ -9,4 +9,8 @@
 ofs_error ofs_independent(struct ofs_queue *queue, struct ofs_policy *policy,
                           const struct ofs_transfer *transfer, int64_t *done);
 
+/* One small piece that needs no lock. */
+ofs_error ofs_move_piece(struct ofs_queue *queue, enum ofs_direction direction,
+                         struct ofs_range range, char *data, int64_t *done);
+
 #endif

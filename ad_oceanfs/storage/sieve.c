@@ -169,32 +169,13 @@ static ofs_error move_all(struct job *job, bool lock)
     return ofs_first_error(error, ofs_io_end_writes(job->store));
 }
 
-static bool is_one_piece(const struct ofs_pattern *pattern)
-{
-    return pattern->top.kind == OFS_PIECE;
-}
-
-/* Most calls are like this, and small. Walking their patterns would cost a tenth of a system call.
- */
-static ofs_error move_one_piece(struct job *job)
-{
-    const struct ofs_pattern *file = &job->transfer->file, *memory = &job->transfer->memory;
-    char *data = ofs_address(job->transfer->buffer, memory->origin + memory->skipped + job->done);
-    ofs_error error =
-        move_flat(job, file->origin + file->skipped + job->done, job->end - job->done, data);
-
-    return ofs_first_error(error, ofs_io_end_writes(job->store));
-}
-
 ofs_error ofs_sieve(struct ofs_store *store, struct ofs_scratch *scratch,
                     const struct ofs_policy *policy, const struct ofs_transfer *transfer,
                     struct ofs_range *stream)
 {
     struct job job = {store, scratch, policy, transfer, stream->first, stream->end, OFS_KIB};
     bool lock = policy->lock || (transfer->direction == OFS_WRITE && store->standing == OFS_LATE);
-    ofs_error error = is_one_piece(&transfer->file) && is_one_piece(&transfer->memory) && !lock
-                          ? move_one_piece(&job)
-                          : move_all(&job, lock && !policy->atomic);
+    ofs_error error = move_all(&job, lock && !policy->atomic);
 
     stream->end = job.end;
     return error;

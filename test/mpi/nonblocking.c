@@ -237,6 +237,29 @@ static void wildcard_receive_is_undisturbed(void)
     CHECK(MPI_Wait(&receive, MPI_STATUS_IGNORE));
 }
 
+/* File I/O cannot be cancelled, and a copy of a datatype does not share what was decoded of it. */
+static void cancel_and_copied_type(void)
+{
+    const struct slots own = cyclic(ranks, 100);
+    int *values = new_values(own), cancelled = 1;
+    MPI_Datatype type = committed(int_run(100)), copy;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status;
+    MPI_File fh = open_cyclic(MPI_MODE_RDWR, "", 100);
+    CHECK(MPI_File_write_at(fh, 0, values, 1, type, MPI_STATUS_IGNORE));
+    CHECK(MPI_Type_dup(type, &copy));
+    CHECK(MPI_Type_free(&type));
+    CHECK(MPI_File_iwrite_at_all(fh, 0, values, 1, copy, &request));
+    CHECK(MPI_Cancel(&request));
+    CHECK(MPI_Wait(&request, &status));
+    CHECK(MPI_Test_cancelled(&status, &cancelled));
+    EXPECT(cancelled, 0);
+    CHECK(MPI_Type_free(&copy));
+    record(own, WRITTEN);
+    free(values);
+    close_and_check(&fh);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -246,6 +269,7 @@ int main(int argc, char **argv)
         CASE(blocking_call_while_pending, EACH_WAY, 1),
         CASE(two_handles_crosswise, EACH_TUNING, 2),
         CASE(datatype_freed_meanwhile, EACH_TUNING, 1),
+        CASE(cancel_and_copied_type, ONCE, 1),
         CASE(every_completion_call, EACH_TUNING, 1),
         CASE(progress_while_blocked, EACH_TUNING, 2),
         CASE(wildcard_receive_is_undisturbed, EACH_TUNING, 1),

@@ -4,6 +4,7 @@
 #include "slots.h"
 #include "spy.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -175,6 +176,57 @@ static void a_site_may_vouch_for_its_locks(void)
     close_and_check(&fh);
 }
 
+/* A client may go on saying that the name is missing, until it is asked to create it. */
+static void missing_name_is_looked_up_again(void)
+{
+    for (int times = 1; times < 3; times++) {
+        seed_file(0, 4);
+        spy_watch(posix_path);
+        if (rank > 0)
+            spy_fail(CALL_OPEN, 0, times, ENOENT);
+        MPI_File fh = open_file(MPI_MODE_RDWR, "");
+        EXPECT(spy_failures(), rank > 0 ? times : 0);
+        close_and_check(&fh);
+    }
+}
+
+/* Read-modify-write must see what was written while nobody locked. */
+static void holes_flush_earlier_writes(void)
+{
+    MPI_File fh = open_watched(MPI_COMM_WORLD, BLOCK * ranks, MPI_MODE_WRONLY,
+                               "oceanfs_file_system=BeeGFS;oceanfs_group_lock=disable");
+    way = &ways[AT];
+    CHECK(try_write(fh, INTS(rank * BLOCK), (struct slots){rank * BLOCK, 1, BLOCK}));
+    EXPECT(spy_count(CALL_CLOSE_COPY), 0);
+    set_cyclic_view(fh, ranks + 1);
+    EXPECT(spy_count(CALL_CLOSE_COPY), 1);
+    EXPECT(spy_count(CALL_SYNC), 0);
+    close_and_check(&fh);
+}
+
+/* When all ranks write large pieces themselves, none reads, modifies and writes. */
+static void large_pieces_need_no_lock(void)
+{
+    const struct slots own = {rank * BLOCK, 1, BLOCK};
+    MPI_File fh = open_watched(MPI_COMM_WORLD, BLOCK * ranks, MPI_MODE_RDWR, blocks);
+    CHECK(try_view(fh, INTS(own.first), with_extent(int_run(BLOCK), BLOCK * ranks)));
+    way = &ways[AT_ALL];
+    CHECK(try_write(fh, 0, own));
+    EXPECT(spy_count(CALL_WRITE), 1);
+    EXPECT(spy_count(CALL_LOCK), 0);
+    close_and_check(&fh);
+}
+
+/* With many ranks, one announces the handle for all. */
+static void first_rank_speaks_for_many(void)
+{
+    MPI_File fh = open_watched(MPI_COMM_WORLD, N * ranks, MPI_MODE_RDWR, "");
+    way = &ways[AT];
+    CHECK(try_write(fh, INTS(rank * N), (struct slots){rank * N, 1, N}));
+    EXPECT(spy_count(CALL_TRY_LOCK), rank == 0);
+    close_and_check(&fh);
+}
+
 /* Its client might widen a write to a page, or keep it back. */
 static void unknown_is_not_trusted(void)
 {
@@ -198,6 +250,10 @@ int main(int argc, char **argv)
         CASE(own_parts_need_no_flush, ONCE, 2),
         CASE(aggregators_defer_their_flush, ONCE, 2),
         CASE(overwriting_flushes_first, ONCE, 2),
+        CASE(holes_flush_earlier_writes, ONCE, 2),
+        CASE(large_pieces_need_no_lock, ONCE, 2),
+        CASE(first_rank_speaks_for_many, ON_REQUEST, 32),
+        CASE(missing_name_is_looked_up_again, ON_REQUEST, 2),
         CASE(unknown_is_not_trusted, ON_REQUEST, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));

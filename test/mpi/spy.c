@@ -232,6 +232,8 @@ int fcntl(int fd, int command, ...)
     va_end(rest);
     bool waits = command == F_OFD_SETLKW || command == F_SETLKW;
     bool tries = command == F_OFD_SETLK || command == F_SETLK;
+    if (command == F_DUPFD_CLOEXEC && fails_on(fd, CALL_CLOSE_COPY, CALLS))
+        return -1;
     if (waits || tries) {
         enum call lock_call = waits ? CALL_LOCK : CALL_TRY_LOCK;
         enum call unlock_call = lock->l_start < (off_t)1 << 62 ? CALL_UNLOCK : CALL_RELEASE;

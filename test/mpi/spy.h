@@ -11,6 +11,7 @@
 enum call {
     CALL_OPEN,
     CALL_CLOSE,
+    CALL_CLOSE_COPY, /* copying the descriptor, which is done only to close the copy */
     CALL_READ,
     CALL_WRITE,
     CALL_DIRECT, /* a read or write that is also counted above, with O_DIRECT */

@@ -5,6 +5,8 @@
 
 static struct ofs_stats stats;
 static struct ofs_advice advice;
+static bool by_messages;
+static const char *buffer_size = "16M";
 
 static void calls(int count, bool collective, bool writing, int64_t pieces, int64_t bytes)
 {
@@ -16,13 +18,15 @@ static void calls(int count, bool collective, bool writing, int64_t pieces, int6
 static bool draws(int ranks, const char *wanted)
 {
     struct ofs_hints hints;
-    struct ofs_summary summary = {.ranks = ranks, .shared_memory = true, .hints = &hints};
+    struct ofs_summary summary = {.ranks = ranks, .shared_memory = !by_messages, .hints = &hints};
     char ids[512] = "";
 
     ofs_hints_init(&hints);
+    ofs_hints_set(&hints, "cb_buffer_size", buffer_size, OFS_FROM_INFO, NULL);
     ofs_hints_settle(&hints,
                      ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
     memcpy(summary.counts, stats.counts, sizeof summary.counts);
+    memcpy(summary.total, stats.seconds, sizeof summary.total);
     memset(&stats, 0, sizeof stats);
     ofs_advise(&summary, &advice);
     for (int i = 0; i < advice.count; i++)
@@ -53,6 +57,25 @@ static void small_pieces(void)
     EXPECT(draws(2, "piecewise_writes "), true);
 }
 
+static void paths_and_settings(void)
+{
+    stats.counts[OFS_N_PIECES] = 100;
+    stats.counts[OFS_N_PATH_DISABLED] = stats.counts[OFS_N_PATH_ATOMIC] = 1;
+    EXPECT(draws(2, "aggregation_disabled atomic_mode "), true);
+    stats.counts[OFS_N_PATH_SHARED_BLOCKS] = 1;
+    EXPECT(draws(2, "unaligned "), true);
+    stats.counts[OFS_N_SYNCS] = 20;
+    stats.seconds[OFS_T_SYNC] = 1;
+    EXPECT(draws(2, "many_syncs "), true);
+    stats.counts[OFS_N_ROUNDS] = 100;
+    buffer_size = "4K";
+    by_messages = true;
+    bool drawn = draws(2, "small_window no_shared_memory ");
+    buffer_size = "16M";
+    by_messages = false;
+    EXPECT(drawn, true);
+}
+
 static void too_little_evidence(void)
 {
     calls(400, true, true, 0, 0);
@@ -67,6 +90,7 @@ static void too_little_evidence(void)
 CU_TestInfo advice_tests[] = {
     {"small calls are counted, not averaged", small_calls},
     {"small pieces draw advice however they are moved", small_pieces},
+    {"slow paths and settings draw advice", paths_and_settings},
     {"empty calls and single events draw none", too_little_evidence},
     CU_TEST_INFO_NULL,
 };

@@ -1,5 +1,6 @@
 #define _GNU_SOURCE
 #include "storage/independent.h"
+#include "storage/io.h"
 #include "unit.h"
 
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 enum {
+    GPFS = 0x47504653, /* its statfs type */
     ROOM = 1 << 20
 };
 
@@ -93,7 +95,27 @@ static void transfers(void)
     for_seeds(1200, independent_trial);
 }
 
+static void access_times(void)
+{
+    for (int local = 0; local < 2; local++) {
+        struct ofs_stats stats = {0};
+        struct ofs_store store = ofs_store(O_RDWR, &stats);
+        int64_t got;
+
+        store.fd = memfd_create("unit", 0);
+        ofs_store_set_filesystem(&store, ofs_filesystem(0, local ? EXT4 : GPFS));
+        EXPECT(write(store.fd, "", 1), 1);
+        for (int made = 0; made < 1000; made++) {
+            EXPECT(!(fcntl(store.fd, F_GETFL) & O_NOATIME),
+                   !local || made < 256 || made % 256 == 0);
+            EXPECT(ofs_io_read(&store, (struct ofs_range){0, 1}, buffer, &got), OFS_OK);
+        }
+        EXPECT(close(store.fd), 0);
+    }
+}
+
 CU_TestInfo independent_tests[] = {
     {"any policy keeps holes, and counts exactly at end of file", transfers},
+    {"a local file's access time is left alone by most reads, but never for good", access_times},
     CU_TEST_INFO_NULL,
 };
