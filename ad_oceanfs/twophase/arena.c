@@ -5,7 +5,8 @@
 
 #define MOST_MESSAGE_BYTES (1024 * OFS_MIB) /* MPI counts them in an int */
 
-/* Rounds grow with the job, so that each node's message to an aggregator stays about this large. */
+/* Rounds grow with the job, so that each node's message to an aggregator stays at least this large.
+ */
 #define GOOD_MESSAGE_BYTES (256 * OFS_KIB)
 
 static int64_t stride_of(int64_t buffer_bytes)
@@ -27,7 +28,8 @@ static void choose_sizes(struct ofs_arena *arena, const struct ofs_topology *top
     arena->buffer_stride = stride_of(arena->buffer_bytes);
 
     int64_t affordable = ofs_max(for_buffers / arena->buffer_stride, 2);
-    int64_t round_bytes = ofs_max(4 * OFS_MIB, node->count * GOOD_MESSAGE_BYTES);
+    int64_t round_bytes =
+        ofs_max(ofs_min(node->count, 4) * OFS_MIB, node->count * GOOD_MESSAGE_BYTES);
     /* Two rounds must fit, and as many buffers again be left for the storage to work on. */
     int64_t most_chunks = ofs_min(spec->round_chunks, ofs_max(affordable / 4, 1));
     arena->round_chunks =

@@ -4,6 +4,7 @@ void ofs_domains_init(struct ofs_domains *domains, struct ofs_range request, int
                       int aggregators)
 {
     int64_t first_block = request.first / block_bytes;
+    int first_blocks_turn = (int)(first_block % aggregators);
     int64_t blocks =
         request.end > request.first ? (request.end - 1) / block_bytes - first_block + 1 : 0;
 
@@ -16,7 +17,7 @@ void ofs_domains_init(struct ofs_domains *domains, struct ofs_range request, int
         .count = (int)ofs_min(blocks, aggregators),
         .aggregators = aggregators,
         /* A block keeps its owner from one small call to the next, so its lock stays put. */
-        .first_owner = blocks <= aggregators ? (int)(first_block % aggregators) : 0,
+        .first_owner = blocks <= aggregators ? first_blocks_turn : 0,
     };
 }
 
