@@ -16,6 +16,7 @@ layout_sources = \
     ad_oceanfs/layout/copy.c ad_oceanfs/layout/copy.h \
     ad_oceanfs/layout/coverage.c ad_oceanfs/layout/coverage.h \
     ad_oceanfs/layout/layout.c ad_oceanfs/layout/layout.h \
+    ad_oceanfs/layout/merge.c ad_oceanfs/layout/merge.h \
     ad_oceanfs/layout/pattern.c ad_oceanfs/layout/pattern.h \
     ad_oceanfs/layout/walk.c ad_oceanfs/layout/walk.h
 
@@ -52,6 +53,8 @@ hints_sources = \
 
 host_sources = \
     ad_oceanfs/host/error_class.c ad_oceanfs/host/error_class.h \
+    ad_oceanfs/host/finalize.c ad_oceanfs/host/finalize.h \
+    ad_oceanfs/host/hdf5.c ad_oceanfs/host/hdf5.h \
     ad_oceanfs/host/host.h \
     ad_oceanfs/host/warn.c ad_oceanfs/host/warn.h
 
@@ -62,6 +65,7 @@ datatype_sources = \
 
 comm_sources = \
     ad_oceanfs/comm/allreduce.c ad_oceanfs/comm/allreduce.h \
+    ad_oceanfs/comm/background.c ad_oceanfs/comm/background.h \
     ad_oceanfs/comm/exposure.c ad_oceanfs/comm/exposure.h \
     ad_oceanfs/comm/operand.h \
     ad_oceanfs/comm/placement.c ad_oceanfs/comm/placement.h \
@@ -91,22 +95,32 @@ report_sources = \
     ad_oceanfs/report/summary.h
 
 file_sources = \
-    ad_oceanfs/file/access.c \
+    ad_oceanfs/file/access.c ad_oceanfs/file/access.h \
+    ad_oceanfs/file/backlog.c ad_oceanfs/file/backlog.h \
     ad_oceanfs/file/coherence.c ad_oceanfs/file/coherence.h \
     ad_oceanfs/file/collective.c ad_oceanfs/file/collective.h \
     ad_oceanfs/file/control.c \
     ad_oceanfs/file/counter.c ad_oceanfs/file/counter.h \
     ad_oceanfs/file/data.c ad_oceanfs/file/data.h \
     ad_oceanfs/file/file.h \
+    ad_oceanfs/file/handles.c ad_oceanfs/file/handles.h \
+    ad_oceanfs/file/info.c \
+    ad_oceanfs/file/nonblocking.c \
     ad_oceanfs/file/oceanfs.h \
     ad_oceanfs/file/open.c \
+    ad_oceanfs/file/order.h \
     ad_oceanfs/file/pending.c ad_oceanfs/file/pending.h \
     ad_oceanfs/file/pointer.c ad_oceanfs/file/pointer.h \
+    ad_oceanfs/file/progress.c ad_oceanfs/file/progress.h \
+    ad_oceanfs/file/read_ahead.c ad_oceanfs/file/read_ahead.h \
     ad_oceanfs/file/request.c ad_oceanfs/file/request.h \
+    ad_oceanfs/file/seek.c \
     ad_oceanfs/file/set_view.c \
     ad_oceanfs/file/settings.c ad_oceanfs/file/settings.h \
+    ad_oceanfs/file/split.c \
     ad_oceanfs/file/trial.c ad_oceanfs/file/trial.h \
-    ad_oceanfs/file/view.c ad_oceanfs/file/view.h
+    ad_oceanfs/file/view.c ad_oceanfs/file/view.h \
+    ad_oceanfs/file/write_behind.c ad_oceanfs/file/write_behind.h
 
 engine_sources = $(util_sources) $(layout_sources) $(storage_sources) $(hints_sources) \
     $(host_sources) $(datatype_sources) $(comm_sources) $(twophase_sources) \

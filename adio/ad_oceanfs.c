@@ -33,34 +33,22 @@ static struct ofs_call make_call(enum ofs_direction direction, bool collective, 
 
 static int access_file(ADIO_File fd, struct ofs_call call, ADIO_Status *status)
 {
-    int code =
-        ADIOI_OCEANFS_Rejoin_romio(fd, ofs_access(ADIOI_OCEANFS_Leave_romio(fd), &call, status));
+    struct ofs_file *file = ADIOI_OCEANFS_Leave_romio(fd);
 
-    /* ROMIO would count a split collective that failed to begin as active for good. */
-    if (code != MPI_SUCCESS && status == &fd->split_status)
-        fd->split_coll_count = 0;
+    if (status != &fd->split_status)
+        return ADIOI_OCEANFS_Rejoin_romio(fd, ofs_access(file, &call, status));
+
+    /* Only the status tells the begin of a split collective apart. A hook takes its end. */
+    int code = ADIOI_OCEANFS_Rejoin_romio(fd, ofs_split_begin(file, &call));
+    fd->split_coll_count = code == MPI_SUCCESS;
     return code;
-}
-
-/* ROMIO frees its host copy of a GPU buffer as soon as a nonblocking entry returns. */
-static bool buffers_last(void)
-{
-#if MPICH_NUMVERSION >= 40300000 && !defined(BUILD_MPI_ABI)
-    return !PMPIX_Query_cuda_support() && !PMPIX_Query_ze_support() && !PMPIX_Query_hip_support();
-#else
-    return true;
-#endif
 }
 
 static int start(ADIO_File fd, struct ofs_call call, ADIO_Request *request)
 {
-    ofs_error error = ofs_start(ADIOI_OCEANFS_Leave_romio(fd), fd, &call, buffers_last(),
-                                ADIOI_OCEANFS_Error, request);
-
-    if (call.collective)
-        ADIOI_OCEANFS_Keep_moving();
-
+    ofs_error error = ofs_start(ADIOI_OCEANFS_Leave_romio(fd), fd, &call, request);
     int code = ADIOI_OCEANFS_Rejoin_romio(fd, error);
+
     /* Before 5.0, MPI_File_iwrite_shared alone does not call the error handler. */
     if (error && !ADIOI_OCEANFS_IN_BINDINGS && call.place == OFS_AT_SHARED_POINTER &&
         call.direction == OFS_WRITE)

@@ -67,8 +67,7 @@ void ADIOI_OCEANFS_Mark_comm(MPI_Comm comm);
 /* The user's own info of the open that is under way, without ROMIO's additions. */
 MPI_Info ADIOI_OCEANFS_Open_info(void);
 
-/* Has MPICH's progress engine move our nonblocking calls on. */
-void ADIOI_OCEANFS_Keep_moving(void);
+struct ofs_face ADIOI_OCEANFS_Face(void);
 
 void ADIOI_OCEANFS_OpenColl(ADIO_File fd, int rank, int access_mode, int *error_code);
 void ADIOI_OCEANFS_Close(ADIO_File fd, int *error_code);

@@ -121,6 +121,14 @@ int ADIOI_OCEANFS_File_sync(MPI_File fh)
     return end(fh, ofs_sync(begin(fh)));
 }
 
+int ADIOI_OCEANFS_File_split_end(MPI_File fh, MPI_Status *status)
+{
+    ofs_error error = ofs_split_end(begin(fh), status);
+
+    MPIO_File_resolve(fh)->split_coll_count = 0;
+    return end(fh, error);
+}
+
 void ADIOI_OCEANFS_Get_position(ADIO_File fd, ADIO_Offset *offset)
 {
     MPI_Offset position = 0;

@@ -41,6 +41,9 @@ int ADIOI_OCEANFS_File_preallocate(MPI_File fh, MPI_Offset size);
 int ADIOI_OCEANFS_File_set_atomicity(MPI_File fh, int flag);
 int ADIOI_OCEANFS_File_sync(MPI_File fh);
 
+/* And this for the six calls that end a split collective. */
+int ADIOI_OCEANFS_File_split_end(MPI_File fh, MPI_Status *status);
+
 /* Each of these stands in for a routine that the MPI layer calls, and passes other files on. */
 void ADIOI_OCEANFS_Get_position(ADIO_File fd, ADIO_Offset *offset);
 void ADIOI_OCEANFS_Get_shared_fp(ADIO_File fd, ADIO_Offset incr, ADIO_Offset *shared_fp,

@@ -37,8 +37,8 @@ void ADIOI_OCEANFS_SetInfo(ADIO_File fd, MPI_Info users_info, int *error_code)
 void ADIOI_OCEANFS_OpenColl(ADIO_File fd, int rank, int access_mode, int *error_code)
 {
     struct ADIOI_OCEANFS_File *own = ADIOI_Calloc(1, sizeof *own);
-    ofs_error error =
-        ofs_open(fd->comm, fd->filename, access_mode, ADIOI_OCEANFS_Open_info(), &own->file);
+    ofs_error error = ofs_open(fd->comm, fd->filename, access_mode, ADIOI_OCEANFS_Open_info(),
+                               ADIOI_OCEANFS_Face(), &own->file);
 
     (void)rank;
     *error_code = error ? ADIOI_OCEANFS_Error(error, fd->filename) : MPI_SUCCESS;

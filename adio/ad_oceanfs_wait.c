@@ -137,14 +137,28 @@ static int on_vci_progress(int vci, int *made_progress)
 
 /* A rank may sit in MPI_Recv while another waits for their collective. With threads the engine has
  * one of its own for this, and a hook could not call MPI. */
-void ADIOI_OCEANFS_Keep_moving(void)
+static bool keep_moving(void)
 {
-    if (threaded())
-        return;
 #if ADIOI_OCEANFS_HOOKS_TAKE_VCI
-    if (hook_id >= 0 || MPIR_Progress_hook_register(-1, on_vci_progress, &hook_id) == MPI_SUCCESS)
+    if (hook_id < 0 && MPIR_Progress_hook_register(-1, on_vci_progress, &hook_id) != MPI_SUCCESS)
 #else
-    if (hook_id >= 0 || MPIR_Progress_hook_register(on_progress, &hook_id) == MPI_SUCCESS)
+    if (hook_id < 0 && MPIR_Progress_hook_register(on_progress, &hook_id) != MPI_SUCCESS)
 #endif
-        MPIR_Progress_hook_activate(hook_id);
+        return false;
+    return MPIR_Progress_hook_activate(hook_id) == MPI_SUCCESS;
+}
+
+/* ROMIO frees its host copy of a GPU buffer as soon as a nonblocking entry returns. */
+static bool buffers_last(void)
+{
+#if MPICH_NUMVERSION >= 40300000 && !defined(BUILD_MPI_ABI)
+    return !PMPIX_Query_cuda_support() && !PMPIX_Query_ze_support() && !PMPIX_Query_hip_support();
+#else
+    return true;
+#endif
+}
+
+struct ofs_face ADIOI_OCEANFS_Face(void)
+{
+    return (struct ofs_face){buffers_last(), ADIOI_OCEANFS_Error, threaded() ? NULL : keep_moving};
 }

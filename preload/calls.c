@@ -46,7 +46,7 @@ static ofs_error blocking(const struct handle *own, struct ofs_call call, MPI_St
 
 static ofs_error nonblocking(const struct handle *own, struct ofs_call call, MPI_Request *request)
 {
-    return ofs_start(own->file, own->fh, &call, true, face_code, request);
+    return ofs_start(own->file, own->fh, &call, request);
 }
 
 static ofs_error split(const struct handle *own, struct ofs_call call)

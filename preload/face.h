@@ -31,6 +31,8 @@ int face_raise(const struct handle *handle, ofs_error error);
 /* The same for a call that leaves no file, whose handler is that of MPI_FILE_NULL. */
 int face_raise_on_null(const struct handle *handle, ofs_error error);
 
+struct ofs_face face_abilities(void);
+
 typedef void face_function(void);
 
 /* The next definition of a symbol after ours, which is looked up once. */

@@ -197,7 +197,7 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     ofs_error error =
         lacking ? ofs_fail(OFS_E_HANDLE) : ofs_mpi(PMPI_Comm_dup(comm, &handle->comm));
     if (!error)
-        error = ofs_open(handle->comm, path, amode, info, &handle->file);
+        error = ofs_open(handle->comm, path, amode, info, face_abilities(), &handle->file);
     if (error)
         return end_handle(handle, face_raise_on_null(handle, error));
     handle->amode = amode;

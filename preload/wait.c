@@ -1,9 +1,8 @@
-/* MPICH turns the error of every generalized request into MPI_ERR_OTHER, and raises it on a
- * communicator. These wrappers keep ours from it, and return the true code. They also poll, which
- * MPI_Request_get_status does not. */
+/* An MPI library raises the error of a generalized request on a communicator, and MPICH turns it
+ * into MPI_ERR_OTHER. These wrappers keep ours from it, and return the true code. They also poll,
+ * which MPI_Request_get_status does not. */
 #include "face.h"
 
-#ifdef MPICH_VERSION
 /* One of `count` completed requests has failed, and the host has returned `code` for the others. */
 static int put_in_statuses(int code, int count, MPI_Status *statuses)
 {
@@ -51,4 +50,3 @@ MANY(MPI_Waitsome, (int count, MPI_Request requests[], int *done, int indices[],
 MANY(MPI_Testsome, (int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]),
      *done, count, requests, done, indices)
 /* clang-format on */
-#endif

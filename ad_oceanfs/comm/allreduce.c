@@ -5,23 +5,24 @@
 static const struct ofs_operand blank = OFS_BLANK_OPERAND;
 
 /* Most allreduces only say that all is well, and then one word is all that passes between cores. */
-static inline void post(const struct ofs_topology *topology, int local_rank,
+static inline void post(const struct ofs_comm *comm, int local_rank,
                         const struct ofs_operand *operand)
 {
-    struct ofs_slot *slot = ofs_topology_slot(topology, local_rank);
+    struct ofs_slot *slot = ofs_topology_slot(comm->topology, comm->lane, local_rank);
     bool filled = operand != &blank && memcmp(operand, &blank, sizeof blank) != 0;
 
     if (filled)
         slot->operand = *operand;
-    atomic_store_explicit(&slot->mark, topology->allreduces << 1 | filled, memory_order_release);
+    atomic_store_explicit(&slot->mark, comm->topology->allreduces[comm->lane] << 1 | filled,
+                          memory_order_release);
 }
 
-static const struct ofs_operand *posted(const struct ofs_topology *topology, int local_rank)
+static const struct ofs_operand *posted(const struct ofs_comm *comm, int local_rank)
 {
-    struct ofs_slot *slot = ofs_topology_slot(topology, local_rank);
+    struct ofs_slot *slot = ofs_topology_slot(comm->topology, comm->lane, local_rank);
     uint64_t mark = atomic_load_explicit(&slot->mark, memory_order_acquire);
 
-    if (mark >> 1 != topology->allreduces)
+    if (mark >> 1 != comm->topology->allreduces[comm->lane])
         return NULL;
     return mark & 1 ? &slot->operand : &blank;
 }
@@ -44,18 +45,20 @@ void ofs_allreduce_start(struct ofs_reduction *reduction, struct ofs_comm *comm,
         return;
     reduction->operand.error = ofs_error_on_rank(operand->error, topology->rank);
     reduction->operand.warning = ofs_error_on_rank(operand->warning, topology->rank);
-    topology->allreduces++;
+    topology->allreduces[comm->lane]++;
     comm->activity++;
     comm->stats->counts[OFS_N_ALLREDUCES] += topology->rank == 0;
-    post(topology, topology->node_rank, &reduction->operand);
+    post(comm, topology->node_rank, &reduction->operand);
 }
 
-static bool reduce_on_node(struct ofs_reduction *reduction, const struct ofs_topology *topology)
+static bool reduce_on_node(struct ofs_reduction *reduction, const struct ofs_comm *comm)
 {
+    const struct ofs_topology *topology = comm->topology;
+
     for (; reduction->local_rank < topology->node_size; reduction->local_rank++) {
         if (reduction->local_rank == topology->node_rank)
             continue;
-        const struct ofs_operand *operand = posted(topology, reduction->local_rank);
+        const struct ofs_operand *operand = posted(comm, reduction->local_rank);
         if (!operand)
             return false;
         if (operand != &blank)
@@ -95,9 +98,10 @@ static void take_incoming(struct ofs_reduction *reduction, int node)
         reduction->operand = ofs_operand_join(reduction->incoming, &reduction->operand);
 }
 
-static bool reduce_across_nodes(struct ofs_reduction *reduction,
-                                const struct ofs_topology *topology, MPI_Comm comm)
+static bool reduce_across_nodes(struct ofs_reduction *reduction, const struct ofs_comm *comm)
 {
+    const struct ofs_topology *topology = comm->topology;
+    int tag = OFS_TAG_ALLREDUCE + (int)comm->lane;
     MPI_Status statuses[2];
     int done, to, code = MPI_SUCCESS;
 
@@ -114,12 +118,11 @@ static bool reduce_across_nodes(struct ofs_reduction *reduction,
             return true;
         if (reduction->from >= 0)
             code = PMPI_Irecv(&reduction->incoming, sizeof reduction->incoming, MPI_BYTE,
-                              topology->leaders[reduction->from], OFS_TAG_ALLREDUCE, comm,
+                              topology->leaders[reduction->from], tag, comm->mpi,
                               &reduction->requests[0]);
         if (to >= 0 && code == MPI_SUCCESS)
-            code =
-                PMPI_Isend(&reduction->operand, sizeof reduction->operand, MPI_BYTE,
-                           topology->leaders[to], OFS_TAG_ALLREDUCE, comm, &reduction->requests[1]);
+            code = PMPI_Isend(&reduction->operand, sizeof reduction->operand, MPI_BYTE,
+                              topology->leaders[to], tag, comm->mpi, &reduction->requests[1]);
     }
     reduction->operand.error = ofs_mpi(code);
     return true;
@@ -132,17 +135,16 @@ bool ofs_allreduce_poll(struct ofs_reduction *reduction, struct ofs_comm *comm)
     if (topology->size == 1)
         return true;
     if (topology->node.count == 1)
-        return reduce_on_node(reduction, topology);
+        return reduce_on_node(reduction, comm);
     if (!ofs_is_leader(topology)) {
-        const struct ofs_operand *result = posted(topology, topology->node_size);
+        const struct ofs_operand *result = posted(comm, topology->node_size);
         if (result)
             reduction->operand = *result;
         return result != NULL;
     }
-    if (!reduce_on_node(reduction, topology) ||
-        !reduce_across_nodes(reduction, topology, comm->mpi))
+    if (!reduce_on_node(reduction, comm) || !reduce_across_nodes(reduction, comm))
         return false;
-    post(topology, topology->node_size, &reduction->operand);
+    post(comm, topology->node_size, &reduction->operand);
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include "exposure.h"
+#include "../host/finalize.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -17,14 +18,7 @@ static int close_all(MPI_Comm comm, int key, void *value, void *state)
 
 static void watch_finalize(void)
 {
-    int key, initialized = false;
-
-    /* A program that uses only sessions has no MPI_COMM_SELF. */
-    if (PMPI_Initialized(&initialized) != MPI_SUCCESS || !initialized ||
-        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_all, &key, NULL) != MPI_SUCCESS)
-        return;
-    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    PMPI_Comm_free_keyval(&key);
+    ofs_at_finalize(close_all);
 }
 
 void ofs_exposure_open(struct ofs_exposure *exposure, void *memory, int bytes, MPI_Comm comm)

@@ -18,10 +18,21 @@ enum ofs_flag {
     OFS_NO_POINTER_FILE = 1 << 8, /* can be made */
     OFS_HOST_LOCKS = 1 << 9,
     OFS_UNTRIED_LOCKS = 1 << 10,
-    OFS_UNFLUSHED = 1 << 11, /* this and the rest: see coherence.h */
+    OFS_UNFLUSHED = 1 << 11, /* from here: see coherence.h */
     OFS_MEETS_OWN_WRITE = 1 << 12,
     OFS_REACHES_OVERLAP = 1 << 13, /* a node reaches to or past the next node's first byte */
     OFS_HAS_WAITED = 1 << 14,
+    OFS_ONE_MPI_THREAD = 1 << 15, /* from here: see progress.h */
+    OFS_NO_DEFERRING = 1 << 16,
+    OFS_STALLS = 1 << 17, /* while the rank is in an MPI call that is not ours */
+    OFS_STALLS_ACROSS_NODES = 1 << 18,
+    OFS_GATHERED = 1 << 19, /* from here: see write_behind.h */
+    OFS_LARGE_RECORD = 1 << 20,
+    OFS_HALF_FULL = 1 << 21,
+    OFS_FULL = 1 << 22,
+    OFS_MISSED = 1 << 23, /* from here: see read_ahead.h */
+    OFS_UNPREDICTED = 1 << 24,
+    OFS_OUTDATED = 1 << 25,
 };
 
 struct ofs_operand {

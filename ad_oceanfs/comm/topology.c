@@ -87,10 +87,15 @@ static void place_aggregators(struct forming *forming)
                                    MPI_INT, comm));
 }
 
+static size_t slot_count(const struct ofs_topology *topology)
+{
+    return ((size_t)topology->node_size + 1) * 2 * OFS_LANES;
+}
+
 static int64_t header_bytes(const struct ofs_topology *topology)
 {
     size_t lists = sizeof(int) * (size_t)(topology->node.count + topology->node.all_aggregators);
-    size_t slots = sizeof(struct ofs_slot) * 2 * ((size_t)topology->node_size + 1);
+    size_t slots = sizeof(struct ofs_slot) * slot_count(topology);
 
     return ofs_round_up((int64_t)(slots + sizeof(struct ofs_node_count) + lists), PAGE_BYTES);
 }
@@ -100,7 +105,7 @@ static void divide_segment(const struct forming *forming)
     struct ofs_topology *topology = forming->topology;
     struct ofs_slot *slots = (void *)topology->segment.base;
 
-    topology->count = (void *)(slots + 2 * ((size_t)topology->node_size + 1));
+    topology->count = (void *)(slots + slot_count(topology));
     int *leaders = (void *)(topology->count + 1), *aggregators = leaders + topology->node.count;
     if (ofs_is_leader(topology)) {
         memcpy(leaders, forming->leader_ranks, sizeof(int) * (size_t)topology->node.count);

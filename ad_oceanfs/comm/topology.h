@@ -29,7 +29,16 @@ struct ofs_topology_spec {
     int64_t (*arena_bytes)(const struct ofs_topology *topology);
 };
 
-/* One rank's part in an allreduce. Each has two, used in turn, on cache lines of their own. */
+/* Allreduces come in order within a lane. Ranks can agree on a call in one while a write goes on in
+ * the other. */
+enum ofs_lane {
+    OFS_IO_LANE,
+    OFS_CALL_LANE,
+    OFS_LANES
+};
+
+/* One rank's part in an allreduce. Each has two a lane, used in turn, on cache lines of their own.
+ */
 struct ofs_slot {
     /* Twice the allreduce's number, plus 1 if `operand` counts. */
     _Alignas(128) _Atomic uint64_t mark;
@@ -63,7 +72,7 @@ struct ofs_topology {
     bool spans_hosts;
     bool by_messages;  /* shared memory failed, so each rank is a node */
     bool list_ignored; /* cb_config_list matched no host */
-    uint64_t allreduces;
+    uint64_t allreduces[OFS_LANES];
 
     struct ofs_memory_spec memory;
     int64_t budget_bytes; /* less than the spec's if that much could not be had */
@@ -94,10 +103,12 @@ static inline bool ofs_is_aggregator(const struct ofs_topology *topology)
 
 /* Slot node_size holds the leader's result. */
 static inline struct ofs_slot *ofs_topology_slot(const struct ofs_topology *topology,
-                                                 int local_rank)
+                                                 enum ofs_lane lane, int local_rank)
 {
-    return (struct ofs_slot *)(void *)topology->segment.base + 2 * (size_t)local_rank +
-           (topology->allreduces & 1);
+    size_t pair = lane * ((size_t)topology->node_size + 1) + (size_t)local_rank;
+
+    return (struct ofs_slot *)(void *)topology->segment.base + 2 * pair +
+           (topology->allreduces[lane] & 1);
 }
 
 #endif

@@ -4,20 +4,6 @@
 #include <sched.h>
 #include <time.h>
 
-static bool (*_Atomic background)(void);
-
-void ofs_set_background(bool (*advance)(void))
-{
-    background = advance;
-}
-
-bool ofs_progress(void)
-{
-    bool (*advance)(void) = background;
-
-    return advance && advance();
-}
-
 void ofs_idle(MPI_Comm comm)
 {
     int found;

@@ -4,6 +4,7 @@
 #define OFS_WAIT_H
 
 #include "../util/stats.h"
+#include "background.h"
 #include "topology.h"
 
 /* A file's ranks, as the layers that communicate see them. */
@@ -11,14 +12,9 @@ struct ofs_comm {
     MPI_Comm mpi; /* the file's own duplicate */
     struct ofs_topology *topology;
     struct ofs_stats *stats;
+    enum ofs_lane lane;
     uint64_t activity; /* grows whenever a call gets something done */
 };
-
-/* Names the function that moves nonblocking calls on, and returns whether any remain. */
-void ofs_set_background(bool (*advance)(void));
-
-/* Calls that function. A face should do so from the MPI library's own progress if it can. */
-bool ofs_progress(void);
 
 /* One turn of waiting: our calls, the MPI library and other processes all get to run. */
 void ofs_idle(MPI_Comm comm);

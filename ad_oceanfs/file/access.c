@@ -1,16 +1,121 @@
-/* Reads and writes as the faces call them: blocking, split and nonblocking. */
-#include "coherence.h"
-#include "pending.h"
+/* Blocking reads and writes: through write-behind or read-ahead, or straight to the file. */
+#include "access.h"
+#include "collective.h"
+#include "order.h"
+#include "request.h"
 
-#include <stdlib.h>
+ofs_error ofs_access_prepare(struct ofs_file *file, const struct ofs_call *call,
+                             struct ofs_data *data)
+{
+    ofs_error error = ofs_data_prepare(file, call, data);
 
-/* A call that failed can be made again, from the same place. */
-static int64_t conclude(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data,
-                        ofs_error error)
+    if (call->direction == OFS_WRITE)
+        ofs_read_ahead_drop(file, call->collective && file->size > 1 ? NULL : &data->transfer);
+    return error;
+}
+
+int64_t ofs_access_finish(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data,
+                          ofs_error error)
 {
     if (error && call->place == OFS_AT_OWN_POINTER)
         file->pointer -= data->etypes;
     return ofs_data_finish(data, error);
+}
+
+static ofs_error move_alone(struct ofs_file *file, struct ofs_data *data)
+{
+    ofs_error error = ofs_store_backlog_before(file, &data->transfer);
+
+    if (error)
+        return error;
+    ofs_take_io(file);
+    error = ofs_data_move(file, data, OFS_BY_ITSELF);
+    ofs_release_io(file);
+    return error;
+}
+
+static ofs_error move_together(struct ofs_file *file, struct ofs_data *data, ofs_error error)
+{
+    struct ofs_collective call;
+
+    ofs_take_io_together(file);
+    ofs_collective_init(&call, file, data, ofs_first_error(error, file->late_error), OFS_BLOCKING);
+    ofs_wait(&file->comm, ofs_collective_poll, &call);
+    ofs_release_io(file);
+    data->done = call.data.done;
+    return call.error;
+}
+
+/* A pending write could change what has been read ahead. */
+static bool may_read_ahead(const struct ofs_file *file, const struct ofs_data *data)
+{
+    return file->ahead && data->transfer.direction == OFS_READ && !file->atomic &&
+           file->collectives.length == 0;
+}
+
+/* The read is the start of what was predicted, so only the end of the file can leave it short. A
+ * failure may concern only bytes that nobody has asked for, and leaves the read to the caller. */
+static bool read_predicted(struct ofs_file *file, struct ofs_data *data, bool together)
+{
+    struct ofs_data ahead;
+
+    ofs_read_ahead_next(file, &ahead);
+    ahead.collective = together;
+
+    ofs_error error = together ? move_together(file, &ahead, OFS_OK) : move_alone(file, &ahead);
+    ofs_read_ahead_keep(file, &ahead, error);
+    ofs_read_ahead_serve(file, data);
+    return !error;
+}
+
+static bool was_read_ahead(struct ofs_file *file, struct ofs_data *data)
+{
+    bool predicted = ofs_read_ahead_predict(file, data);
+
+    return ofs_read_ahead_serve(file, data) || (predicted && read_predicted(file, data, false));
+}
+
+static bool was_read_ahead_by_all(struct ofs_file *file, struct ofs_data *data, ofs_error error)
+{
+    struct ofs_operand operand = ofs_operand(ofs_first_error(error, file->late_error));
+
+    operand.flags = ofs_read_ahead_predict(file, data) ? 0 : OFS_UNPREDICTED;
+    operand.flags |= ofs_read_ahead_serve(file, data) ? 0 : OFS_MISSED;
+    operand.flags |= ofs_read_ahead_is_outdated(file) ? OFS_OUTDATED : 0;
+    ofs_allreduce(&file->calls, &operand);
+    if (operand.flags & OFS_OUTDATED) {
+        ofs_read_ahead_drop(file, NULL);
+        (void)ofs_read_ahead_is_outdated(file); /* which all ranks know now */
+    }
+    if (operand.error || operand.flags & OFS_OUTDATED)
+        return false;
+    return !(operand.flags & OFS_MISSED) ||
+           (!(operand.flags & OFS_UNPREDICTED) && read_predicted(file, data, true));
+}
+
+ofs_error ofs_access_alone(struct ofs_file *file, struct ofs_data *data)
+{
+    file->call_stats.counts[OFS_N_PATH_ALONE] += data->collective;
+    if (data->transfer.direction == OFS_WRITE && ofs_write_behind(file, data, true))
+        return OFS_OK;
+    if (!may_read_ahead(file, data) || data->transfer.file.bytes == 0 ||
+        !was_read_ahead(file, data))
+        return move_alone(file, data);
+    file->call_stats.counts[OFS_N_READ_AHEAD]++;
+    return OFS_OK;
+}
+
+ofs_error ofs_access_together(struct ofs_file *file, struct ofs_data *data, ofs_error error)
+{
+    if (file->size == 1 && (file->backlog || file->ahead))
+        return error ? error : ofs_access_alone(file, data);
+    ofs_await_pending(file);
+    if (data->transfer.direction == OFS_WRITE && ofs_may_write_behind(file))
+        return ofs_write_behind_all(file, data, error);
+    if (!may_read_ahead(file, data) || !was_read_ahead_by_all(file, data, error))
+        return move_together(file, data, error);
+    file->call_stats.counts[OFS_N_READ_AHEAD]++;
+    return OFS_OK;
 }
 
 static ofs_error access_piece(struct ofs_file *file, const struct ofs_call *call,
@@ -20,7 +125,7 @@ static ofs_error access_piece(struct ofs_file *file, const struct ofs_call *call
     ofs_error error =
         ofs_move_piece(&file->queue, call->direction, range, ofs_address(call->buffer, 0), done);
 
-    ofs_count_call(&file->stats, false, call->direction == OFS_WRITE, 1, bytes);
+    ofs_count_call(&file->call_stats, false, call->direction == OFS_WRITE, 1, bytes);
     if (error)
         *done = 0;
     else if (call->place == OFS_AT_OWN_POINTER)
@@ -28,112 +133,34 @@ static ofs_error access_piece(struct ofs_file *file, const struct ofs_call *call
     return error;
 }
 
-static ofs_error access_alone(struct ofs_file *file, const struct ofs_call *call, int64_t *bytes)
+static ofs_error access_any(struct ofs_file *file, const struct ofs_call *call, int64_t *bytes)
 {
     struct ofs_data data;
     struct ofs_range range;
 
-    ofs_lock(file);
-    if (!call->collective && ofs_is_one_piece(file, call, &range))
-        return ofs_unlock(file, access_piece(file, call, range, bytes));
-
-    ofs_error error = ofs_data_prepare(file, call, &data);
-    if (!error)
-        error = ofs_data_move(file, &data, OFS_BY_ITSELF);
-    file->stats.counts[OFS_N_PATH_ALONE] += call->collective;
-    *bytes = conclude(file, call, &data, error);
-    return ofs_unlock(file, error);
-}
-
-static ofs_error access_together(struct ofs_file *file, const struct ofs_call *call,
-                                 ofs_error error, int64_t *bytes)
-{
-    struct ofs_collective collective;
-    struct ofs_call own = *call;
-
-    own.count = error ? 0 : own.count;
-    ofs_lock_collective(file);
-    ofs_collective_init(&collective, file, &own, true);
-    collective.error = ofs_first_error(error, collective.error);
-    ofs_wait(&file->comm, ofs_collective_poll, &collective);
-    *bytes = conclude(file, call, &collective.data, collective.error);
-    return ofs_unlock(file, collective.error);
+    if (!call->collective && !file->backlog && !file->ahead) {
+        ofs_take_io(file);
+        bool one_piece = ofs_is_one_piece(file, call, &range);
+        ofs_error error = one_piece ? access_piece(file, call, range, bytes) : OFS_OK;
+        ofs_release_io(file);
+        if (one_piece)
+            return error;
+    }
+    ofs_error error = ofs_access_prepare(file, call, &data);
+    if (call->collective)
+        error = ofs_access_together(file, &data, error);
+    else if (!error)
+        error = ofs_access_alone(file, &data);
+    *bytes = ofs_access_finish(file, call, &data, error);
+    return error;
 }
 
 ofs_error ofs_access(struct ofs_file *file, const struct ofs_call *call, MPI_Status *status)
 {
     int64_t bytes;
-    ofs_error error = call->collective ? access_together(file, call, OFS_OK, &bytes)
-                                       : access_alone(file, call, &bytes);
 
+    ofs_lock_calls(file);
+    ofs_error error = ofs_unlock_calls(file, access_any(file, call, &bytes));
     ofs_status_set(status, bytes);
-    return error;
-}
-
-ofs_error ofs_split_begin(struct ofs_file *file, const struct ofs_call *call)
-{
-    int64_t bytes;
-    ofs_error error = access_together(
-        file, call, file->split_active ? ofs_fail(OFS_E_SPLIT_ACTIVE) : OFS_OK, &bytes);
-
-    if (!error) {
-        file->split_active = true;
-        file->split_bytes = bytes;
-    }
-    return error;
-}
-
-ofs_error ofs_split_end(struct ofs_file *file, MPI_Status *status)
-{
-    if (!file->split_active)
-        return ofs_fail(OFS_E_SPLIT_NONE);
-    file->split_active = false;
-    ofs_status_set(status, file->split_bytes);
-    return OFS_OK;
-}
-
-static ofs_error start_in_background(struct ofs_file *file, MPI_File handle,
-                                     const struct ofs_call *call, ofs_code_maker *make_code,
-                                     MPI_Request *request)
-{
-    struct ofs_pending *pending = malloc(sizeof *pending);
-    ofs_error error = pending
-                          ? ofs_request_start(file->comm.mpi, handle, &pending->request, request)
-                          : ofs_fail(OFS_E_MEMORY);
-
-    if (error) {
-        /* With nowhere to keep the call, waiting is the only way to stay in it. */
-        free(pending);
-        return access_together(file, call, error, &(int64_t){0});
-    }
-    ofs_lock(file);
-    ofs_collective_init(&pending->call, file, call, false);
-    pending->make_code = make_code;
-    ofs_pending_add(pending);
-    ofs_unlock(file, OFS_OK);
-    ofs_progress();
-    return OFS_OK;
-}
-
-ofs_error ofs_start(struct ofs_file *file, MPI_File handle, const struct ofs_call *call,
-                    bool may_defer, ofs_code_maker *make_code, MPI_Request *request)
-{
-    struct ofs_request *finished;
-    int64_t bytes;
-
-    if (!request)
-        return ofs_fail(OFS_E_NULL_ARGUMENT);
-    *request = MPI_REQUEST_NULL;
-    ofs_lock(file);
-    file->stats.counts[OFS_N_NONBLOCKING_CALLS]++;
-    ofs_unlock(file, OFS_OK);
-    if (call->collective && file->size > 1 && may_defer && OFS_CAN_POLL)
-        return start_in_background(file, handle, call, make_code, request);
-
-    ofs_error error = access_alone(file, call, &bytes);
-    if (!error)
-        error = ofs_request_start(file->comm.mpi, MPI_FILE_NULL, &finished, request);
-    if (!error)
-        ofs_request_finish(finished, MPI_SUCCESS, bytes);
     return error;
 }

@@ -7,9 +7,7 @@ bool ofs_is_visible_at_once(const struct ofs_file *file)
     return !file->grouped && (!file->store.weak || file->amode & MPI_MODE_RDWR);
 }
 
-/* A read also depends on writes further on, since they decide where the file ends. */
-static bool depends_on(struct ofs_range written, enum ofs_direction direction,
-                       struct ofs_range range)
+bool ofs_depends_on(struct ofs_range written, enum ofs_direction direction, struct ofs_range range)
 {
     if (direction == OFS_READ && !ofs_is_empty(written))
         written.first = 0;
@@ -18,7 +16,7 @@ static bool depends_on(struct ofs_range written, enum ofs_direction direction,
 
 bool ofs_follows_collective_write(const struct ofs_file *file, struct ofs_range range)
 {
-    return depends_on(file->unflushed.collective, OFS_READ, range);
+    return ofs_depends_on(file->unflushed.collective, OFS_READ, range);
 }
 
 /* A handle defers its flushes only while it finds no other announced. One that comes later has to
@@ -39,11 +37,11 @@ ofs_error ofs_before_own_access(struct ofs_file *file, enum ofs_direction direct
     struct ofs_unflushed *unflushed = &file->unflushed;
     ofs_error error = await_other_handles(file);
 
-    if (error || !unflushed->deferred || !depends_on(unflushed->collective, direction, range))
+    if (error || !unflushed->deferred || !ofs_depends_on(unflushed->collective, direction, range))
         return error;
     error = ofs_store_await_flushes(&file->store, false);
     /* Of a write that is still pending, some aggregator may have yet to take the lock. */
-    unflushed->deferred = error || file->started != file->finished;
+    unflushed->deferred = error || file->in_background;
     file->has_waited = true;
     return error;
 }
@@ -61,7 +59,7 @@ ofs_error ofs_current_size(struct ofs_file *file, int64_t *bytes)
 {
     ofs_error error = ofs_store_size(&file->store, bytes);
 
-    *bytes = ofs_max(*bytes, file->unflushed.collective.end);
+    *bytes = ofs_max(*bytes, ofs_max(file->unflushed.collective.end, file->unstored.end));
     return error;
 }
 
@@ -74,7 +72,7 @@ void ofs_tell_of_unflushed(struct ofs_file *file, enum ofs_direction direction,
         return;
     if (!ofs_is_empty(reach))
         operand->reach = reach;
-    if (depends_on(own, direction, operand->range))
+    if (ofs_depends_on(own, direction, operand->range))
         operand->flags |= OFS_MEETS_OWN_WRITE;
     if (file->has_waited)
         operand->flags |= OFS_HAS_WAITED;
@@ -97,7 +95,7 @@ bool ofs_must_flush_first(struct ofs_file *file, enum ofs_direction direction,
     file->flushes_at_once |= !!(all->flags & OFS_HAS_WAITED);
     if (domains && all->flags & OFS_MEETS_OWN_WRITE)
         return true;
-    if (!depends_on(unflushed->collective, direction, all->range))
+    if (!ofs_depends_on(unflushed->collective, direction, all->range))
         return false;
     /* Writes may pile up for as long as each byte stays with one host. */
     if (direction == OFS_READ)

@@ -13,6 +13,9 @@
 /* Whether the handle promises that a write is seen on all hosts once it has returned. */
 bool ofs_is_visible_at_once(const struct ofs_file *file);
 
+/* A read also depends on writes further on, since they decide where the file ends. */
+bool ofs_depends_on(struct ofs_range written, enum ofs_direction direction, struct ofs_range range);
+
 /* Around a rank's own I/O, unless all ranks chose it together. */
 ofs_error ofs_before_own_access(struct ofs_file *file, enum ofs_direction direction,
                                 struct ofs_range range);
@@ -21,7 +24,7 @@ ofs_error ofs_after_own_write(struct ofs_file *file, struct ofs_range range);
 /* Whether a collective read may depend on unflushed writes, so that no rank should start alone. */
 bool ofs_follows_collective_write(const struct ofs_file *file, struct ofs_range range);
 
-/* The size of the file, with all that this handle's collective calls have written. */
+/* The size of the file, with all that this handle's calls have written. */
 ofs_error ofs_current_size(struct ofs_file *file, int64_t *bytes);
 
 /* Adds what this rank knows to the opening allreduce of a collective call. */

@@ -11,9 +11,7 @@ static int64_t hint_for(const struct ofs_file *file, enum ofs_direction directio
     return file->hints.values[OFS_CB_READ + direction];
 }
 
-/* Whether a system call for each piece costs less than passing the data through a collective
- * buffer. */
-static bool are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes)
+bool ofs_are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes)
 {
     return (double)bytes >= (double)pieces * (double)(4 * file->call_bytes);
 }
@@ -26,35 +24,44 @@ static bool has_large_pieces(const struct ofs_collective *call)
 
     if (pieces == 1 && transfer->direction == OFS_READ)
         return true;
-    return are_large(file, pieces, transfer->file.bytes);
+    return ofs_are_large(file, pieces, transfer->file.bytes);
+}
+
+static bool may_start_alone(const struct ofs_collective *call)
+{
+    return has_large_pieces(call) &&
+           !ofs_follows_collective_write(call->file, ofs_pattern_bounds(&call->data.transfer.file));
 }
 
 /* Why a rank that has data does its own I/O without hearing from the others, which saves an
  * allreduce. */
-static enum ofs_counter reason_to_go_alone(const struct ofs_file *file,
-                                           enum ofs_direction direction, bool ascends, bool large)
+static enum ofs_counter reason_to_go_alone(const struct ofs_collective *call)
 {
-    int64_t hint = hint_for(file, direction);
+    const struct ofs_file *file = call->file;
+    const struct ofs_transfer *transfer = &call->data.transfer;
+    int64_t hint = hint_for(file, transfer->direction);
 
+    if (file->atomic && ofs_writable(file))
+        return file->size == 1 ? OFS_N_PATH_ALONE : OFS_N_PATH_ATOMIC;
+    if (!ofs_pattern_ascends(&transfer->file))
+        return file->size == 1 ? OFS_N_PATH_ALONE : OFS_N_PATH_UNORDERED;
+    /* The others are waiting to hear from this rank. */
+    if (call->manner >= OFS_EXCHANGE_FIRST)
+        return UNDECIDED;
     if (file->size == 1)
         return OFS_N_PATH_ALONE;
-    if (file->atomic && ofs_writable(file))
-        return OFS_N_PATH_ATOMIC;
-    if (!ascends)
-        return OFS_N_PATH_UNORDERED;
     if (hint != OFS_AUTOMATIC)
         return hint == OFS_DISABLE ? OFS_N_PATH_DISABLED : UNDECIDED;
+    /* Hearing from the others would have to wait until the program is in MPI again. */
+    if (call->manner == OFS_NONBLOCKING && !ofs_threads_exchange(file) &&
+        transfer->file.bytes / ofs_pattern_pieces(&transfer->file) >=
+            file->hints.values[OFS_STRIPING_UNIT] &&
+        may_start_alone(call))
+        return OFS_N_PATH_LARGE;
     /* A write must first learn whether nodes share blocks, and whether it can do without locks. */
-    if (direction == OFS_WRITE && (file->comm.topology->node.count > 1 || file->holes))
+    if (transfer->direction == OFS_WRITE && (file->comm.topology->node.count > 1 || file->holes))
         return UNDECIDED;
-    return large ? OFS_N_PATH_LARGE : UNDECIDED;
-}
-
-static void note_going_alone(struct ofs_collective *call, enum ofs_counter reason)
-{
-    call->went_alone = reason != UNDECIDED;
-    if (call->went_alone)
-        call->file->stats.counts[reason]++;
+    return may_start_alone(call) ? OFS_N_PATH_LARGE : UNDECIDED;
 }
 
 static void reduce_error(struct ofs_collective *call, ofs_error error, enum ofs_stage stage)
@@ -66,29 +73,33 @@ static void reduce_error(struct ofs_collective *call, ofs_error error, enum ofs_
 }
 
 void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
-                         const struct ofs_call *arguments, bool blocking)
+                         const struct ofs_data *data, ofs_error error, enum ofs_manner manner)
 {
     call->file = file;
-    call->blocking = blocking;
+    call->data = *data;
+    call->manner = manner;
+    call->error = error;
     call->stage = OFS_STARTING;
-    call->went_alone = false;
-    call->error = ofs_data_prepare(file, arguments, &call->data);
+    call->went_alone = call->ranks_overlap = false;
 }
 
 static enum ofs_counter choose_path(const struct ofs_collective *call,
                                     const struct ofs_operand *all)
 {
     double span = (double)(all->range.end - all->range.first);
+    int64_t hint = hint_for(call->file, call->data.transfer.direction);
 
-    if (hint_for(call->file, call->data.transfer.direction) == OFS_ENABLE)
-        return OFS_N_PATH_FORCED;
+    if (call->file->size == 1)
+        return OFS_N_PATH_ALONE;
+    if (hint != OFS_AUTOMATIC)
+        return hint == OFS_ENABLE ? OFS_N_PATH_FORCED : OFS_N_PATH_DISABLED;
     if (call->data.transfer.direction == OFS_READ && !(all->flags & OFS_SMALL_PIECES))
         return OFS_N_PATH_LARGE;
     if (call->data.transfer.direction == OFS_READ)
         return span > (double)all->bytes + (double)all->pieces * (double)call->file->call_bytes
                    ? OFS_N_PATH_SPARSE
                    : OFS_N_PATH_SMALL;
-    if (all->flags & OFS_SMALL_PIECES)
+    if (all->flags & OFS_SMALL_PIECES || call->manner == OFS_MERGED)
         return OFS_N_PATH_SMALL;
     if (ofs_wants_cyclic(call->file->store.filesystem, &call->file->striping,
                          call->file->comm.topology))
@@ -114,36 +125,34 @@ static void describe_own_part(const struct ofs_collective *call, struct ofs_oper
             : (operand->grain & -operand->grain) % (uint64_t)block == 0;
     if (!aligned)
         operand->flags |= OFS_UNALIGNED;
+    if (!has_large_pieces(call))
+        operand->flags |= OFS_SMALL_PIECES;
 }
 
-/* Does the rank's own I/O at once, or else describes its data for the allreduce. */
-static void weigh_own_part(struct ofs_collective *call, struct ofs_operand *operand)
+static void open_with_others(struct ofs_collective *call)
 {
-    const struct ofs_transfer *transfer = &call->data.transfer;
-    bool large = has_large_pieces(call);
-    bool follows = ofs_follows_collective_write(call->file, ofs_pattern_bounds(&transfer->file));
+    struct ofs_operand operand = ofs_operand(call->error);
 
-    note_going_alone(call,
-                     reason_to_go_alone(call->file, transfer->direction,
-                                        ofs_pattern_ascends(&transfer->file), large && !follows));
-    if (call->went_alone) {
-        operand->error = ofs_data_move(call->file, &call->data, OFS_BY_ITSELF);
-        return;
-    }
-    if (!large)
-        operand->flags |= OFS_SMALL_PIECES;
-    describe_own_part(call, operand);
+    if (!call->error && !call->went_alone && call->data.transfer.file.bytes > 0)
+        describe_own_part(call, &operand);
+    ofs_tell_of_unflushed(call->file, call->data.transfer.direction, &operand);
+    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
+    call->stage = OFS_OPENING;
 }
 
 static void start(struct ofs_collective *call)
 {
-    struct ofs_operand operand = ofs_operand(call->error);
+    bool has_data = !call->error && call->data.transfer.file.bytes > 0;
+    enum ofs_counter reason = has_data ? reason_to_go_alone(call) : UNDECIDED;
 
-    if (call->data.transfer.file.bytes > 0)
-        weigh_own_part(call, &operand);
-    ofs_tell_of_unflushed(call->file, call->data.transfer.direction, &operand);
-    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
-    call->stage = OFS_OPENING;
+    call->file->in_background = call->manner != OFS_BLOCKING;
+    if (reason == UNDECIDED) {
+        open_with_others(call);
+        return;
+    }
+    call->file->stats.counts[reason]++;
+    call->went_alone = true;
+    call->stage = OFS_MOVING_ALONE;
 }
 
 static const struct ofs_domains *domains_of(const struct ofs_collective *call)
@@ -166,6 +175,8 @@ static void conclude(struct ofs_collective *call, ofs_error error, int64_t eof)
 
     struct ofs_operand operand = ofs_operand(error);
     operand.eof = eof;
+    if (call->manner == OFS_MERGED && call->aggregated)
+        operand.bytes = call->twophase.aggregator.covered_bytes;
     ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
     call->stage = OFS_CLOSING;
 }
@@ -176,7 +187,9 @@ static void begin_two_phase(struct ofs_collective *call)
     struct ofs_policy policy = ofs_policy(file, call->data.transfer.direction);
     struct ofs_range range = call->all.range, widest = file->widest.request;
 
-    policy.in_step = call->blocking;
+    policy.in_step = call->manner == OFS_BLOCKING;
+    policy.exchange_first = call->manner >= OFS_EXCHANGE_FIRST ||
+                            (call->manner == OFS_NONBLOCKING && !ofs_threads_exchange(file));
     ofs_twophase_begin(&call->twophase,
                        (struct ofs_twophase_call){&file->comm, &file->arena, &file->queue, &policy,
                                                   &call->domains, call->all.grain},
@@ -190,12 +203,10 @@ static void begin_two_phase(struct ofs_collective *call)
 
 static void begin_io(struct ofs_collective *call)
 {
-    enum ofs_company company = call->blocking ? OFS_IN_STEP : OFS_AGREED;
-
     if (call->aggregated)
         begin_two_phase(call);
     else
-        conclude(call, ofs_data_move(call->file, &call->data, company), OFS_LIMIT);
+        call->stage = OFS_MOVING;
 }
 
 /* Acts on the opening allreduce, and returns whether that was all. */
@@ -216,7 +227,8 @@ static bool take_path(struct ofs_collective *call)
     /* Such a rank may still be an aggregator or a leader. */
     if (call->went_alone)
         ofs_pattern_flat(&call->data.transfer.file, 0, 0);
-    call->aggregated = path != OFS_N_PATH_LARGE && path != OFS_N_PATH_SPARSE;
+    call->aggregated = path != OFS_N_PATH_LARGE && path != OFS_N_PATH_SPARSE &&
+                       path != OFS_N_PATH_DISABLED && path != OFS_N_PATH_ALONE;
     if (call->aggregated)
         ofs_choose_domains(&call->domains, all->range, &file->hints, file->store.filesystem,
                            &file->striping, file->comm.topology);
@@ -244,6 +256,8 @@ static bool after_allreduce(struct ofs_collective *call)
         begin_io(call);
         return false;
     }
+    call->ranks_overlap =
+        call->manner == OFS_MERGED && call->reduction.operand.bytes < call->all.bytes;
     if (call->aggregated && !call->went_alone)
         call->data.done =
             ofs_pattern_position(&call->data.transfer.file, call->reduction.operand.eof);
@@ -255,22 +269,75 @@ static bool after_allreduce(struct ofs_collective *call)
     return true;
 }
 
-bool ofs_collective_poll(void *state)
+static void move_own_part(struct ofs_collective *call)
 {
-    struct ofs_collective *call = state;
+    enum ofs_company company = call->manner == OFS_BLOCKING ? OFS_IN_STEP : OFS_AGREED;
+
+    if (call->stage == OFS_MOVING) {
+        conclude(call, ofs_data_move(call->file, &call->data, company), OFS_LIMIT);
+    } else {
+        call->error = ofs_data_move(call->file, &call->data, OFS_BY_ITSELF);
+        open_with_others(call);
+    }
+    call->file->comm.activity++;
+}
+
+/* Returns whether the call got to another stage. */
+static bool take_step(struct ofs_collective *call, struct ofs_means means)
+{
     struct ofs_file *file = call->file;
 
-    if (call->stage == OFS_STARTING)
-        start(call);
-    for (;;) {
-        if (call->stage == OFS_TWO_PHASE) {
-            if (!ofs_twophase_poll(&call->twophase))
+    switch (call->stage) {
+        case OFS_STARTING:
+            start(call);
+            return true;
+        case OFS_MOVING_ALONE:
+        case OFS_MOVING:
+            file->wants_thread |= !means.io;
+            if (means.io)
+                move_own_part(call);
+            return means.io;
+        case OFS_TWO_PHASE:
+            if (!means.exchange || !ofs_twophase_poll(&call->twophase))
                 return false;
             conclude(call, call->twophase.context.error, call->twophase.aggregator.eof);
-        }
-        if (!ofs_allreduce_poll(&call->reduction, &file->comm))
-            return false;
-        if (after_allreduce(call))
+            return true;
+        default:
+            if (!means.exchange || !ofs_allreduce_poll(&call->reduction, &file->comm))
+                return false;
+            if (after_allreduce(call))
+                call->stage = OFS_OVER;
+            file->in_background &= call->stage != OFS_OVER;
+            file->comm.activity++;
             return true;
     }
+}
+
+bool ofs_collective_advance(struct ofs_collective *call, struct ofs_means means)
+{
+    while (call->stage != OFS_OVER && take_step(call, means))
+        ;
+    return call->stage == OFS_OVER;
+}
+
+bool ofs_collective_poll(void *call)
+{
+    return ofs_collective_advance(call, (struct ofs_means){true, true});
+}
+
+bool ofs_collective_poll_opening(void *state)
+{
+    struct ofs_collective *call = state;
+
+    while (call->stage < OFS_TWO_PHASE && take_step(call, (struct ofs_means){true, true}))
+        ;
+    return call->stage >= OFS_TWO_PHASE;
+}
+
+bool ofs_collective_is_exchanged(const struct ofs_collective *call)
+{
+    if (call->stage != OFS_TWO_PHASE)
+        return call->stage > OFS_TWO_PHASE;
+    /* A read has nothing to exchange until the storage has answered. */
+    return call->data.transfer.direction == OFS_READ || ofs_twophase_is_exchanged(&call->twophase);
 }

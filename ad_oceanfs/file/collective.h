@@ -7,19 +7,36 @@
 #include "../twophase/twophase.h"
 #include "data.h"
 
+enum ofs_manner {
+    OFS_BLOCKING,
+    OFS_NONBLOCKING,
+    OFS_EXCHANGE_FIRST, /* the ranks wait for each other at first, but not for the storage */
+    OFS_MERGED,         /* and it is several calls in one, which must be aggregated */
+};
+
+/* What the thread that moves a call on may do. */
+struct ofs_means {
+    bool exchange; /* which between nodes takes MPI */
+    bool io;       /* of the rank's own, which takes long */
+};
+
 struct ofs_collective {
     struct ofs_file *file;
     struct ofs_data data;
-    bool blocking;
-    ofs_error error; /* this rank's from preparing the data, and in the end everyone's */
+    enum ofs_manner manner;
+    ofs_error error;    /* this rank's from preparing the data, and in the end everyone's */
+    bool ranks_overlap; /* as a merged write finds out */
 
     enum ofs_stage {
         OFS_STARTING,
+        OFS_MOVING_ALONE,
         OFS_OPENING,
         OFS_FLUSHING,
         OFS_TWO_PHASE,
+        OFS_MOVING,
         OFS_CLOSING,
         OFS_FAILING,
+        OFS_OVER,
     } stage;
     bool went_alone;
     struct ofs_operand all; /* the opening allreduce, of the ranks that did not */
@@ -29,11 +46,22 @@ struct ofs_collective {
     struct ofs_twophase twophase;
 };
 
-/* Prepares the call's data. An error in that is reported when the collective ends. */
+/* Takes a copy of prepared data. `error` is reported when the collective ends. */
 void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
-                         const struct ofs_call *arguments, bool blocking);
+                         const struct ofs_data *data, ofs_error error, enum ofs_manner manner);
 
-/* Takes a struct ofs_collective, and returns whether it is over. */
-bool ofs_collective_poll(void *state);
+/* With the I/O mutex held. Returns whether the call is over. */
+bool ofs_collective_advance(struct ofs_collective *call, struct ofs_means means);
+
+/* The same with all means, for ofs_wait. The second stops once the ranks have chosen a path. */
+bool ofs_collective_poll(void *call);
+bool ofs_collective_poll_opening(void *call);
+
+/* Whether the storage can go on, and other ranks can get this far, without this rank's polling. */
+bool ofs_collective_is_exchanged(const struct ofs_collective *call);
+
+/* Whether a system call for each piece costs less than passing the data through a collective
+ * buffer. */
+bool ofs_are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes);
 
 #endif

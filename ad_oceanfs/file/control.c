@@ -1,5 +1,6 @@
 /* Calls on a file as a whole: sync, size and atomicity. */
 #include "coherence.h"
+#include "order.h"
 #include "trial.h"
 
 ofs_error ofs_sync(struct ofs_file *file)
@@ -7,7 +8,8 @@ ofs_error ofs_sync(struct ofs_file *file)
     ofs_lock_collective(file);
     file->stats.counts[OFS_N_SYNCS]++;
 
-    ofs_error error = ofs_writable(file) ? ofs_flush_all(file, OFS_OK, true) : OFS_OK;
+    ofs_error late = atomic_exchange(&file->late_error, OFS_OK);
+    ofs_error error = ofs_writable(file) ? ofs_flush_all(file, late, true) : OFS_OK;
     /* The next read must see what other handles have synchronised. */
     if (file->store.weak)
         ofs_store_drop_cache(&file->store, (struct ofs_range){0, OFS_LIMIT});
@@ -36,7 +38,7 @@ static ofs_error change_size(struct ofs_file *file, int64_t bytes,
     if (error || (error = ofs_flush_all(file, OFS_OK, false)))
         return ofs_unlock(file, error);
     /* A client that writes behind may hold on to the size that its own last write gave. */
-    if (file->rank == 0 || (change == ofs_store_resize && ofs_writes_behind(file) &&
+    if (file->rank == 0 || (change == ofs_store_resize && ofs_client_writes_behind(file) &&
                             file->rank == file->comm.topology->host))
         error = change(&file->store, bytes);
     return ofs_unlock(file, ofs_flush_all(file, error, false));
@@ -85,7 +87,7 @@ static ofs_error leave_group(struct ofs_file *file)
         return error;
     file->grouped = false;
     file->hints_version++;
-    store->weak = ofs_writes_behind(file);
+    store->weak = ofs_client_writes_behind(file);
     return OFS_OK;
 }
 

@@ -52,10 +52,10 @@ static ofs_error select_memory(struct ofs_file *file, const struct ofs_call *cal
         ofs_pattern_flat(memory, 0, bytes);
         return bytes > 0 && !call->buffer ? ofs_fail(OFS_E_NULL_ARGUMENT) : OFS_OK;
     }
-    enum ofs_phase outer = ofs_enter(&file->stats, OFS_T_DECODE);
+    enum ofs_phase outer = ofs_enter(&file->call_stats, OFS_T_DECODE);
     ofs_error error = ofs_type_is_basic(call->type) ? ofs_decode(call->type, false, &data->layout)
                                                     : ofs_decode_cached(call->type, &data->layout);
-    ofs_enter(&file->stats, outer);
+    ofs_enter(&file->call_stats, outer);
     if (error)
         return error;
 
@@ -116,7 +116,7 @@ static void begin(const struct ofs_call *call, struct ofs_data *data)
     data->transfer.direction = call->direction;
     data->transfer.buffer = ofs_address(call->buffer, 0);
     data->collective = call->collective;
-    data->layout = NULL;
+    data->layout = data->view = NULL;
     data->signature = NULL;
     data->packed = data->converted = NULL;
     data->etypes = data->done = 0;
@@ -142,11 +142,22 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
         ofs_pattern_flat(&transfer->file, 0, 0);
     if (transfer->file.bytes == 0)
         data->etypes = 0;
+    else if (file->view.layout)
+        data->view = ofs_layout_retain(file->view.layout);
+    data->position = position;
     if (call->place == OFS_AT_OWN_POINTER)
         file->pointer += data->etypes;
-    ofs_count_call(&file->stats, call->collective, call->direction == OFS_WRITE,
+    ofs_count_call(&file->call_stats, call->collective, call->direction == OFS_WRITE,
                    ofs_pattern_pieces(&transfer->file), transfer->file.bytes);
     return error;
+}
+
+void ofs_data_of_packed(struct ofs_data *data, enum ofs_direction direction,
+                        const struct ofs_pattern *pattern, char *packed)
+{
+    *data = (struct ofs_data){.transfer = {.direction = direction, .file = *pattern}};
+    data->transfer.buffer = packed;
+    ofs_pattern_flat(&data->transfer.memory, 0, pattern->bytes);
 }
 
 static ofs_error move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
@@ -186,8 +197,12 @@ ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_c
     if (error)
         return error;
     error = move(file, data, company);
-    return direction == OFS_WRITE ? ofs_first_error(error, ofs_after_own_write(file, bounds))
-                                  : error;
+    if (direction == OFS_READ)
+        return error;
+    /* What a failed write left in this host's cache would land later, on top of another's retry. */
+    if (error)
+        (void)ofs_store_flush(&file->store);
+    return ofs_first_error(error, ofs_after_own_write(file, bounds));
 }
 
 static bool needs_care(const struct ofs_file *file, enum ofs_direction direction)
@@ -237,5 +252,6 @@ int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
     if (data->signature)
         finish_external(data);
     ofs_layout_release(data->layout);
+    ofs_layout_release(data->view);
     return data->done;
 }

@@ -8,8 +8,9 @@
 struct ofs_data {
     struct ofs_transfer transfer;
     struct ofs_layout *layout; /* of the memory type */
+    struct ofs_layout *view;   /* of the filetype, or NULL */
     bool collective;
-    int64_t etypes;
+    int64_t position, etypes;
     int64_t done; /* bytes of the file, until ofs_data_finish makes them bytes of memory */
 
     /* In external32, `transfer` moves a converted copy, and `user` leads to a packed one. */
@@ -19,9 +20,13 @@ struct ofs_data {
 };
 
 /* Moves the file pointer that the call uses. On an error the transfer is empty. Collective if the
- * call is an ordered one. Must be followed by ofs_data_finish. */
+ * call is an ordered one. Needs only the mutex for calls. Must be followed by ofs_data_finish. */
 ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
                            struct ofs_data *data);
+
+/* Data that the driver itself holds, which needs no ofs_data_finish. */
+void ofs_data_of_packed(struct ofs_data *data, enum ofs_direction direction,
+                        const struct ofs_pattern *pattern, char *packed);
 
 /* What the other ranks know of a rank's own I/O. */
 enum ofs_company {

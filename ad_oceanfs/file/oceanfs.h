@@ -39,8 +39,20 @@ struct ofs_view_call {
     ofs_error error; /* what the face found wrong already */
 };
 
+/* What a face can do for calls that go on in the background. All zero is nothing. */
+struct ofs_face {
+    /* Whether a buffer outlasts the call, and the MPI library calls us while it waits for a
+     * request. */
+    bool defers;
+    /* Makes the MPI error code that a request fails with. */
+    int (*make_code)(ofs_error error, const char *name);
+    /* Has the library call ofs_progress in all its waits, until that finds no work. Returns whether
+     * it will. */
+    bool (*keep_moving)(void);
+};
+
 /* `comm` is the file's own duplicate, which the face frees after ofs_close. */
-ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info,
+ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct ofs_face face,
                    struct ofs_file **opened);
 ofs_error ofs_close(struct ofs_file *file);
 ofs_error ofs_delete(const char *name);
@@ -74,17 +86,13 @@ ofs_error ofs_access(struct ofs_file *file, const struct ofs_call *call, MPI_Sta
 ofs_error ofs_split_begin(struct ofs_file *file, const struct ofs_call *call);
 ofs_error ofs_split_end(struct ofs_file *file, MPI_Status *status);
 
-/* Makes the MPI error code that a request fails with. */
-typedef int ofs_code_maker(ofs_error error, const char *name);
-
 /* A failed request's status has this tag, which no message can have, and its code as the source. */
 #define OFS_REQUEST_TAG (-172)
 
-/* Never waits for another rank. A collective call goes on in the background if `may_defer` and the
- * MPI library can poll a request; if it fails there, completing the request calls the error handler
- * of `handle`. Otherwise the rank does its own I/O at once. */
+/* Never waits for another rank. If the call fails in the background, completing the request calls
+ * the error handler of `handle`. Where a rank could hold up the others, each does its own I/O. */
 ofs_error ofs_start(struct ofs_file *file, MPI_File handle, const struct ofs_call *call,
-                    bool may_defer, ofs_code_maker *make_code, MPI_Request *request);
+                    MPI_Request *request);
 
 /* An MPI library raises a failed request on a communicator too, which by default ends the job. So
  * while a thread has set a place here, its requests put their code there and tell the library of no

@@ -4,6 +4,7 @@
 #endif
 #include "../comm/pool.h"
 #include "../hints/environment.h"
+#include "../host/hdf5.h"
 #include "../host/warn.h"
 #include "../report/report.h"
 #include "../storage/client.h"
@@ -12,6 +13,7 @@
 #include "../storage/path.h"
 #include "../twophase/tuning.h"
 #include "../util/text.h"
+#include "order.h"
 #include "pointer.h"
 #include "settings.h"
 #include "trial.h"
@@ -40,6 +42,7 @@ struct findings {
     int amode;
     int filesystem;   /* its row */
     bool needs_hosts; /* rank 0 cannot create the file until it knows how many there are */
+    bool hdf5;        /* as far as write-behind and read-ahead need to know */
     uint64_t id, topology_id, group;
     uint64_t info_hash;
     enum ofs_standing standing;
@@ -77,14 +80,20 @@ static uint64_t new_id(void)
     return ofs_hash(0, unique, sizeof unique) >> 1 | 1;
 }
 
-static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name, int amode)
+static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name, int amode,
+                         struct ofs_face face)
 {
-    *file = (struct ofs_file){.comm = {comm, NULL, &file->stats},
+    *file = (struct ofs_file){.comm = {comm, NULL, &file->stats, OFS_IO_LANE},
+                              .calls = {comm, NULL, &file->call_stats, OFS_CALL_LANE},
+                              .face = face,
                               .amode = amode,
                               .name = strdup(name),
                               .directory = -1,
                               .doomed = -1,
-                              .mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .call_mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .io_mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .queues_mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .call_stats.phase = OFS_T_NONE,
                               .flat_type = MPI_BYTE,
                               .flat_type_bytes = 1,
                               .stats = {.phase = OFS_T_OPEN, .since = ofs_now()}};
@@ -103,8 +112,12 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
 
 static void destroy(struct ofs_file *file)
 {
-    /* A descriptor is still open here only after a failure, which is the error to report. */
+    ofs_progress_end(file);
+    ofs_read_ahead_end(file);
+    free(file->backlog);
+    free(file->split.pending);
     ofs_queue_free(&file->queue);
+    /* A descriptor is still open here only after a failure, which is the error to report. */
     (void)ofs_store_close(&file->store);
     if (file->doomed >= 0)
         close(file->doomed);
@@ -197,6 +210,9 @@ static ofs_error go_first(struct ofs_file *file, struct findings *found,
                                                  found->facts.preferred_bytes));
     if (wants_group(found))
         found->group_error = ofs_client_start_group(store->fd, &found->group);
+    found->hdf5 = (found->hints.values[OFS_WRITE_BEHIND_BYTES] ||
+                   found->hints.values[OFS_READ_AHEAD_BYTES]) &&
+                  ofs_program_has_hdf5();
     found->id = store->handle = new_id();
     if (ofs_writable(file) && file->size >= MANY_RANKS)
         error = ofs_store_announce(store);
@@ -211,6 +227,8 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
     file->store.handle = file->shared.epoch = found->id;
     file->store.filesystem = filesystem;
     file->striping = found->striping;
+    file->inode = found->facts.inode;
+    file->serves_hdf5 = found->hdf5;
     for (int direction = OFS_READ; direction <= OFS_WRITE; direction++)
         file->store.asks_direct[direction] =
             found->hints.values[OFS_DIRECT_READ + direction] || found->hints.values[OFS_DIRECT_IO];
@@ -237,6 +255,20 @@ static uint64_t place_shared_pointer(struct ofs_file *file)
     return file->rank == 0 && !ofs_directory_is_writable(file->directory) ? OFS_NO_POINTER_FILE : 0;
 }
 
+static ofs_error begin_keeping_data(struct ofs_file *file)
+{
+    int64_t behind = file->hints.values[OFS_WRITE_BEHIND_BYTES];
+    int64_t ahead = file->hints.values[OFS_READ_AHEAD_BYTES];
+    ofs_error error = OFS_OK;
+
+    if (behind && ofs_writable(file))
+        error = ofs_write_behind_begin(file, behind);
+    if (!error && ahead && !(file->amode & MPI_MODE_WRONLY) &&
+        !(file->serves_hdf5 && ofs_writable(file)))
+        error = ofs_read_ahead_begin(file, ahead);
+    return error;
+}
+
 static ofs_error follow(struct ofs_file *file, const struct findings *found)
 {
     const int64_t *values = file->hints.values;
@@ -248,7 +280,7 @@ static ofs_error follow(struct ofs_file *file, const struct findings *found)
     if (!error && file->rank > 0)
         error = ofs_open_same(&file->store, file->name, found->facts.inode, deferred);
     ofs_store_open_direct(&file->store);
-    return error;
+    return error ? error : begin_keeping_data(file);
 }
 
 static ofs_error tell_all(const struct ofs_file *file, struct findings *found)
@@ -317,17 +349,20 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     ofs_error topology_error = ofs_adopt_hints(file, &found.hints, offered, found.topology_id);
     if (topology_error)
         return topology_error;
-    file->store.weak = file->grouped || ofs_writes_behind(file);
+    file->store.weak = file->grouped || ofs_client_writes_behind(file);
 
     struct ofs_operand operand = ofs_operand(error ? error : follow(file, &found));
     operand.warning = ofs_first_error(found.group_error, file->store.group_error);
     operand.flags = info_hash == found.info_hash ? 0 : OFS_OTHER_HINTS;
     if (!operand.error)
-        operand.flags |= place_shared_pointer(file) | ofs_trial_recall(file);
+        operand.flags |=
+            place_shared_pointer(file) | ofs_trial_recall(file) | ofs_progress_begin(file);
     if ((error = ofs_allreduce(&file->comm, &operand)) ||
         (error = finish_creation(file, &creation)))
         return error;
     ofs_trial_recalled(file, operand.flags);
+    file->limits = operand.flags;
+    ofs_handles_add(file);
     if (operand.flags & OFS_NO_POINTER_FILE)
         ofs_counter_expose(&file->shared, file->comm.mpi);
     ofs_voice_complaints(file, &complaints);
@@ -335,13 +370,13 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     return OFS_OK;
 }
 
-ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info,
+ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct ofs_face face,
                    struct ofs_file **opened)
 {
     struct ofs_file spare; /* keeps a rank without memory in the collective */
     struct ofs_file *allocated = malloc(sizeof *allocated);
     struct ofs_file *file = allocated ? allocated : &spare;
-    ofs_error error = prepare(file, comm, name, amode);
+    ofs_error error = prepare(file, comm, name, amode, face);
 
     error = open_together(file, info, allocated ? error : ofs_fail(OFS_E_MEMORY));
     ofs_enter(&file->stats, OFS_T_NONE);
@@ -371,11 +406,13 @@ static void report(struct ofs_file *file)
 {
     struct ofs_summary summary = {.name = file->name,
                                   .grouped = file->grouped,
+                                  .shared_storage = file->store.filesystem->caching != OFS_LOCAL,
                                   .hints = &file->hints,
                                   .filesystem = file->store.filesystem->name,
                                   .striping = &file->striping,
                                   .domains = file->widest};
 
+    ofs_stats_move(&file->stats, &file->call_stats);
     ofs_report(&file->comm, &summary);
 }
 
@@ -385,8 +422,10 @@ ofs_error ofs_close(struct ofs_file *file)
     bool first_is_last = file->announced_by_first;
 
     ofs_lock_collective(file);
-    struct ofs_operand operand =
-        ofs_operand(file->grouped ? ofs_store_flush(&file->store) : OFS_OK);
+    ofs_handles_remove(file);
+
+    struct ofs_operand operand = ofs_operand(
+        ofs_first_error(file->late_error, file->grouped ? ofs_store_flush(&file->store) : OFS_OK));
     if (file->rank > 0 || !first_is_last)
         operand.error = ofs_first_error(operand.error, ofs_store_close(&file->store));
     operand.warning = file->store.group_error;

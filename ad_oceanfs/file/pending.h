@@ -1,7 +1,8 @@
-/* Nonblocking collectives that are under way.
+/* Nonblocking and split calls that are under way.
  *
- * A file's calls run one at a time, in the order in which they were started, which is the same on
- * all its ranks. Under MPI_THREAD_MULTIPLE a thread moves them on. */
+ * A file has two queues of them, since an independent call must not wait for another rank. Each
+ * runs in the order in which its calls were started, which for the collective ones is the same on
+ * all ranks. */
 #ifndef OFS_PENDING_H
 #define OFS_PENDING_H
 
@@ -9,14 +10,20 @@
 #include "request.h"
 
 struct ofs_pending {
-    struct ofs_collective call;
-    struct ofs_request *request;
-    ofs_code_maker *make_code;
-    uint64_t ticket;
+    struct ofs_collective call;  /* an independent one uses only the data and the error */
+    struct ofs_request *request; /* NULL for a split collective, which stays the caller's */
+    uint64_t after;              /* so many records of the backlog must be stored first */
+    int64_t bytes;               /* for the status */
     struct ofs_pending *next;
 };
 
-/* Takes over `pending`, which came from malloc. The file must be locked. */
-void ofs_pending_add(struct ofs_pending *pending);
+/* Takes over a call with a request, which came from malloc. */
+void ofs_pending_add(struct ofs_file *file, struct ofs_pending *pending, bool collective);
+
+/* With the I/O mutex held. */
+void ofs_pending_advance(struct ofs_file *file, struct ofs_means means);
+
+/* Completes the requests of the calls that are over, which takes MPI. */
+void ofs_pending_complete(struct ofs_file *file);
 
 #endif

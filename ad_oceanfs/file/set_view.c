@@ -3,6 +3,7 @@
 #include "../datatype/contents.h"
 #include "../datatype/datatype.h"
 #include "../datatype/external32.h"
+#include "order.h"
 #include "pointer.h"
 #include "settings.h"
 #include "trial.h"
@@ -94,12 +95,36 @@ static ofs_error build(const struct ofs_file *file, const struct ofs_view_call *
     return error ? error : hold(call->filetype, &view->filetype);
 }
 
+/* HDF5 and PnetCDF set a view around every write, which must not wait for the backlog. The backlog
+ * is safe while no hint changes and locking need not begin. So with write-behind it never ends. */
+static bool leaves_io_alone(struct ofs_file *file, struct ofs_operand operand, MPI_Info info)
+{
+    if (!file->backlog)
+        return false;
+    operand.flags |= ofs_is_news(file, info) ? OFS_NEW_HINTS : 0;
+    return !ofs_allreduce(&file->calls, &operand) && !(operand.flags & OFS_NEW_HINTS) &&
+           (file->holes || !(operand.flags & OFS_HOLES));
+}
+
+static ofs_error prepare_io(struct ofs_file *file, struct ofs_operand operand, MPI_Info info)
+{
+    ofs_take_io_together(file);
+    if (!ofs_allreduce_with_info(file, &operand, info)) {
+        file->holes = operand.flags & OFS_HOLES;
+        if (file->holes && !file->grouped)
+            ofs_try_locks(file);
+    }
+    ofs_release_io(file);
+    return operand.error;
+}
+
 ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
 {
     struct ofs_view view;
     int64_t position = 0;
 
-    ofs_lock_collective(file);
+    ofs_lock_calls(file);
+    ofs_await_pending(file);
     ofs_view_init(&view);
     view.displacement = call->displacement;
 
@@ -109,25 +134,24 @@ ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
         if (!operand.error)
             operand.error = ofs_view_offset(&file->view, position, &view.displacement);
     }
-    enum ofs_phase outer = ofs_enter(&file->stats, OFS_T_DECODE);
+    enum ofs_phase outer = ofs_enter(&file->call_stats, OFS_T_DECODE);
     if (!operand.error)
         operand.error = build(file, call, &view);
-    ofs_enter(&file->stats, outer);
+    ofs_enter(&file->call_stats, outer);
     operand.flags = view.layout && !ofs_view_is_empty(&view) ? OFS_HOLES : 0;
 
-    if (ofs_allreduce_with_info(file, &operand, call->info)) {
+    ofs_error error =
+        leaves_io_alone(file, operand, call->info) ? OFS_OK : prepare_io(file, operand, call->info);
+    if (error) {
         ofs_view_free(&view);
-        return ofs_unlock(file, operand.error);
+        return ofs_unlock_calls(file, error);
     }
     ofs_view_free(&file->view);
     file->view = view;
-    file->holes = operand.flags & OFS_HOLES;
-    if (file->holes && !file->grouped)
-        ofs_try_locks(file);
     file->pointer = 0;
     ofs_shared_reset(file, 0);
-    file->stats.counts[OFS_N_VIEWS]++;
-    return ofs_unlock(file, OFS_OK);
+    file->call_stats.counts[OFS_N_VIEWS]++;
+    return ofs_unlock_calls(file, OFS_OK);
 }
 
 ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Datatype *etype,
@@ -135,14 +159,14 @@ ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Data
 {
     if (!displacement || !etype || !filetype || !datarep)
         return ofs_fail(OFS_E_NULL_ARGUMENT);
-    ofs_lock(file);
+    ofs_lock_calls(file);
     *displacement = file->view.displacement;
     (void)snprintf(datarep, MPI_MAX_DATAREP_STRING, file->view.external ? "external32" : "native");
 
     ofs_error error = hand_out(file->view.etype, etype);
     if (!error && (error = hand_out(file->view.filetype, filetype)))
         ofs_type_drop(etype);
-    return ofs_unlock(file, error);
+    return ofs_unlock_calls(file, error);
 }
 
 ofs_error ofs_get_type_extent(struct ofs_file *file, MPI_Datatype type, MPI_Aint *extent)
@@ -167,8 +191,8 @@ ofs_error ofs_get_byte_offset(struct ofs_file *file, MPI_Offset position, MPI_Of
 
     if (position < 0 || !offset)
         return ofs_fail(offset ? OFS_E_NEGATIVE : OFS_E_NULL_ARGUMENT);
-    ofs_lock(file);
+    ofs_lock_calls(file);
     ofs_error error = ofs_view_offset(&file->view, position, &found);
     *offset = found;
-    return ofs_unlock(file, error);
+    return ofs_unlock_calls(file, error);
 }

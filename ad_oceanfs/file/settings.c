@@ -61,7 +61,7 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
         if (error)
             return error;
         ofs_topology_give_back(file->comm.topology);
-        file->comm.topology = offered;
+        file->comm.topology = file->calls.topology = offered;
         ofs_arena_init(&file->arena, offered);
     }
     file->hints = *hints;
@@ -80,8 +80,9 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
     file->store.block_bytes = hints->values[OFS_STRIPING_UNIT];
     if (!file->stats.timing && file->stats.phase == OFS_T_NONE)
         file->stats.since = ofs_now();
+    file->call_stats.since = ofs_now();
     file->queue.hinted_depth = (int)hints->values[OFS_IO_DEPTH];
-    file->stats.timing = file->stats.counts_alignment =
+    file->stats.timing = file->call_stats.timing = file->stats.counts_alignment =
         hints->values[OFS_REPORT] != OFS_REPORT_NONE;
     return OFS_OK;
 }
@@ -102,6 +103,17 @@ static ofs_error propose(const struct ofs_file *file, MPI_Info info, struct ofs_
     memcpy(hints->config_list, file->hints.config_list, sizeof hints->config_list);
     ofs_hints_settle(hints, file->defaults);
     return error;
+}
+
+bool ofs_is_news(const struct ofs_file *file, MPI_Info info)
+{
+    struct ofs_hints proposed;
+    struct ofs_complaints complaints;
+
+    complaints.count = 0;
+    return info != MPI_INFO_NULL &&
+           (propose(file, info, &proposed, &complaints) || complaints.count > 0 ||
+            !ofs_hints_equal(&proposed, &file->hints));
 }
 
 /* Costs one allreduce unless a hint changes, since HDF5 hands back every hint with every view. */
@@ -141,36 +153,6 @@ ofs_error ofs_allreduce_with_info(struct ofs_file *file, struct ofs_operand *ope
         operand->error = ofs_flush_all(file, OFS_OK, false);
     ofs_voice_complaints(file, &complaints);
     return operand->error;
-}
-
-ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info)
-{
-    struct ofs_operand operand = ofs_operand(OFS_OK);
-
-    ofs_lock_collective(file);
-    return ofs_unlock(file, ofs_allreduce_with_info(file, &operand, info));
-}
-
-ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info)
-{
-    char number[24];
-    int code = PMPI_Info_set(info, "romio_filesystem_type", OFS_DRIVER_NAME);
-
-    ofs_lock(file);
-    if (code == MPI_SUCCESS)
-        code = PMPI_Info_set(info, "romio_visibility_immediate",
-                             ofs_is_visible_at_once(file) ? "true" : "false");
-    for (int hint = 0; hint < OFS_HINT_COUNT && code == MPI_SUCCESS; hint++) {
-        const char *value = ofs_hint_value(&file->hints, hint, number);
-        if (*value && strlen(value) < MPI_MAX_INFO_VAL)
-            code = PMPI_Info_set(info, ofs_hint_table[hint].key, value);
-    }
-    return ofs_unlock(file, ofs_mpi(code));
-}
-
-unsigned ofs_info_version(const struct ofs_file *file)
-{
-    return file->hints_version;
 }
 
 struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction)

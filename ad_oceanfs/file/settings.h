@@ -12,6 +12,9 @@ ofs_error ofs_hints_from_info(struct ofs_hints *hints, MPI_Info info,
 ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
                           struct ofs_topology *offered, uint64_t offered_id);
 
+/* Whether `info` would change a hint, or has something to complain of. */
+bool ofs_is_news(const struct ofs_file *file, MPI_Info info);
+
 /* Collective. An allreduce, with any change of hints that `info` asks for as part of it. */
 ofs_error ofs_allreduce_with_info(struct ofs_file *file, struct ofs_operand *operand,
                                   MPI_Info info);

@@ -47,6 +47,8 @@ static const struct ofs_hint_kind depth = {"a count from 1 to 256, or automatic"
                                            .most = 256, .automatic = true};
 static const struct ofs_hint_kind memory = {"a size from 1M to 1T", .least = OFS_MIB,
                                             .most = OFS_MIB * OFS_MIB};
+static const struct ofs_hint_kind budget = {"disable, enable, or a size from 64 to 1T", .least = 64,
+                                            .most = OFS_MIB * OFS_MIB};
 static const struct ofs_hint_kind hosts = {.accepts = "a list such as host1:2,*:1"};
 static const struct ofs_hint_kind system_name = {
     .accepts = "automatic, local, coherent, unknown, or a name such as NFS or Lustre"};
@@ -104,6 +106,12 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_NODE_MEMORY] =
         {PREFIX "node_memory", &memory, "256M", false,
          "The most that a node takes for a file's collective buffers and messages."},
+    [OFS_READ_AHEAD_BYTES] =
+        {PREFIX "read_ahead", &budget, "disable", true,
+         "Memory of each rank for serving small reads from large requests. Enable is 64M."},
+    [OFS_WRITE_BEHIND_BYTES] =
+        {PREFIX "write_behind", &budget, "disable", true,
+         "Memory of each rank for writes that return before they are stored. Enable is 64M."},
     [OFS_FILE_SYSTEM] = {PREFIX "file_system", &system_name, "automatic", true,
                          "Treat the file as one on this file system, whatever statfs says. A wrong "
                          "value can lose data."},
@@ -152,6 +160,8 @@ static int64_t parse_number(const struct ofs_hint_kind *kind, const char *text)
         return parse_from_zero(kind, text);
     if (kind == &stripes && strcmp(text, "-1") == 0)
         return kind->most;
+    if (kind == &budget && ofs_parse_switch(text) >= 0)
+        return ofs_parse_switch(text) == OFS_ENABLE ? 64 * OFS_MIB : 0;
 
     int64_t value = ofs_parse_switch(text) == OFS_AUTOMATIC ? 0 : ofs_parse_size(text);
 
@@ -365,6 +375,8 @@ const char *ofs_hint_value(const struct ofs_hints *hints, enum ofs_hint hint, ch
         return kind == &hosts ? hints->config_list : hints->report_file;
     if (kind->radix && !hints->values[hint])
         return "automatic";
+    if (kind == &budget && !hints->values[hint])
+        return "disable";
     (void)snprintf(number, 24, kind->radix == 8 ? "%#" PRIo64 : "%" PRId64,
                    hints->values[hint] - (kind->radix != 0));
     return number;

@@ -13,10 +13,10 @@
 
 /* Tags on the file's own communicator. ROMIO uses tag 0 there. */
 enum {
-    OFS_TAG_ALLREDUCE = 7100,
-    OFS_TAG_PACKETS,
+    OFS_TAG_PACKETS = 7100,
     OFS_TAG_REPLY,
     OFS_TAG_REPORT,
+    OFS_TAG_ALLREDUCE, /* plus the lane */
 };
 
 static inline ofs_error ofs_mpi(int code)

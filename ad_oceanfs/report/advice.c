@@ -40,6 +40,27 @@ static void on_independent_calls(const struct ofs_summary *summary, struct ofs_a
             counts[OFS_N_STRIDED_READS], verb, collective);
 }
 
+/* Each small call waits for the storage. The hints change nothing in atomic mode, and little if the
+ * program syncs often. */
+static void on_waiting(const struct ofs_summary *summary, struct ofs_advice *advice, int writing)
+{
+    const int64_t *counts = summary->counts + writing;
+    int64_t calls = counts[OFS_N_INDEPENDENT_READS] + counts[OFS_N_COLLECTIVE_READS];
+    int64_t bytes = counts[OFS_N_INDEPENDENT_READ_BYTES] + counts[OFS_N_COLLECTIVE_READ_BYTES];
+
+    if (!summary->shared_storage || summary->hints->values[OFS_READ_AHEAD_BYTES + writing] ||
+        calls < (int64_t)OFS_MANY * summary->ranks || bytes / calls >= 256 * OFS_KIB ||
+        summary->counts[OFS_N_PATH_ATOMIC] > 0 || 10 * summary->counts[OFS_N_SYNCS] > calls)
+        return;
+    add(advice, writing ? "write_behind" : "read_ahead",
+        "%" PRId64 " %s of %" PRId64 " bytes in the mean each waited for the storage. %s", calls,
+        writing ? "writes" : "reads", bytes / calls,
+        writing ? "OCEANFS_WRITE_BEHIND=enable gathers them. Other ranks may then need a sync to "
+                  "see them."
+                : "If they go forward or keep a stride, OCEANFS_READ_AHEAD=enable serves them from "
+                  "large requests.");
+}
+
 static void on_calls(const struct ofs_summary *summary, struct ofs_advice *advice, int writing)
 {
     const int64_t *counts = summary->counts + writing;
@@ -47,6 +68,7 @@ static void on_calls(const struct ofs_summary *summary, struct ofs_advice *advic
     int64_t calls = counts[OFS_N_COLLECTIVE_READS] / summary->ranks;
     int64_t bytes = counts[OFS_N_COLLECTIVE_READ_BYTES];
 
+    on_waiting(summary, advice, writing);
     on_independent_calls(summary, advice, writing);
     if (calls >= OFS_MANY && bytes >= calls && bytes / calls < OFS_SMALL_CALL_BYTES)
         add(advice, writing ? "small_collective_writes" : "small_collective_reads",

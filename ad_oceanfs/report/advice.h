@@ -5,7 +5,7 @@
 #include "summary.h"
 
 enum {
-    OFS_MOST_ADVICE = 13
+    OFS_MOST_ADVICE = 15
 };
 
 struct ofs_advice {

@@ -15,6 +15,7 @@ struct ofs_summary {
     const char *name;
     int ranks, nodes;
     bool shared_memory, grouped;
+    bool shared_storage;
     const struct ofs_hints *hints;
     const char *filesystem;
     const struct ofs_striping *striping;

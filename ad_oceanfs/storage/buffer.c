@@ -48,12 +48,15 @@ static ofs_error write_merged(const struct ofs_buffer *buffer, struct ofs_store 
 static ofs_error write_covered(struct ofs_task *task, struct ofs_store *store,
                                struct ofs_scratch *scratch)
 {
-    const struct ofs_buffer *buffer = &((struct ofs_buffer_task *)task)->buffer;
-    const struct ofs_policy *policy = ((struct ofs_buffer_task *)task)->policy;
+    struct ofs_buffer_task *own = (struct ofs_buffer_task *)task;
+    const struct ofs_buffer *buffer = &own->buffer;
+    const struct ofs_policy *policy = own->policy;
     struct ofs_range span = covered_from(buffer, buffer->range.first);
     int64_t pieces = 0;
 
+    own->covered_bytes = 0;
     for (struct ofs_range piece = span; piece.first < piece.end; pieces++) {
+        own->covered_bytes += piece.end - piece.first;
         span.end = piece.end;
         piece = covered_from(buffer, piece.end);
     }
@@ -105,5 +108,5 @@ void ofs_buffer_task_init(struct ofs_buffer_task *task, enum ofs_direction direc
                                       direction, .bytes = buffer.range.end - buffer.range.first},
                                      buffer,
                                      policy,
-                                     OFS_LIMIT};
+                                     .eof = OFS_LIMIT};
 }

@@ -18,6 +18,7 @@ struct ofs_buffer_task {
     struct ofs_buffer buffer;
     const struct ofs_policy *policy;
     int64_t eof; /* after a read: where the file ended, or OFS_LIMIT if not in this buffer */
+    int64_t covered_bytes; /* after a write */
 };
 
 /* A write stores the covered bytes and no others. A read fills the image. */

@@ -65,6 +65,7 @@ static void reap(struct ofs_aggregator *aggregator, struct ofs_context *context)
 
         context->error = ofs_first_error(context->error, task->error);
         if (context->direction == OFS_WRITE) {
+            aggregator->covered_bytes += state->io.covered_bytes;
             ofs_buffer_clear(&state->io.buffer);
             release_buffer(aggregator, state);
         } else {
@@ -77,7 +78,8 @@ static void reap(struct ofs_aggregator *aggregator, struct ofs_context *context)
 static void submit(struct ofs_aggregator *aggregator, struct ofs_context *context,
                    struct ofs_buffer_state *state)
 {
-    ofs_submit(aggregator->queue, &aggregator->batch, &state->io.task, aggregator->chunks > 1);
+    ofs_submit(aggregator->queue, &aggregator->batch, &state->io.task,
+               aggregator->chunks > 1 || !aggregator->policy.in_step);
     reap(aggregator, context);
 }
 
@@ -100,13 +102,16 @@ static void retire(struct ofs_aggregator *aggregator, struct ofs_context *contex
 }
 
 /* More buffers than keep the storage busy would only take memory. A read needs more than a write,
- * since what it has read waits for the slowest aggregator's part of the round. */
+ * since what it has read waits for the slowest aggregator's part of the round. A program that
+ * leaves the call after the exchange can use all there are. */
 static bool can_take_buffer(const struct ofs_aggregator *aggregator,
                             const struct ofs_context *context)
 {
     const struct ofs_arena *arena = context->arena;
     int depth = ofs_queue_depth(aggregator->queue);
 
+    if (aggregator->policy.exchange_first && depth > 1)
+        return aggregator->in_use < arena->buffers;
     if (context->direction == OFS_READ && aggregator->batch.outstanding >= depth)
         return false;
     int spare = depth == 1 ? 0 : (context->direction == OFS_READ ? 2 * depth : depth);

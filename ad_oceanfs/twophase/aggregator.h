@@ -18,6 +18,7 @@ struct ofs_aggregator {
     struct ofs_buffer_state *free; /* the last one used comes first, since it is in the cache */
     int made, in_use;              /* buffers */
     int64_t eof;
+    int64_t covered_bytes;     /* that it has written */
     double began, busy_before; /* for the report */
 };
 

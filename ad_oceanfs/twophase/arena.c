@@ -9,6 +9,9 @@
  */
 #define GOOD_MESSAGE_BYTES (256 * OFS_KIB)
 
+/* So many buffers may wait for the storage while the program computes. */
+#define MOST_WAITING_BUFFERS 256
+
 static int64_t stride_of(int64_t buffer_bytes)
 {
     return ofs_round_up(buffer_bytes + 128 + ofs_coverage_bytes(buffer_bytes), PAGE_BYTES);
@@ -34,7 +37,9 @@ static void choose_sizes(struct ofs_arena *arena, const struct ofs_topology *top
     int64_t most_chunks = ofs_min(spec->round_chunks, ofs_max(affordable / 4, 1));
     arena->round_chunks =
         node->count > 1 ? (int)ofs_clamp(round_bytes / arena->buffer_bytes, 1, most_chunks) : 1;
-    arena->buffers = (int)ofs_min(affordable, 2 * (arena->round_chunks + spec->depth - 1));
+    int64_t busy = 2 * ((int64_t)arena->round_chunks + spec->depth - 1);
+    arena->buffers =
+        (int)ofs_min(affordable, ofs_max(busy, spec->depth > 1 ? MOST_WAITING_BUFFERS : 0));
     if (node->count == 1)
         return;
 

@@ -10,7 +10,7 @@ void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call 
 
     *context = (struct ofs_context){call.comm, call.arena, .direction = transfer->direction,
                                     .shift = __builtin_ctzll(call.grain | (uint64_t)sizes),
-                                    .serial = topology->allreduces};
+                                    .serial = topology->allreduces[call.comm->lane]};
     ofs_plan_init(&context->plan, call.domains, call.arena->buffer_bytes, call.arena->round_chunks,
                   call.queue->store->filesystem->caching != OFS_LOCAL);
     ofs_contributor_begin(&twophase->contributor, context, transfer);
@@ -21,6 +21,9 @@ void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call 
     twophase->aggregates =
         ofs_is_aggregator(topology) && ofs_plan_chunks(&context->plan, domain) > 0;
     twophase->aggregator.eof = OFS_LIMIT;
+    twophase->aggregator.covered_bytes = 0;
+    twophase->received = !twophase->aggregates;
+    twophase->contributed = false;
     if (twophase->aggregates) {
         ofs_receiver_begin(&twophase->receiver, context, domain);
         ofs_aggregator_begin(&twophase->aggregator, context, domain, call.queue, call.policy);
@@ -46,11 +49,12 @@ static bool aggregate(struct ofs_twophase *twophase)
     if (!twophase->aggregates)
         return true;
 
-    bool received = ofs_receiver_poll(&twophase->receiver, &twophase->context);
+    twophase->received = ofs_receiver_poll(&twophase->receiver, &twophase->context);
+
     bool stored =
         ofs_aggregator_poll(&twophase->aggregator, &twophase->context,
                             ofs_min(twophase->contributor.round, twophase->receiver.round));
-    return received && stored;
+    return twophase->received && stored;
 }
 
 bool ofs_twophase_poll(struct ofs_twophase *twophase)
@@ -68,10 +72,18 @@ bool ofs_twophase_poll(struct ofs_twophase *twophase)
          * before they copy, and even ones after. */
         if (topology->node.count == 1 && topology->node_rank & 1)
             aggregate(twophase);
-        bool contributed = ofs_contribute(&twophase->contributor, context);
-        if (aggregate(twophase) && contributed)
+        twophase->contributed = ofs_contribute(&twophase->contributor, context);
+        if (aggregate(twophase) && twophase->contributed)
             return true;
         if (activity == context->comm->activity)
             return false;
     }
+}
+
+bool ofs_twophase_is_exchanged(const struct ofs_twophase *twophase)
+{
+    const struct ofs_aggregator *aggregator = &twophase->aggregator;
+
+    return twophase->contributed && twophase->received &&
+           (!twophase->aggregates || aggregator->retired == aggregator->chunks);
 }

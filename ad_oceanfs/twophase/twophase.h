@@ -18,6 +18,7 @@ struct ofs_twophase {
     struct ofs_receiver receiver;
     struct ofs_aggregator aggregator; /* ends with the end of file, if this rank met it */
     bool sends, aggregates;
+    bool contributed, received;
 };
 
 /* What all ranks of a call have agreed on, and what each does it with. */
@@ -36,5 +37,8 @@ void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call 
 
 /* Does what it can without waiting for another rank, and returns whether this rank is done. */
 bool ofs_twophase_poll(struct ofs_twophase *twophase);
+
+/* Whether all that this rank has left to do is to wait for the storage. */
+bool ofs_twophase_is_exchanged(const struct ofs_twophase *twophase);
 
 #endif

@@ -17,6 +17,8 @@
     X(STRIDED_READS, "calls", "strided_independent_read")                                          \
     X(STRIDED_WRITES, "calls", "strided_independent_write")                                        \
     X(NONBLOCKING_CALLS, "calls", "nonblocking")                                                   \
+    X(READ_AHEAD, "calls", "read_ahead")                                                           \
+    X(WRITTEN_BEHIND, "calls", "written_behind")                                                   \
     X(VIEWS, "calls", "set_view")                                                                  \
     X(SYNCS, "calls", "sync")                                                                      \
     X(INDEPENDENT_READ_BYTES, "bytes", "independent_read")                                         \

@@ -1,4 +1,4 @@
-EXTRA_DIST += test/model/bench.sh test/model/model.sh test/model/model.test
+EXTRA_DIST += test/model/bench.sh test/model/overlap.sh test/model/model.sh test/model/model.test
 
 # Libtool makes a shared object only of a library that has an -rpath.
 check_LTLIBRARIES += test/model/model.la
@@ -17,4 +17,8 @@ bench-storage: all
 	@$(MAKE) $(AM_MAKEFLAGS) test/model/model.la
 	@$(test_environment) $(srcdir)/test/model/bench.sh
 
-.PHONY: bench-storage
+bench-overlap: all
+	@$(MAKE) $(AM_MAKEFLAGS) test/model/model.la
+	@$(test_environment) $(srcdir)/test/model/overlap.sh
+
+.PHONY: bench-storage bench-overlap

@@ -1,3 +1,4 @@
+EXTRA_DIST += test/mpi/background.test
 EXTRA_DIST += test/mpi/cases.sh test/mpi/client.test test/mpi/errors.test test/mpi/faults.test \
     test/mpi/hdf5.test test/mpi/hints.test test/mpi/interface.test test/mpi/random.test \
     test/mpi/report.test test/mpi/reported.test test/mpi/scale.test test/mpi/selection.test \
@@ -15,7 +16,8 @@ check_PROGRAMS += test/mpi/hosts
 test_mpi_hosts_LDADD = test/mpi/libharness.la
 
 check_PROGRAMS += test/mpi/errors test/mpi/external32 test/mpi/job test/mpi/large test/mpi/names \
-    test/mpi/nonblocking test/mpi/pointers test/mpi/random test/mpi/reported test/mpi/threads
+    test/mpi/nonblocking test/mpi/pointers test/mpi/random test/mpi/reported test/mpi/sequences \
+    test/mpi/threads
 test_mpi_errors_LDADD = test/mpi/libharness.la
 test_mpi_external32_LDADD = test/mpi/libharness.la
 test_mpi_job_LDADD = test/mpi/libharness.la
@@ -25,12 +27,15 @@ test_mpi_nonblocking_LDADD = test/mpi/libharness.la
 test_mpi_pointers_LDADD = test/mpi/libharness.la
 test_mpi_random_LDADD = test/mpi/libharness.la
 test_mpi_reported_LDADD = test/mpi/libharness.la
+test_mpi_sequences_LDADD = test/mpi/libharness.la
 test_mpi_threads_LDADD = test/mpi/libharness.la
 
 # The linker exports the spy's functions because the C library has others of the same names.
 spy_sources = test/mpi/spy.c test/mpi/spy.h test/support/interpose.h
 check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/flat test/mpi/scale \
-    test/mpi/overlap test/mpi/sharing
+    test/mpi/background test/mpi/overlap test/mpi/sharing
+test_mpi_background_SOURCES = test/mpi/background.c $(spy_sources)
+test_mpi_background_LDADD = test/mpi/libharness.la -ldl
 test_mpi_client_SOURCES = test/mpi/client.c $(spy_sources)
 test_mpi_client_LDADD = test/mpi/libharness.la -ldl
 test_mpi_faults_SOURCES = test/mpi/faults.c $(spy_sources)

@@ -23,6 +23,7 @@ char mpi_path[PATH_MAX], posix_path[PATH_MAX];
 static const char *directory, *prefix, *skip_reason;
 static const char *tuning = "";
 static long long job_id;
+static int node_count;
 
 void skip_case(const char *reason)
 {
@@ -59,14 +60,23 @@ bool threads_allowed(void)
     return level == MPI_THREAD_MULTIPLE;
 }
 
+int nodes(void)
+{
+    return node_count;
+}
+
+bool collectives_progress(void)
+{
+#ifdef MPICH_VERSION
+    return !preloaded() || threads_allowed() || nodes() == 1;
+#else
+    return true;
+#endif
+}
+
 bool errors_are_agreed(void)
 {
-    /* On a host that cannot poll its requests, liboceanfs has each rank do its own part at once. */
-#ifndef MPICH_VERSION
-    if (way->nonblocking)
-        return false;
-#endif
-    return way->collective;
+    return way->collective && (!way->nonblocking || collectives_progress());
 }
 
 const char *file_name(void)
@@ -207,6 +217,16 @@ static void start_mpi(int *argc, char ***argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 }
 
+static int count_nodes(void)
+{
+    MPI_Comm node;
+    int node_rank = 0;
+    CHECK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    CHECK(MPI_Comm_rank(node, &node_rank));
+    CHECK(MPI_Comm_free(&node));
+    return (int)over_ranks(MPI_SUM, node_rank == 0);
+}
+
 int run_cases(int argc, char **argv, const struct test_case *cases, int count)
 {
     bool passed = true;
@@ -221,6 +241,7 @@ int run_cases(int argc, char **argv, const struct test_case *cases, int count)
     prefix = getenv("TEST_PREFIX");
     if (!prefix)
         prefix = "oceanfs:";
+    node_count = count_nodes();
     job_id = over_ranks(MPI_MAX, getpid());
     for (int i = 2; i < argc; i++)
         passed &= run_named(argv[i], cases, count);

@@ -47,6 +47,11 @@ long setting(const char *variable, long otherwise);
 bool long_run(void);
 bool preloaded(void);
 bool threads_allowed(void);
+int nodes(void);
+
+/* False for liboceanfs on MPICH across nodes without threads, where each rank does its own part of
+ * a nonblocking collective. */
+bool collectives_progress(void);
 
 /* Whether every rank hears of one rank's failure in the current way. */
 bool errors_are_agreed(void);

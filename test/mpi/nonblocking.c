@@ -196,12 +196,6 @@ static void every_completion_call(void)
 /* One rank sits in another MPI call, which ends only when the others' waits have. */
 static void progress_while_blocked(void)
 {
-#ifdef MPICH_VERSION
-    if (preloaded() && !threads_allowed()) {
-        skip_case("from outside MPICH, progress in other calls takes MPI_THREAD_MULTIPLE");
-        return;
-    }
-#endif
     MPI_File fh = open_cyclic(MPI_MODE_RDWR, "", 8 * N);
     for (int turn = 0; turn < 8; turn++) {
         int sitter = turn & 1 ? ranks - 1 : 0, sender = ranks - 1 - sitter;

@@ -5,7 +5,8 @@
 
 static struct ofs_stats stats;
 static struct ofs_advice advice;
-static bool by_messages;
+static bool by_messages, shared_storage;
+static const char *write_behind = "disable";
 static const char *buffer_size = "16M";
 
 static void calls(int count, bool collective, bool writing, int64_t pieces, int64_t bytes)
@@ -18,11 +19,15 @@ static void calls(int count, bool collective, bool writing, int64_t pieces, int6
 static bool draws(int ranks, const char *wanted)
 {
     struct ofs_hints hints;
-    struct ofs_summary summary = {.ranks = ranks, .shared_memory = !by_messages, .hints = &hints};
+    struct ofs_summary summary = {.ranks = ranks,
+                                  .shared_memory = !by_messages,
+                                  .shared_storage = shared_storage,
+                                  .hints = &hints};
     char ids[512] = "";
 
     ofs_hints_init(&hints);
     ofs_hints_set(&hints, "cb_buffer_size", buffer_size, OFS_FROM_INFO, NULL);
+    ofs_hints_set(&hints, "oceanfs_write_behind", write_behind, OFS_FROM_INFO, NULL);
     ofs_hints_settle(&hints,
                      ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
     memcpy(summary.counts, stats.counts, sizeof summary.counts);
@@ -45,6 +50,26 @@ static void small_calls(void)
     EXPECT(strstr(advice.items[0].text, "collective") != NULL, false);
     calls(400, true, true, 1, 64);
     EXPECT(draws(2, "small_collective_writes "), true);
+}
+
+static void calls_that_wait(void)
+{
+    calls(400, true, true, 1, 47008);
+    EXPECT(draws(2, ""), true);
+    shared_storage = true;
+    for (int writing = 0; writing < 2; writing++) {
+        calls(400, true, writing, 1, 47008);
+        EXPECT(draws(2, writing ? "write_behind " : "read_ahead "), true);
+    }
+    calls(400, true, true, 1, 47008);
+    stats.counts[OFS_N_SYNCS] = 400;
+    EXPECT(draws(2, ""), true);
+    calls(400, true, true, 1, OFS_MIB);
+    EXPECT(draws(2, ""), true);
+    write_behind = "enable";
+    calls(400, true, true, 1, 47008);
+    EXPECT(draws(2, ""), true);
+    shared_storage = false;
 }
 
 static void small_pieces(void)
@@ -92,5 +117,6 @@ CU_TestInfo advice_tests[] = {
     {"small pieces draw advice however they are moved", small_pieces},
     {"slow paths and settings draw advice", paths_and_settings},
     {"empty calls and single events draw none", too_little_evidence},
+    {"small calls on shared storage draw the hints that would gather them", calls_that_wait},
     CU_TEST_INFO_NULL,
 };

@@ -15,12 +15,27 @@ static struct {
     char message[8192];
 } job;
 
-void job_start(const char *program)
+static void join(const char *program)
 {
     job.program = program;
-    MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
+}
+
+void job_start(const char *program)
+{
+    MPI_Init(NULL, NULL);
+    join(program);
+}
+
+void job_start_threaded(const char *program)
+{
+    int level;
+
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    join(program);
+    if (level != MPI_THREAD_MULTIPLE)
+        job_fail("this MPI library does not give MPI_THREAD_MULTIPLE");
 }
 
 static void flush_output(void)

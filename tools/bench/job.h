@@ -15,6 +15,9 @@ enum {
 /* Starts MPI. `program` begins every message. */
 void job_start(const char *program);
 
+/* The same with MPI_THREAD_MULTIPLE, or it notes a failure. */
+void job_start_threaded(const char *program);
+
 /* Collective. Checks that standard output was written, then stops MPI. */
 void job_finish(void);
 

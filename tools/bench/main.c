@@ -48,7 +48,7 @@ int main(int argc, char **argv)
     struct series *series = &options.series;
 
     options_parse(&options, argc, argv);
-    job_start("oceanfs-bench");
+    (options.threads ? job_start_threaded : job_start)("oceanfs-bench");
     for (int i = 0; i < options.pattern_count; i++)
         pattern_validate(&options.patterns[i]);
     job_check();

@@ -25,6 +25,9 @@ static const char help[] =
     "      --sync             include a sync in the time of each write\n"
     "      --close            include the close in the time of each write and read\n"
     "      --cold             skip the run that warms up and measures memory\n"
+    "      --mode MODE        'blocking', 'nonblocking' or 'split' calls (default: blocking)\n"
+    "      --overlap          also measure how much of the time hides behind computing\n"
+    "      --threads          ask for MPI_THREAD_MULTIPLE\n"
     "      --offset BYTES     where in a page the buffer starts (default: 16, as from malloc)\n"
     "  -f, --format FORMAT    table, csv or json (default: table)\n"
     "  -q, --quiet            show no progress on standard error\n"
@@ -51,6 +54,9 @@ enum {
     OPTION_SYNC,
     OPTION_CLOSE,
     OPTION_COLD,
+    OPTION_MODE,
+    OPTION_OVERLAP,
+    OPTION_THREADS,
     OPTION_OFFSET
 };
 
@@ -66,6 +72,9 @@ static const struct option long_options[] = {
     {"sync", no_argument, NULL, OPTION_SYNC},
     {"close", no_argument, NULL, OPTION_CLOSE},
     {"cold", no_argument, NULL, OPTION_COLD},
+    {"mode", required_argument, NULL, OPTION_MODE},
+    {"overlap", no_argument, NULL, OPTION_OVERLAP},
+    {"threads", no_argument, NULL, OPTION_THREADS},
     {"format", required_argument, NULL, 'f'},
     {"quiet", no_argument, NULL, 'q'},
     {"offset", required_argument, NULL, OPTION_OFFSET},
@@ -248,6 +257,16 @@ static void apply(struct options *options, struct pattern_choice *sizes, int opt
             break;
         case OPTION_COLD:
             series->cold = true;
+            break;
+        case OPTION_MODE:
+            series->conditions.mode =
+                parse_word(value, trial_mode_names, "--mode is blocking, nonblocking or split");
+            break;
+        case OPTION_OVERLAP:
+            series->overlap = series->conditions.close = true;
+            break;
+        case OPTION_THREADS:
+            options->threads = true;
             break;
         case OPTION_OFFSET:
             series->conditions.buffer_offset =

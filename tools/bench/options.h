@@ -19,6 +19,7 @@ enum format {
 struct options {
     struct series series; /* all but its MPI_Info, which needs MPI running */
     bool wants_stock;     /* no drivers were named, so driver_stock() is to join in */
+    bool threads;
     enum format format;
     struct pattern_choice patterns[MAX_PATTERNS];
     int pattern_count;

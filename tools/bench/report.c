@@ -32,6 +32,9 @@ static void table_heading(const struct report *report)
         puts("times      include the close");
     if (series->cold)
         puts("trials     with no warm-up");
+    if (series->conditions.mode != MODE_BLOCKING || options->threads)
+        printf("calls      %s%s\n", trial_mode_names[series->conditions.mode],
+               options->threads ? ", under MPI_THREAD_MULTIPLE" : "");
     printf("buffers    %d bytes into a page\n", series->conditions.buffer_offset);
     for (int i = 0; i < options->hint_count; i++)
         printf("hint       %s=%s\n", options->hints[i].key, options->hints[i].value);
@@ -42,8 +45,9 @@ static void table_heading(const struct report *report)
                    *type ? type : "the library's own MPI-IO");
         named[row->driver] = true;
     }
-    printf("\n%-14s %8s %-5s %-7s %10s %8s %8s %8s %7s %9s\n", "pattern", "MiB", "op", "driver",
-           "median ms", "spread %", "MiB/s", "speedup", "x limit", "extra MiB");
+    printf("\n%-14s %8s %-5s %-7s %10s %8s %8s %8s %7s %9s%s\n", "pattern", "MiB", "op", "driver",
+           "median ms", "spread %", "MiB/s", "speedup", "x limit", "extra MiB",
+           series->overlap ? " hidden" : "");
 }
 
 static void table_cell(int width, int decimals, double value)
@@ -69,10 +73,14 @@ static void print_table(const struct report *report)
         table_cell(8, 2, row->speedup);
         table_cell(7, 2, row->times_limit);
         table_cell(9, 1, row->extra_mib);
+        if (report->options->series.overlap)
+            table_cell(6, 2, row->hidden);
         putchar('\n');
     }
     puts("\nspread: slowest less fastest run, over the median. speedup: over ufs, or else plain.\n"
          "x limit: time over that of posix. extra MiB: peak memory added on the hungriest rank.");
+    if (report->options->series.overlap)
+        puts("hidden: the share of the time that hides behind a pause before the calls complete.");
 }
 
 /* The numbers of a row, under the names that CSV and JSON share. */
@@ -84,6 +92,14 @@ static const char *const figure_names[FIGURES] = {
     "piece_bytes", "file_bytes",     "calls",   "median_ms",   "min_ms",
     "max_ms",      "mib_per_second", "speedup", "times_limit", "extra_mib"};
 
+static void print_measure(double value, const char *missing)
+{
+    if (isfinite(value))
+        printf("%.6g", value);
+    else
+        fputs(missing, stdout);
+}
+
 static void print_figure(const struct row *row, int index, const char *missing)
 {
     const int64_t counts[] = {row->piece_bytes, row->file_bytes, row->calls};
@@ -93,10 +109,8 @@ static void print_figure(const struct row *row, int index, const char *missing)
 
     if (index < first_measure)
         printf("%" PRId64, counts[index]);
-    else if (isfinite(measures[index - first_measure]))
-        printf("%.6g", measures[index - first_measure]);
     else
-        fputs(missing, stdout);
+        print_measure(measures[index - first_measure], missing);
 }
 
 /* Text for the inside of a quoted field. */
@@ -128,8 +142,10 @@ static void csv_settings(const struct report *report, const struct row *row)
         putchar('=');
         csv_text(options->hints[i].value);
     }
-    printf("\",%d,%s,%s\n", series->conditions.buffer_offset, truth(series->conditions.close),
-           truth(series->cold));
+    printf("\",%d,%s,%s,%s,%s,", series->conditions.buffer_offset, truth(series->conditions.close),
+           truth(series->cold), trial_mode_names[series->conditions.mode], truth(options->threads));
+    print_measure(row->hidden, "");
+    putchar('\n');
 }
 
 static void print_csv(const struct report *report)
@@ -138,7 +154,7 @@ static void print_csv(const struct report *report)
     for (int i = 0; i < FIGURES; i++)
         printf(",%s", figure_names[i]);
     puts(",ranks,nodes,repetitions,file,sync,filesystem_type,library,directory,hints,offset"
-         ",close,cold");
+         ",close,cold,mode,threads,hidden");
 
     for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
         printf("%s,%s,%s", row->pattern, row->operation, driver_name(row->driver));
@@ -201,6 +217,8 @@ static void print_json(const struct report *report)
     printf(",\n  \"offset\": %d", series->conditions.buffer_offset);
     printf(",\n  \"close\": %s,\n  \"cold\": %s", truth(series->conditions.close),
            truth(series->cold));
+    json_string(",\n  \"mode\": ", trial_mode_names[series->conditions.mode]);
+    printf(",\n  \"threads\": %s", truth(options->threads));
     fputs(",\n  \"hints\": {", stdout);
     for (int i = 0; i < options->hint_count; i++) {
         json_string(i > 0 ? ", " : "", options->hints[i].key);
@@ -216,6 +234,8 @@ static void print_json(const struct report *report)
             printf(", \"%s\": ", figure_names[i]);
             print_figure(row, i, "null");
         }
+        fputs(", \"hidden\": ", stdout);
+        print_measure(row->hidden, "null");
         json_string(", \"filesystem_type\": ", row->facts.filesystem_type);
         putchar('}');
     }

@@ -79,6 +79,21 @@ static struct row summarize(const struct pattern *pattern, struct entrant *entra
     return row;
 }
 
+/* With a pause a little longer than the trial, all that is added to the pause was not hidden. */
+static double hidden_share(const struct series *series, struct trial trial, double alone)
+{
+    double least = INFINITY;
+
+    if (!series->overlap || trial.driver == DRIVER_POSIX || !pattern_moves_data(trial.pattern))
+        return NAN;
+    trial.pause = 1.2 * alone;
+    for (int round = 0; round < series->repetitions; round++) {
+        double seconds = trial_run(&trial).seconds;
+        least = seconds < least ? seconds : least;
+    }
+    return 1 - (least - trial.pause) / alone;
+}
+
 static void set_ratios(struct row *rows, int count)
 {
     double median_ms[DRIVERS] = {NAN, NAN, NAN, NAN};
@@ -109,8 +124,10 @@ static int run_direction(const struct series *series, const struct pattern *patt
                 .writing = writing,
             };
     compete(series, entrants, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         rows[i] = summarize(pattern, &entrants[i], series->repetitions);
+        rows[i].hidden = hidden_share(series, entrants[i].trial, rows[i].min_ms / 1e3);
+    }
     set_ratios(rows, count);
     pattern_free(&limit);
     return count;

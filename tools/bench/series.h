@@ -14,7 +14,8 @@ struct series {
     struct conditions conditions;
     bool drivers[DRIVERS];
     int repetitions;
-    bool cold;     /* no round to warm up, and so no figure for memory */
+    bool cold; /* no round to warm up, and so no figure for memory */
+    bool overlap;
     bool progress; /* prints a dot on standard error for each repetition */
 };
 
@@ -30,6 +31,7 @@ struct row {
     double speedup;     /* the median of ufs, or else of plain, over this one */
     double times_limit; /* this median over that of posix */
     double extra_mib;
+    double hidden; /* the share of the time that a pause hides */
 };
 
 /* Collective. Stores up to SERIES_MAX_ROWS rows, writes first, and returns how many. */

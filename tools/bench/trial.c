@@ -6,6 +6,7 @@
 #include "memory.h"
 #include "scratch.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
+
+const char *const trial_mode_names[] = {"blocking", "nonblocking", "split", NULL};
 
 struct run {
     struct trial trial;
@@ -21,6 +25,7 @@ struct run {
     unsigned char *buffer;
     struct pattern_types *types; /* one set for each set_view */
     int64_t views;
+    MPI_Request *requests; /* NULL unless the calls are nonblocking */
     struct outcome outcome;
 };
 
@@ -66,18 +71,44 @@ static void set_views(const struct run *run, MPI_File file)
                 "set the view");
 }
 
-static int move_once(const struct run *run, MPI_File file, MPI_Offset offset, void *buffer)
+static bool is_split(const struct run *run)
 {
+    return run->trial.conditions->mode == MODE_SPLIT &&
+           run->trial.pattern->kind->action == ACTION_COLLECTIVE;
+}
+
+static int start_call(const struct run *run, MPI_File file, MPI_Offset offset, void *buffer,
+                      MPI_Request *request)
+{
+    const bool collective = run->trial.pattern->kind->action == ACTION_COLLECTIVE;
+    const bool writing = run->trial.writing;
     const int count = run->types->count;
     MPI_Datatype type = run->types->memtype;
     MPI_Status status;
 
-    if (run->trial.pattern->kind->action == ACTION_COLLECTIVE)
-        return run->trial.writing
-                   ? MPI_File_write_at_all(file, offset, buffer, count, type, &status)
-                   : MPI_File_read_at_all(file, offset, buffer, count, type, &status);
-    return run->trial.writing ? MPI_File_write_at(file, offset, buffer, count, type, &status)
-                              : MPI_File_read_at(file, offset, buffer, count, type, &status);
+    if (is_split(run))
+        return writing ? MPI_File_write_at_all_begin(file, offset, buffer, count, type)
+                       : MPI_File_read_at_all_begin(file, offset, buffer, count, type);
+    if (request && writing)
+        return (collective ? MPI_File_iwrite_at_all : MPI_File_iwrite_at)(file, offset, buffer,
+                                                                          count, type, request);
+    if (request)
+        return (collective ? MPI_File_iread_at_all : MPI_File_iread_at)(file, offset, buffer, count,
+                                                                        type, request);
+    if (writing)
+        return (collective ? MPI_File_write_at_all : MPI_File_write_at)(file, offset, buffer, count,
+                                                                        type, &status);
+    return (collective ? MPI_File_read_at_all : MPI_File_read_at)(file, offset, buffer, count, type,
+                                                                  &status);
+}
+
+/* Sleeping stands for computing, and leaves the cores to the I/O. */
+static void pause_for(double seconds)
+{
+    struct timespec left = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
+
+    while (seconds > 0 && nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
 }
 
 static void move_data(const struct run *run, MPI_File file)
@@ -85,11 +116,24 @@ static void move_data(const struct run *run, MPI_File file)
     const struct pattern *pattern = run->trial.pattern;
     const bool by_offset =
         pattern->kind->shape == SHAPE_REGION || pattern->kind->shape == SHAPE_CALLS;
+    MPI_Status status;
 
-    for (int64_t i = 0; i < pattern->calls; i++)
-        job_mpi(move_once(run, file, by_offset ? pattern_offset(pattern, i) : 0,
-                          run->buffer + i * pattern->piece_bytes),
-                run->label);
+    for (int64_t i = 0; i < pattern->calls; i++) {
+        void *buffer = run->buffer + i * pattern->piece_bytes;
+        if (run->requests)
+            run->requests[i] = MPI_REQUEST_NULL;
+        bool started = job_mpi(start_call(run, file, by_offset ? pattern_offset(pattern, i) : 0,
+                                          buffer, run->requests ? &run->requests[i] : NULL),
+                               run->label);
+        if (i == pattern->calls - 1)
+            pause_for(run->trial.pause);
+        if (started && is_split(run))
+            job_mpi(run->trial.writing ? MPI_File_write_at_all_end(file, buffer, &status)
+                                       : MPI_File_read_at_all_end(file, buffer, &status),
+                    run->label);
+    }
+    for (int64_t i = 0; run->requests && i < pattern->calls; i++)
+        job_mpi(MPI_Wait(&run->requests[i], &status), run->label);
     if (run->trial.writing && run->trial.conditions->sync)
         job_mpi(MPI_File_sync(file), "sync the file");
 }
@@ -146,6 +190,8 @@ static void measure(struct run *run)
     run->types = job_allocate((size_t)run->views, sizeof *run->types);
     for (int64_t i = 0; i < run->views; i++)
         run->types[i] = pattern_types_create(pattern);
+    if (run->trial.conditions->mode == MODE_NONBLOCKING)
+        run->requests = job_allocate((size_t)pattern->calls, sizeof(MPI_Request));
 
     int64_t baseline = run->trial.watch_memory ? memory_watch() : -1;
     MPI_Pcontrol(1);
@@ -159,6 +205,7 @@ static void measure(struct run *run)
     for (int64_t i = 0; i < run->views; i++)
         pattern_types_free(&run->types[i]);
     free(run->types);
+    free(run->requests);
     job_check();
     run->outcome.seconds = job_max(run->outcome.seconds);
     run->outcome.extra_bytes = job_max(isnan(extra)) > 0 ? NAN : job_max(extra);

@@ -14,9 +14,19 @@ enum {
     TRIAL_USUAL_OFFSET = 16, /* of a large array from glibc's malloc */
 };
 
+enum mode {
+    MODE_BLOCKING,
+    MODE_NONBLOCKING,
+    MODE_SPLIT /* independent calls have no such form, and stay blocking */
+};
+
+/* Ends with NULL. */
+extern const char *const trial_mode_names[];
+
 struct conditions {
     const char *directory;
     MPI_Info hints;
+    enum mode mode;
     bool overwrite;    /* writes replace data in place, and do not extend an empty file */
     bool sync;         /* the time of a write includes a sync */
     bool close;        /* the time of a write or read includes the close */
@@ -29,6 +39,7 @@ struct trial {
     enum driver driver;
     bool writing;
     bool watch_memory; /* slows the trial down */
+    double pause;      /* seconds without MPI, between starting the calls and completing them */
 };
 
 struct outcome {

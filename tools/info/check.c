@@ -160,7 +160,8 @@ static bool locks_exclude(const struct checkup *checkup, const struct site *site
     MPI_Info_create(&info);
     MPI_Info_set(info, ofs_hint_table[OFS_FILE_SYSTEM].key,
                  ofs_hint_value(&site->hints, OFS_FILE_SYSTEM, number));
-    ofs_error error = ofs_open(MPI_COMM_WORLD, checkup->path, MPI_MODE_RDWR, info, &file);
+    ofs_error error =
+        ofs_open(MPI_COMM_WORLD, checkup->path, MPI_MODE_RDWR, info, (struct ofs_face){0}, &file);
     MPI_Info_free(&info);
     if (error)
         return false;

@@ -1,0 +1,46 @@
+/* The calls that set hints and ask about them. */
+#include "coherence.h"
+#include "order.h"
+#include "settings.h"
+
+#include <string.h>
+
+/* HDF5 refuses independent writes on "false". It gets the order that it needs within a handle, but
+ * that is less than "true" says, so it is told nothing. */
+static const char *visibility(const struct ofs_file *file)
+{
+    if (!ofs_is_visible_at_once(file))
+        return "false";
+    if (!file->backlog && !file->ahead)
+        return "true";
+    return file->serves_hdf5 ? NULL : "false";
+}
+
+ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info)
+{
+    struct ofs_operand operand = ofs_operand(OFS_OK);
+
+    ofs_lock_collective(file);
+    return ofs_unlock(file, ofs_allreduce_with_info(file, &operand, info));
+}
+
+ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info)
+{
+    char number[24];
+    int code = PMPI_Info_set(info, "romio_filesystem_type", OFS_DRIVER_NAME);
+
+    ofs_lock_calls(file);
+    if (code == MPI_SUCCESS && visibility(file))
+        code = PMPI_Info_set(info, "romio_visibility_immediate", visibility(file));
+    for (int hint = 0; hint < OFS_HINT_COUNT && code == MPI_SUCCESS; hint++) {
+        const char *value = ofs_hint_value(&file->hints, hint, number);
+        if (*value && strlen(value) < MPI_MAX_INFO_VAL)
+            code = PMPI_Info_set(info, ofs_hint_table[hint].key, value);
+    }
+    return ofs_unlock_calls(file, ofs_mpi(code));
+}
+
+unsigned ofs_info_version(const struct ofs_file *file)
+{
+    return file->hints_version;
+}

@@ -1,0 +1,10 @@
+/* The end of a program, which may have left files open. */
+#ifndef OFS_FINALIZE_H
+#define OFS_FINALIZE_H
+
+#include "host.h"
+
+/* Has MPI_Finalize call `last_step` while MPI still works. */
+void ofs_at_finalize(MPI_Comm_delete_attr_function *last_step);
+
+#endif

@@ -1,0 +1,363 @@
+/*
+ * What goes on after a call has returned: nonblocking and split calls, write-behind and read-ahead.
+ * The spy holds the storage shut, so no case depends on how fast anything is.
+ */
+#define _POSIX_C_SOURCE 200809L
+#include "slots.h"
+#include "spy.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    N = 40000, /* more than a call that may stay synchronous */
+    SMALL = 25,
+    CALLS_MADE = 400,
+};
+
+#define SHARED "oceanfs_file_system=coherent;"
+#define BEHIND "oceanfs_write_behind=enable;"
+
+static atomic_bool shut;
+static atomic_long written_bytes;
+
+static void nap(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+/* If the program's own thread gets here while it is shut, the watchdog ends the case. */
+static void pass_gate(void)
+{
+    while (shut)
+        nap();
+}
+
+static void add_written(off_t offset, size_t bytes)
+{
+    (void)offset;
+    written_bytes += (long)bytes;
+}
+
+static MPI_File open_watched(int count, const char *hints)
+{
+    seed_file(0, count * ranks);
+    spy_watch(posix_path);
+    spy_before_transfer(pass_gate);
+    spy_on_write(add_written);
+    written_bytes = 0;
+    return open_file(MPI_MODE_RDWR, hints);
+}
+
+static bool exchange_needs_the_program(void)
+{
+    return nodes() > 1 && !threads_allowed();
+}
+
+/* Calls no MPI until this rank's part of the file holds the new values. */
+static void compute_until_stored(struct slots slots)
+{
+    for (int i = 0; i < slots.count; i += 997) {
+        int slot = slots.first + i * slots.stride, value = 0;
+        while (load_bytes(INTS(slot), &value, sizeof value), value != new_value(slot))
+            nap();
+    }
+}
+
+static void independent_write_goes_on(void)
+{
+    struct slots slots = cyclic(ranks, N);
+    int *values = new_values(slots), done = 1;
+    MPI_Request requests[2];
+    MPI_File fh = open_watched(N, "");
+    set_cyclic_view(fh, ranks);
+    shut = true;
+    CHECK(MPI_File_iwrite(fh, values, N / 2, MPI_INT, &requests[0]));
+    CHECK(MPI_File_iwrite(fh, values + N / 2, N / 2, MPI_INT, &requests[1]));
+    CHECK(MPI_Test(&requests[0], &done, MPI_STATUS_IGNORE));
+    EXPECT(done, false);
+    shut = false;
+    compute_until_stored(slots);
+    CHECK(MPI_Waitall(2, requests, (MPI_Status[2]){{0}}));
+    record(slots, WRITTEN);
+    free(values);
+    close_and_check(&fh);
+}
+
+/* Two files' calls do not take turns. */
+static void files_go_on_side_by_side(void)
+{
+    struct slots slots = {rank * N, 1, N};
+    int *values = new_values(slots), *read = allocate(N, sizeof *read);
+    MPI_Request requests[2];
+    seed_file(0, N * ranks);
+    spy_watch("");
+    MPI_File unwatched = open_file(MPI_MODE_RDONLY, "");
+    spy_watch(posix_path);
+    spy_before_transfer(pass_gate);
+    MPI_File watched = open_file(MPI_MODE_RDWR, "");
+    shut = true;
+    CHECK(MPI_File_iwrite_at(watched, INTS(slots.first), values, N, MPI_INT, &requests[0]));
+    CHECK(MPI_File_iread_at(unwatched, INTS(slots.first), read, N, MPI_INT, &requests[1]));
+    CHECK(MPI_Wait(&requests[1], MPI_STATUS_IGNORE));
+    expect_values(read, slots, old_value);
+    shut = false;
+    CHECK(MPI_Wait(&requests[0], MPI_STATUS_IGNORE));
+    record(slots, WRITTEN);
+    free(values);
+    free(read);
+    CHECK(MPI_File_close(&unwatched));
+    close_and_check(&watched);
+}
+
+enum manner {
+    NONBLOCKING,
+    SPLIT,
+    WRITTEN_BEHIND
+};
+
+/* With small pieces, which are aggregated, and with large ones, which are not. */
+static void collective_write_goes_on(enum manner manner)
+{
+    for (int aggregated = 0; aggregated < 2; aggregated++) {
+        struct slots slots = aggregated ? cyclic(ranks, N) : (struct slots){rank * N, 1, N};
+        MPI_Offset offset = aggregated ? 0 : INTS(slots.first);
+        int *values = new_values(slots);
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_File fh = open_watched(N, manner == WRITTEN_BEHIND ? SHARED
+                                          "striping_unit=1000;oceanfs_write_behind=400K"
+                                                               : SHARED "striping_unit=1000");
+        if (aggregated)
+            set_cyclic_view(fh, ranks);
+        shut = true;
+        if (manner == NONBLOCKING)
+            CHECK(MPI_File_iwrite_at_all(fh, offset, values, N, MPI_INT, &request));
+        else if (manner == SPLIT)
+            CHECK(MPI_File_write_at_all_begin(fh, offset, values, N, MPI_INT));
+        else
+            CHECK(MPI_File_write_at_all(fh, offset, values, N, MPI_INT, MPI_STATUS_IGNORE));
+        if (manner == WRITTEN_BEHIND) {
+            memset(values, 0, N * sizeof *values);
+            CHECK(try_view(fh, 0, int_run(1)));
+        }
+        shut = false;
+        compute_until_stored(slots);
+        CHECK(manner == SPLIT ? MPI_File_write_at_all_end(fh, values, MPI_STATUS_IGNORE)
+                              : MPI_Wait(&request, MPI_STATUS_IGNORE));
+        record(slots, WRITTEN);
+        free(values);
+        close_and_check(&fh);
+        EXPECT(over_ranks(MPI_SUM, written_bytes), INTS(N) * ranks);
+    }
+}
+
+static void nonblocking_collective_goes_on(void)
+{
+    if (exchange_needs_the_program())
+        skip_case("between nodes the exchange needs MPI_THREAD_MULTIPLE");
+    else
+        collective_write_goes_on(NONBLOCKING);
+}
+
+static void split_collective_goes_on(void)
+{
+    collective_write_goes_on(SPLIT);
+}
+
+static void write_behind_goes_on(void)
+{
+    if (collectives_progress())
+        collective_write_goes_on(WRITTEN_BEHIND);
+    else
+        skip_case("collective writes are not kept where nothing would move them on");
+}
+
+/* One rank sits in a receive while another waits, and no thread can be started. */
+static void progress_without_threads(void)
+{
+    spy_watch("");
+    spy_fail(CALL_THREAD, 0, INT_MAX, EAGAIN);
+    for (int behind = 0; behind < 2; behind++) {
+        struct slots slots = cyclic(ranks, N);
+        int *values = new_values(slots);
+        MPI_Request request;
+        MPI_File fh = open_cyclic(MPI_MODE_RDWR, behind ? BEHIND : "", N);
+        if (behind)
+            CHECK(try_write(fh, 0, cyclic(ranks, SMALL)));
+        CHECK(MPI_File_iwrite_at_all(fh, 0, values, N, MPI_INT, &request));
+        if (rank == 1)
+            CHECK(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+        CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        if (rank == 0)
+            CHECK(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD));
+        record(slots, WRITTEN);
+        free(values);
+        close_and_check(&fh);
+    }
+    EXPECT(spy_failures() > 0, true);
+}
+
+/* ---- Small calls ---- */
+
+static struct slots small_call(int call)
+{
+    return (struct slots){(call * ranks + rank) * SMALL, 1, SMALL};
+}
+
+static MPI_File open_for_small_calls(const char *hints)
+{
+    MPI_File fh = open_watched(CALLS_MADE * SMALL, hints);
+    CHECK(try_view(fh, 0, int_run(1)));
+    return fh;
+}
+
+static void small_writes_are_gathered(void)
+{
+    for (int collective = 0; collective < 1 + collectives_progress(); collective++) {
+        MPI_File fh = open_for_small_calls(BEHIND);
+        way = &ways[collective ? AT_ALL : AT];
+        for (int call = 0; call < CALLS_MADE; call++)
+            CHECK(try_write(fh, small_call(call).first, small_call(call)));
+        close_and_check(&fh);
+        EXPECT_WITHIN(over_ranks(MPI_SUM, spy_count(CALL_WRITE)), 1, CALLS_MADE / 10);
+    }
+}
+
+static void small_reads_are_read_ahead(void)
+{
+    for (int turn = 0; turn < 4; turn++) {
+        bool strided = turn & 2;
+        MPI_File fh = open_for_small_calls("oceanfs_read_ahead=enable");
+        way = &ways[turn & 1 ? AT_ALL : AT];
+        for (int call = 0; call < CALLS_MADE; call++) {
+            struct slots slots = small_call(call);
+            slots.first = strided ? slots.first : (rank * CALLS_MADE + call) * SMALL;
+            CHECK(try_read(fh, slots.first, slots, old_value));
+        }
+        EXPECT_WITHIN(over_ranks(MPI_SUM, spy_count(CALL_READ)), 1, 10LL * ranks);
+        close_and_check(&fh);
+    }
+}
+
+/* What has been read ahead gives way to the rank's own write, and at a sync to another writer's. */
+static void read_ahead_is_dropped(void)
+{
+    MPI_File fh = open_for_small_calls("oceanfs_read_ahead=enable");
+    way = &ways[AT];
+    for (int call = 0; call < 10; call++) {
+        struct slots slots = small_call(call);
+        if (call == 4)
+            CHECK(try_write(fh, slots.first, slots));
+        if (call == 9) {
+            int *values = new_values(slots), fd = open(posix_path, O_WRONLY);
+            EXPECT(pwrite(fd, values, INTS(SMALL), INTS(slots.first)), INTS(SMALL));
+            EXPECT(close(fd), 0);
+            record(slots, WRITTEN);
+            free(values);
+            sync_all(fh);
+        }
+        CHECK(try_read(fh, slots.first, slots, call == 4 || call == 9 ? new_value : old_value));
+    }
+    close_and_check(&fh);
+}
+
+/* As PnetCDF does: it fills through one handle, and writes independently through another. */
+static void second_handle_comes_after(void)
+{
+    int *zeros = allocate(SMALL, sizeof *zeros);
+    struct slots neighbours = {(rank + 1) % ranks * SMALL, 1, SMALL};
+    MPI_File fh = open_watched(SMALL, BEHIND);
+    MPI_File own = open_on(MPI_COMM_SELF, mpi_path, MPI_MODE_RDWR, BEHIND);
+    CHECK(MPI_File_write_at_all(fh, INTS(rank * SMALL), zeros, SMALL, MPI_INT, MPI_STATUS_IGNORE));
+    way = &ways[AT];
+    CHECK(try_write(own, INTS(neighbours.first), neighbours));
+    way = &ways[AT_ALL];
+    CHECK(try_read(fh, INTS(rank * SMALL), small_call(0), new_value));
+    free(zeros);
+    CHECK(MPI_File_close(&own));
+    close_and_check(&fh);
+}
+
+/* Any rank's failure reaches all ranks by the sync or the close, and the handle works afterwards.
+ */
+static void late_failure_is_returned(void)
+{
+    int strikes = 0;
+    for (int turn = 0; turn < 2 * ranks; turn++) {
+        struct slots slots = cyclic(ranks, 100 * SMALL);
+        MPI_File fh = open_watched(slots.count, turn % 3 ? BEHIND : "oceanfs_write_behind=20K");
+        set_cyclic_view(fh, ranks);
+        if (rank == turn / 2)
+            spy_fail(CALL_WRITE, 0, INT_MAX, EDQUOT);
+        for (int call = 0; call < 100; call++) {
+            struct slots part = {call * SMALL * ranks + rank, ranks, SMALL};
+            int code = try_write(fh, call * SMALL, part);
+            if (code != MPI_SUCCESS)
+                EXPECT_CLASS(code, MPI_ERR_QUOTA);
+        }
+        int code = turn & 1 ? MPI_File_close(&fh) : MPI_File_sync(fh);
+        bool struck = over_ranks(MPI_SUM, spy_failures()) > 0;
+        /* A call that is not blocking may have returned the failure itself. */
+        if (!way->nonblocking)
+            EXPECT_CLASS(code, struck ? MPI_ERR_QUOTA : MPI_SUCCESS);
+        strikes += struck;
+        spy_reset();
+        if (turn & 1)
+            continue;
+        CHECK(try_write(fh, 0, slots));
+        close_and_check(&fh);
+    }
+    EXPECT_WITHIN(strikes, 2, 2LL * ranks);
+}
+
+static void atomic_mode_stores_at_once(void)
+{
+    MPI_File fh = open_for_small_calls(BEHIND);
+    way = &ways[AT];
+    CHECK(try_write(fh, small_call(0).first, small_call(0)));
+    EXPECT(written_bytes, 0);
+    EXPECT_TEXT(hint_of(fh, "romio_visibility_immediate"), "false");
+    barrier();
+    CHECK(MPI_File_set_atomicity(fh, 1));
+    EXPECT(over_ranks(MPI_SUM, written_bytes), INTS(SMALL) * ranks);
+    written_bytes = 0;
+    CHECK(try_write(fh, small_call(1).first, small_call(1)));
+    EXPECT(written_bytes, INTS(SMALL));
+    close_and_check(&fh);
+}
+
+/* Leaves the file "left-open" as that. background.test looks at it. */
+static void left_open(void)
+{
+    char path[PATH_MAX], letters[2] = {(char)('a' + rank), (char)('A' + rank)};
+    FORMAT(path, "%.*sleft-open", (int)(strlen(mpi_path) - strlen(file_name())), mpi_path);
+    MPI_File fh = open_on(MPI_COMM_WORLD, path, MPI_MODE_WRONLY | MPI_MODE_CREATE, BEHIND);
+    CHECK(MPI_File_write_at_all(fh, rank, &letters[0], 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK(MPI_File_write_at(fh, ranks + rank, &letters[1], 1, MPI_CHAR, MPI_STATUS_IGNORE));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        CASE(independent_write_goes_on, ONCE, 1),
+        CASE(files_go_on_side_by_side, ONCE, 1),
+        CASE(nonblocking_collective_goes_on, ONCE, 1),
+        CASE(split_collective_goes_on, ONCE, 1),
+        CASE(write_behind_goes_on, ONCE, 1),
+        CASE(progress_without_threads, ON_REQUEST, 2),
+        CASE(small_writes_are_gathered, ONCE, 1),
+        CASE(small_reads_are_read_ahead, ONCE, 1),
+        CASE(read_ahead_is_dropped, ONCE, 1),
+        CASE(second_handle_comes_after, ONCE, 1),
+        CASE(late_failure_is_returned, EACH_WAY, 1),
+        CASE(atomic_mode_stores_at_once, ONCE, 1),
+        CASE(left_open, ON_REQUEST, 1),
+    };
+    return run_cases(argc, argv, cases, LENGTH(cases));
+}

@@ -1,0 +1,300 @@
+/*
+ * Seeded random sequences of calls, against an array of bytes as the model of the file.
+ *
+ * The file is dealt out to the ranks in grains, and a rank touches only its own.  They are dealt
+ * out anew after a sync or a collective write.  Every rank rolls the same dice, so each knows what
+ * all have written.  TEST_SEED=N TEST_TRIALS=1 repeats the trial that a failure names.
+ */
+#include "slots.h"
+#include "typemap.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OWN_BYTES = 24000,
+    MOST_GRAIN = 3000,
+    MOST_PENDING = 5,
+    STEPS = 60,
+};
+
+/* Of one rank, in positions that count its own bytes. */
+struct access {
+    enum direction direction;
+    long first, bytes;
+    int spacing; /* in memory */
+    unsigned char *buffer;
+    long least_size; /* of the file, when it began */
+    MPI_Request request;
+};
+
+static struct {
+    struct dice dice;
+    MPI_File fh;
+    unsigned char *bytes;
+    long size, least_size; /* with all ranks' writes; with those that this rank must see */
+    long grain, shift;
+    bool cyclic_view;
+    struct access pending[MOST_PENDING];
+    int pending_count;
+} trial;
+
+static long room(void)
+{
+    return (long)(OWN_BYTES + MOST_GRAIN) * ranks;
+}
+
+static long offset_of(int owner, long position)
+{
+    long place = (owner + trial.shift) % ranks;
+    return (position / trial.grain * ranks + place) * trial.grain + position % trial.grain;
+}
+
+static void check_access(struct access *access, const MPI_Status *status)
+{
+    long long done = bytes_in(status), least = 0;
+    while (least < access->bytes && offset_of(rank, access->first + least) < access->least_size)
+        least++;
+    if (EXPECT_WITHIN(done, least, access->bytes) && access->direction == READ)
+        for (long i = 0; i < done; i++)
+            if (!EXPECT(access->buffer[i * access->spacing],
+                        trial.bytes[offset_of(rank, access->first + i)]))
+                break;
+    free(access->buffer);
+}
+
+static void know_size(long size)
+{
+    trial.least_size = size > trial.least_size ? size : trial.least_size;
+}
+
+static void complete(int index)
+{
+    struct access *access = &trial.pending[index];
+    MPI_Status status;
+    CHECK(MPI_Wait(&access->request, &status));
+    if (access->direction == WRITE)
+        know_size(access->least_size);
+    check_access(access, &status);
+    *access = trial.pending[--trial.pending_count];
+}
+
+static void complete_all(void)
+{
+    while (trial.pending_count > 0)
+        complete(0);
+}
+
+static void make_way_for(const struct access *access)
+{
+    for (int i = trial.pending_count - 1; i >= 0; i--) {
+        const struct access *other = &trial.pending[i];
+        if ((other->first < access->first + access->bytes &&
+             access->first < other->first + other->bytes) ||
+            trial.pending_count == MOST_PENDING)
+            complete(i);
+    }
+}
+
+static int start(struct access *access, MPI_Offset offset, MPI_Datatype type)
+{
+    int count = (int)access->bytes;
+    if (access->direction == WRITE)
+        return (way->collective ? MPI_File_iwrite_at_all : MPI_File_iwrite_at)(
+            trial.fh, offset, access->buffer, count, type, &access->request);
+    return (way->collective ? MPI_File_iread_at_all : MPI_File_iread_at)(
+        trial.fh, offset, access->buffer, count, type, &access->request);
+}
+
+static void write_to_model(int owner, struct access *access, long salt)
+{
+    for (long i = 0; i < access->bytes; i++) {
+        long offset = offset_of(owner, access->first + i);
+        trial.bytes[offset] = (unsigned char)(1 + (offset * 7 + salt) % 251);
+        trial.size = offset >= trial.size ? offset + 1 : trial.size;
+        if (owner == rank) {
+            access->buffer[i * access->spacing] = trial.bytes[offset];
+            access->least_size = offset + 1;
+        }
+    }
+}
+
+static void make_access(int owner, struct access access, long salt)
+{
+    if (owner == rank) {
+        make_way_for(&access);
+        access.buffer = allocate((size_t)access.bytes + 1, (size_t)access.spacing);
+        access.least_size = trial.least_size;
+    }
+    if (access.direction == WRITE)
+        write_to_model(owner, &access, salt);
+    if (owner != rank)
+        return;
+
+    MPI_Offset offset = trial.cyclic_view ? access.first : offset_of(rank, access.first);
+    MPI_Datatype type = MPI_BYTE;
+    MPI_Status status;
+    if (access.spacing > 1) {
+        CHECK(MPI_Type_create_resized(MPI_BYTE, 0, access.spacing, &type));
+        CHECK(MPI_Type_commit(&type));
+    }
+    if (way->nonblocking) {
+        CHECK(start(&access, offset, type));
+        trial.pending[trial.pending_count++] = access;
+    } else {
+        CHECK(transfer(access.direction, trial.fh, offset, access.buffer, (int)access.bytes, type,
+                       &status));
+        if (access.direction == WRITE)
+            know_size(access.least_size);
+        check_access(&access, &status);
+    }
+    if (access.spacing > 1)
+        CHECK(MPI_Type_free(&type));
+}
+
+/* Calls that go forward or keep a stride, as write-behind and read-ahead like them. */
+static void make_burst(enum direction direction, long calls)
+{
+    uint64_t seed = (uint64_t)roll(&trial.dice, 0, 1L << 30);
+    for (long call = 0; call < calls; call++) {
+        for (int owner = 0; owner < ranks; owner++) {
+            struct dice dice = {seed + (seed & 1 ? 0 : (uint64_t)owner)};
+            long most = one_in(&dice, 4) ? OWN_BYTES / calls : 200;
+            struct access access = {.direction = direction};
+            access.first = roll(&dice, 0, OWN_BYTES - 1);
+            access.bytes = roll(&dice, 0, most);
+            access.spacing = one_in(&dice, 4) ? 3 : 1;
+            long strides[] = {access.bytes, access.bytes, trial.grain, roll(&dice, 0, 400)};
+            access.first = (access.first + call * strides[roll(&dice, 0, 3)]) % OWN_BYTES;
+
+            long left = trial.cyclic_view ? OWN_BYTES - access.first
+                                          : trial.grain - access.first % trial.grain;
+            access.bytes = access.bytes < left ? access.bytes : left;
+            make_access(owner, access, (long)seed + call);
+        }
+    }
+}
+
+static void set_view(void)
+{
+    MPI_Datatype grain, filetype;
+    complete_all();
+    CHECK(MPI_Type_contiguous((int)trial.grain, MPI_BYTE, &grain));
+    CHECK(MPI_Type_create_resized(grain, 0, trial.grain * ranks, &filetype));
+    CHECK(MPI_Type_commit(&filetype));
+    CHECK(MPI_File_set_view(trial.fh, trial.cyclic_view ? offset_of(rank, 0) : 0, MPI_BYTE,
+                            trial.cyclic_view ? filetype : MPI_BYTE, "native", MPI_INFO_NULL));
+    CHECK(MPI_Type_free(&filetype));
+    CHECK(MPI_Type_free(&grain));
+}
+
+static void deal_out(void)
+{
+    trial.grain = roll(&trial.dice, 16, one_in(&trial.dice, 2) ? 100 : MOST_GRAIN);
+    trial.shift = roll(&trial.dice, 0, ranks - 1);
+    trial.cyclic_view = one_in(&trial.dice, 2);
+    set_view();
+}
+
+/* The size is `exact` if no rank writes until the next barrier. */
+static void check_size(bool exact)
+{
+    MPI_Offset size = -1;
+    CHECK(MPI_File_get_size(trial.fh, &size));
+    trial.least_size = exact ? trial.size : trial.least_size;
+    EXPECT_WITHIN(size, trial.least_size, exact ? trial.size : room());
+    if (exact)
+        barrier();
+}
+
+static void resize(void)
+{
+    trial.size = roll(&trial.dice, 0, room());
+    memset(trial.bytes + trial.size, 0, (size_t)(room() - trial.size));
+    CHECK(MPI_File_set_size(trial.fh, trial.size));
+    sync_all(trial.fh);
+    check_size(true);
+}
+
+static void switch_atomicity(void)
+{
+    int code = MPI_File_set_atomicity(trial.fh, one_in(&trial.dice, 3));
+    /* Some mounts' locks do not hold across hosts. */
+    if (class_of(code) != MPI_ERR_UNSUPPORTED_OPERATION)
+        CHECK(code);
+}
+
+static void take_step(void)
+{
+    long choice = roll(&trial.dice, 0, 29);
+    way = &ways[roll(&trial.dice, 0, WAYS - 1)];
+    if (choice < 22) {
+        make_burst(choice < 12 ? WRITE : READ,
+                   one_in(&trial.dice, 2) ? 1 : roll(&trial.dice, 2, 9));
+        return;
+    }
+    if (choice == 22) {
+        check_size(false);
+        return;
+    }
+    complete_all();
+    if (choice == 23) {
+        trial.cyclic_view = !trial.cyclic_view;
+        set_view();
+    } else if (choice == 24) {
+        resize();
+    } else if (choice == 25) {
+        switch_atomicity();
+    } else if (choice == 26) {
+        sync_all(trial.fh);
+        check_size(true);
+        deal_out();
+    } else {
+        way = &ways[AT_ALL];
+        make_burst(WRITE, 1);
+        barrier();
+        deal_out();
+    }
+}
+
+static void run_trial(long seed)
+{
+    static const char *const budgets[] = {"disable", "64", "3000", "30K", "enable", "enable"};
+    static const char *const others[] = {"", "", "cb_nodes=2;striping_unit=1000;cb_buffer_size=4K",
+                                         "romio_cb_write=disable", "oceanfs_io_depth=3"};
+    char hints[200];
+
+    memset(&trial, 0, sizeof trial);
+    trial.dice.state = (uint64_t)seed;
+    trial.bytes = allocate((size_t)room(), 1);
+
+    const char *behind = budgets[roll(&trial.dice, 0, LENGTH(budgets) - 1)];
+    const char *ahead = budgets[roll(&trial.dice, 0, LENGTH(budgets) - 1)];
+    FORMAT(hints, "oceanfs_write_behind=%s;oceanfs_read_ahead=%s;%s", behind, ahead,
+           others[roll(&trial.dice, 0, LENGTH(others) - 1)]);
+    next_file();
+    trial.fh = open_file(MPI_MODE_RDWR | MPI_MODE_CREATE, hints);
+    deal_out();
+    for (int step = 0; step < STEPS; step++) {
+        set_context("sequences, seed %ld, step %d, %s", seed, step, hints);
+        take_step();
+    }
+    complete_all();
+    CHECK(MPI_File_close(&trial.fh));
+    expect_bytes(trial.bytes, (size_t)trial.size);
+    free(trial.bytes);
+}
+
+static void sequences(void)
+{
+    long first = setting("TEST_SEED", 1000L * ranks);
+    long trials = setting("TEST_TRIALS", long_run() ? 200 : 12);
+    for (long seed = first; seed < first + trials && !anyone_failed(); seed++)
+        run_trial(seed);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {CASE(sequences, ONCE, 1)};
+    return run_cases(argc, argv, cases, LENGTH(cases));
+}
