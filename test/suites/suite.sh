@@ -11,8 +11,17 @@ compile() {
 
 # through_driver VERDICT RANKS PROGRAM [ARG...]
 # Passes if the program ends well, prints a line that matches VERDICT, and the driver reported a
-# file of its own. Each program starts in an empty directory.
+# file of its own. Each program starts in an empty directory. It runs with no hints, with write-behind
+# and read-ahead, and with tiny budgets for those.
 through_driver() {
+    local budget
+    for budget in disable enable 2K; do
+        echo "write-behind and read-ahead: $budget"
+        OCEANFS_WRITE_BEHIND=$budget OCEANFS_READ_AHEAD=$budget run_once "$@" || return
+    done
+}
+
+run_once() {
     local verdict=$1 ranks=$2 program=$workdir/$3
     shift 3
     mkdir "$scratch/run" && cd "$scratch/run" || return
