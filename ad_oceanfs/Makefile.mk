@@ -60,8 +60,10 @@ host_sources = \
 
 datatype_sources = \
     ad_oceanfs/datatype/contents.c ad_oceanfs/datatype/contents.h \
+    ad_oceanfs/datatype/converter.c ad_oceanfs/datatype/converter.h \
     ad_oceanfs/datatype/datatype.c ad_oceanfs/datatype/datatype.h \
-    ad_oceanfs/datatype/external32.c ad_oceanfs/datatype/external32.h
+    ad_oceanfs/datatype/external32.c ad_oceanfs/datatype/external32.h \
+    ad_oceanfs/datatype/memo.c ad_oceanfs/datatype/memo.h
 
 comm_sources = \
     ad_oceanfs/comm/allreduce.c ad_oceanfs/comm/allreduce.h \
@@ -97,11 +99,13 @@ report_sources = \
 file_sources = \
     ad_oceanfs/file/access.c ad_oceanfs/file/access.h \
     ad_oceanfs/file/backlog.c ad_oceanfs/file/backlog.h \
+    ad_oceanfs/file/buffers.c ad_oceanfs/file/buffers.h \
     ad_oceanfs/file/coherence.c ad_oceanfs/file/coherence.h \
     ad_oceanfs/file/collective.c ad_oceanfs/file/collective.h \
     ad_oceanfs/file/control.c \
     ad_oceanfs/file/counter.c ad_oceanfs/file/counter.h \
     ad_oceanfs/file/data.c ad_oceanfs/file/data.h \
+    ad_oceanfs/file/edges.c ad_oceanfs/file/edges.h \
     ad_oceanfs/file/file.h \
     ad_oceanfs/file/handles.c ad_oceanfs/file/handles.h \
     ad_oceanfs/file/info.c \
@@ -114,7 +118,9 @@ file_sources = \
     ad_oceanfs/file/progress.c ad_oceanfs/file/progress.h \
     ad_oceanfs/file/read_ahead.c ad_oceanfs/file/read_ahead.h \
     ad_oceanfs/file/request.c ad_oceanfs/file/request.h \
+    ad_oceanfs/file/route.c ad_oceanfs/file/route.h \
     ad_oceanfs/file/seek.c \
+    ad_oceanfs/file/series.h \
     ad_oceanfs/file/set_view.c \
     ad_oceanfs/file/settings.c ad_oceanfs/file/settings.h \
     ad_oceanfs/file/split.c \

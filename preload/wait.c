@@ -50,3 +50,11 @@ MANY(MPI_Waitsome, (int count, MPI_Request requests[], int *done, int indices[],
 MANY(MPI_Testsome, (int count, MPI_Request requests[], int *done, int indices[], MPI_Status statuses[]),
      *done, count, requests, done, indices)
 /* clang-format on */
+
+/* Some Fortran bindings call this name, and a loop on it must end too. */
+FACE_HOST(PMPI_Request_get_status)
+int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
+{
+    ofs_progress();
+    return host_PMPI_Request_get_status()(request, flag, status);
+}

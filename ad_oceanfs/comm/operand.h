@@ -33,6 +33,14 @@ enum ofs_flag {
     OFS_MISSED = 1 << 23, /* from here: see read_ahead.h */
     OFS_UNPREDICTED = 1 << 24,
     OFS_OUTDATED = 1 << 25,
+    OFS_WHOLE_BLOCKS = 1 << 26, /* see edges.h */
+    OFS_LEFT_SERIES = 1 << 27,  /* see series.h */
+};
+
+/* Of the ranks whose pieces are far apart. */
+struct ofs_sparse {
+    int64_t ranks, pieces;    /* sums */
+    struct ofs_range middles; /* least and greatest offset of a rank's middle byte */
 };
 
 struct ofs_operand {
@@ -42,13 +50,16 @@ struct ofs_operand {
     int64_t block_end;        /* greatest */
     int64_t bytes, pieces;    /* sums, which stop at OFS_LIMIT */
     uint64_t grain, flags;    /* ORed */
-    int64_t eof;              /* least */
+    int64_t written_end;      /* greatest */
+    struct ofs_sparse sparse;
+    int64_t eof; /* least */
 };
 
 /* Adding it changes nothing. */
 #define OFS_BLANK_OPERAND                                                                          \
     {                                                                                              \
-        .range = {INT64_MAX, INT64_MIN}, .reach = {INT64_MAX, INT64_MIN}, .eof = OFS_LIMIT         \
+        .range = {INT64_MAX, INT64_MIN}, .reach = {INT64_MAX, INT64_MIN},                          \
+        .sparse.middles = {INT64_MAX, INT64_MIN}, .eof = OFS_LIMIT                                 \
     }
 
 static inline struct ofs_operand ofs_operand(ofs_error error)
@@ -72,6 +83,11 @@ static inline void ofs_operand_add(struct ofs_operand *sum, const struct ofs_ope
     sum->pieces += ofs_min(other->pieces, OFS_LIMIT - sum->pieces);
     sum->grain |= other->grain;
     sum->flags |= other->flags;
+    sum->written_end = ofs_max(sum->written_end, other->written_end);
+    sum->sparse.ranks += other->sparse.ranks;
+    sum->sparse.pieces += ofs_min(other->sparse.pieces, OFS_LIMIT - sum->sparse.pieces);
+    sum->sparse.middles.first = ofs_min(sum->sparse.middles.first, other->sparse.middles.first);
+    sum->sparse.middles.end = ofs_max(sum->sparse.middles.end, other->sparse.middles.end);
     sum->eof = ofs_min(sum->eof, other->eof);
 }
 

@@ -73,14 +73,15 @@ void ofs_ticket_withdraw(struct ofs_ticket *ticket)
     ticket->fd = -1;
 }
 
-void ofs_segment_release(const struct ofs_segment *segment, char *first)
+void ofs_segment_release(char *first, int64_t bytes)
 {
-    char *page = first + (-(uintptr_t)first & (uintptr_t)(sysconf(_SC_PAGESIZE) - 1));
-    char *end = segment->base + segment->bytes;
+    int64_t page = sysconf(_SC_PAGESIZE),
+            head = (int64_t)(-(uintptr_t)first & (uintptr_t)(page - 1));
 
+    bytes = (bytes - head) & -page;
     /* The first is refused for private memory. If both fail, the pages only stay. */
-    if (page < end && madvise(page, (size_t)(end - page), MADV_REMOVE) != 0)
-        (void)madvise(page, (size_t)(end - page), MADV_DONTNEED);
+    if (bytes > 0 && madvise(first + head, (size_t)bytes, MADV_REMOVE) != 0)
+        (void)madvise(first + head, (size_t)bytes, MADV_DONTNEED);
 }
 
 void ofs_segment_free(struct ofs_segment *segment)

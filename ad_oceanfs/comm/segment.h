@@ -27,8 +27,9 @@ void ofs_ticket_withdraw(struct ofs_ticket *ticket);
 /* For a rank that shares with no other. */
 bool ofs_segment_private(struct ofs_segment *segment, int64_t bytes);
 
-/* Gives the pages from `first` on back to the system, for all ranks. They are zero again. */
-void ofs_segment_release(const struct ofs_segment *segment, char *first);
+/* Gives the whole pages among these bytes back to the system, for all ranks. They are zero again.
+ */
+void ofs_segment_release(char *first, int64_t bytes);
 
 void ofs_segment_free(struct ofs_segment *segment);
 

@@ -1,33 +1,19 @@
 #include "datatype.h"
 #include "contents.h"
 #include "external32.h"
+#include "memo.h"
 
 #include <pthread.h>
 #include <string.h>
-
-/* A decoded type. Its bounds come from MPI, except in external32, where they are worked out. */
-struct part {
-    struct ofs_shape shape;
-    int64_t lower, extent;
-};
-
-enum {
-    MEMO_SIZE = 16
-};
 
 struct decoder {
     struct ofs_layout *layout;
     bool external;
     int depth;
-    /* A struct may name one type many times. Holding a handle keeps it from being reused. */
-    struct {
-        MPI_Datatype type;
-        struct part part;
-    } memo[MEMO_SIZE];
-    int memo_count;
+    struct ofs_memo memo;
 };
 
-static struct part decode(struct decoder *decoder, MPI_Datatype type);
+static struct ofs_decoded decode(struct decoder *decoder, MPI_Datatype type);
 
 static void fail(struct decoder *decoder, ofs_error error)
 {
@@ -45,34 +31,31 @@ static int64_t scale(struct decoder *decoder, int64_t a, int64_t b, int64_t c)
 }
 
 /* Takes over the handle. */
-static struct part decode_member(struct decoder *decoder, MPI_Datatype *type)
+static struct ofs_decoded decode_member(struct decoder *decoder, MPI_Datatype *type)
 {
-    for (int i = 0; i < ofs_min(decoder->memo_count, MEMO_SIZE); i++)
-        if (decoder->memo[i].type == *type)
-            return decoder->memo[i].part;
+    const struct ofs_decoded *known = ofs_memo_find(&decoder->memo, *type);
 
-    struct part part = decode(decoder, *type);
-    int slot = decoder->memo_count % MEMO_SIZE;
-    if (decoder->memo_count++ >= MEMO_SIZE)
-        ofs_type_drop(&decoder->memo[slot].type);
-    decoder->memo[slot].type = *type;
-    decoder->memo[slot].part = part;
-    *type = MPI_DATATYPE_NULL;
+    if (known)
+        return *known;
+
+    struct ofs_decoded part = decode(decoder, *type);
+    ofs_memo_add(&decoder->memo, type, part);
     return part;
 }
 
-static struct part repeat(struct decoder *decoder, struct part part, int64_t count, int64_t stride)
+static struct ofs_decoded repeat(struct decoder *decoder, struct ofs_decoded part, int64_t count,
+                                 int64_t stride)
 {
     if (count == 0)
-        return (struct part){0};
+        return (struct ofs_decoded){0};
 
     int64_t reach = scale(decoder, count - 1, stride, 0);
-    return (struct part){ofs_layout_repeat(decoder->layout, part.shape, count, stride),
-                         scale(decoder, 1, part.lower, ofs_min(reach, 0)),
-                         scale(decoder, 1, part.extent, ofs_max(reach, -reach))};
+    return (struct ofs_decoded){ofs_layout_repeat(decoder->layout, part.shape, count, stride),
+                                scale(decoder, 1, part.lower, ofs_min(reach, 0)),
+                                scale(decoder, 1, part.extent, ofs_max(reach, -reach))};
 }
 
-static struct part decode_basic(struct decoder *decoder, MPI_Datatype type)
+static struct ofs_decoded decode_basic(struct decoder *decoder, MPI_Datatype type)
 {
     struct ofs_layout *layout = decoder->layout;
     MPI_Count bytes = 0, first = 0, span = 0;
@@ -80,18 +63,18 @@ static struct part decode_basic(struct decoder *decoder, MPI_Datatype type)
     if (decoder->external) {
         int64_t external = 0;
         fail(decoder, ofs_external_bytes(type, &external));
-        return (struct part){ofs_layout_piece(layout, external), 0, external};
+        return (struct ofs_decoded){ofs_layout_piece(layout, external), 0, external};
     }
     fail(decoder, ofs_mpi(PMPI_Type_size_x(type, &bytes)));
     fail(decoder, ofs_mpi(PMPI_Type_get_true_extent_x(type, &first, &span)));
     if (bytes == span || bytes == 0)
-        return (struct part){.shape = ofs_layout_piece(layout, bytes)};
+        return (struct ofs_decoded){.shape = ofs_layout_piece(layout, bytes)};
 
     /* Only a pair such as MPI_SHORT_INT has a hole, before its int. */
     struct ofs_list list = ofs_list_begin(layout, 2);
     ofs_list_add_piece(&list, 0, bytes - (int64_t)sizeof(int));
     ofs_list_add_piece(&list, span - (int64_t)sizeof(int), sizeof(int));
-    return (struct part){.shape = ofs_list_end(&list)};
+    return (struct ofs_decoded){.shape = ofs_list_end(&list)};
 }
 
 /* The indexed constructors and struct: blocks, each with a length and a displacement. */
@@ -114,7 +97,7 @@ static struct blocks find_blocks(const struct ofs_contents *contents)
                                combiner != MPI_COMBINER_INDEXED_BLOCK};
 }
 
-static bool is_solid(struct part part)
+static bool is_solid(struct ofs_decoded part)
 {
     const struct ofs_node *node = part.shape.node;
 
@@ -124,7 +107,8 @@ static bool is_solid(struct part part)
 /* Blocks of one type without holes, of which there may be millions. Not inlined, so that deep
  * nesting does not stack up its batch. */
 __attribute__((noinline)) static struct ofs_shape
-decode_solid_blocks(struct decoder *decoder, const struct ofs_contents contents, struct part member)
+decode_solid_blocks(struct decoder *decoder, const struct ofs_contents contents,
+                    struct ofs_decoded member)
 {
     const struct blocks blocks = find_blocks(&contents);
     const int64_t unit = blocks.in_bytes ? 1 : member.extent;
@@ -147,20 +131,20 @@ decode_solid_blocks(struct decoder *decoder, const struct ofs_contents contents,
     return ofs_list_end(&list);
 }
 
-static struct part decode_blocks(struct decoder *decoder, struct ofs_contents *contents)
+static struct ofs_decoded decode_blocks(struct decoder *decoder, struct ofs_contents *contents)
 {
     const struct blocks blocks = find_blocks(contents);
-    struct part member = decode_member(decoder, &contents->types[0]), block = {0};
+    struct ofs_decoded member = decode_member(decoder, &contents->types[0]), block = {0};
     struct ofs_range bounds = {INT64_MAX, INT64_MIN};
     int64_t block_length = -1;
 
     if (contents->type_count == 1 && is_solid(member) && !decoder->external)
-        return (struct part){.shape = decode_solid_blocks(decoder, *contents, member)};
+        return (struct ofs_decoded){.shape = decode_solid_blocks(decoder, *contents, member)};
 
     struct ofs_list list = ofs_list_begin(decoder->layout, blocks.count);
     for (int64_t i = 0; i < blocks.count && !decoder->layout->error; i++) {
         if (i > 0 && i < contents->type_count) {
-            struct part next = decode_member(decoder, &contents->types[i]);
+            struct ofs_decoded next = decode_member(decoder, &contents->types[i]);
             if (memcmp(&next, &member, sizeof next) != 0)
                 block_length = -1;
             member = next;
@@ -186,7 +170,7 @@ static struct part decode_blocks(struct decoder *decoder, struct ofs_contents *c
     }
     if (bounds.first > bounds.end)
         bounds = (struct ofs_range){0, 0};
-    return (struct part){ofs_list_end(&list), bounds.first, bounds.end - bounds.first};
+    return (struct ofs_decoded){ofs_list_end(&list), bounds.first, bounds.end - bounds.first};
 }
 
 /* What a subarray or darray takes of one dimension: `length` of every `period` elements, from
@@ -225,14 +209,14 @@ static struct selection select_darray(const struct ofs_contents *contents, int64
     return (struct selection){size, rank % processes * length, length, processes * length, size};
 }
 
-static struct part apply_selection(struct decoder *decoder, struct part element,
-                                   struct selection taken)
+static struct ofs_decoded apply_selection(struct decoder *decoder, struct ofs_decoded element,
+                                          struct selection taken)
 {
     struct ofs_layout *layout = decoder->layout;
     int64_t extent = scale(decoder, taken.size, element.extent, 0);
 
     if (taken.first >= taken.end || taken.length == 0)
-        return (struct part){.extent = extent};
+        return (struct ofs_decoded){.extent = extent};
 
     int64_t blocks = (taken.end - taken.first + taken.period - taken.length) / taken.period;
     int64_t tail = taken.first + blocks * taken.period;
@@ -247,11 +231,11 @@ static struct part apply_selection(struct decoder *decoder, struct part element,
         ofs_list_add(&list, ofs_layout_shift(layout, shape, tail, element.extent));
         shape = ofs_list_end(&list);
     }
-    return (struct part){shape, 0, extent};
+    return (struct ofs_decoded){shape, 0, extent};
 }
 
-static struct part decode_array(struct decoder *decoder, const struct ofs_contents *contents,
-                                struct part part)
+static struct ofs_decoded decode_array(struct decoder *decoder, const struct ofs_contents *contents,
+                                       struct ofs_decoded part)
 {
     bool distributed = contents->combiner == MPI_COMBINER_DARRAY;
     int64_t dimensions = ofs_argument(contents, distributed ? 2 : 0);
@@ -266,7 +250,7 @@ static struct part decode_array(struct decoder *decoder, const struct ofs_conten
     return part;
 }
 
-static struct part decode_derived(struct decoder *decoder, struct ofs_contents *contents)
+static struct ofs_decoded decode_derived(struct decoder *decoder, struct ofs_contents *contents)
 {
     int combiner = contents->combiner;
 
@@ -275,12 +259,13 @@ static struct part decode_derived(struct decoder *decoder, struct ofs_contents *
         combiner == MPI_COMBINER_STRUCT)
         return decode_blocks(decoder, contents);
 
-    struct part old = decode_member(decoder, &contents->types[0]);
+    struct ofs_decoded old = decode_member(decoder, &contents->types[0]);
     switch (combiner) {
         case MPI_COMBINER_DUP:
             return old;
         case MPI_COMBINER_RESIZED:
-            return (struct part){old.shape, ofs_argument(contents, 0), ofs_argument(contents, 1)};
+            return (struct ofs_decoded){old.shape, ofs_argument(contents, 0),
+                                        ofs_argument(contents, 1)};
         case MPI_COMBINER_CONTIGUOUS:
             return repeat(decoder, old, ofs_argument(contents, 0), old.extent);
         case MPI_COMBINER_VECTOR:
@@ -298,10 +283,10 @@ static struct part decode_derived(struct decoder *decoder, struct ofs_contents *
     }
 }
 
-static struct part decode(struct decoder *decoder, MPI_Datatype type)
+static struct ofs_decoded decode(struct decoder *decoder, MPI_Datatype type)
 {
     struct ofs_contents contents;
-    struct part part = {0};
+    struct ofs_decoded part = {0};
     MPI_Count lower = 0, extent = 0;
 
     if (decoder->depth > OFS_MAX_DEPTH)
@@ -330,9 +315,8 @@ ofs_error ofs_decode(MPI_Datatype type, bool external, struct ofs_layout **layou
     if (!decoder.layout)
         return ofs_fail(OFS_E_MEMORY);
 
-    struct part part = decode(&decoder, type);
-    for (int i = 0; i < ofs_min(decoder.memo_count, MEMO_SIZE); i++)
-        ofs_type_drop(&decoder.memo[i].type);
+    struct ofs_decoded part = decode(&decoder, type);
+    ofs_memo_free(&decoder.memo);
 
     ofs_error error = decoder.layout->error;
     decoder.layout->root = part.shape;

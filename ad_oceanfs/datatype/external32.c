@@ -16,9 +16,11 @@ enum form {
 struct ofs_signature {
     enum form form;
     int64_t native_bytes, external_bytes;
+    bool narrows;
     int64_t count;
     struct member {
         int64_t repeats;
+        int64_t native_before, external_before;
         struct ofs_signature *of;
     } members[];
 };
@@ -35,6 +37,11 @@ int64_t ofs_signature_bytes(const struct ofs_signature *signature)
     return signature->external_bytes;
 }
 
+bool ofs_signature_narrows(const struct ofs_signature *signature)
+{
+    return signature->narrows;
+}
+
 static ofs_error allocate(struct ofs_signature **signature, enum form form, int64_t members)
 {
     *signature = calloc(1, sizeof **signature + (size_t)members * sizeof(struct member));
@@ -46,7 +53,9 @@ static ofs_error allocate(struct ofs_signature **signature, enum form form, int6
 
 static ofs_error append(struct ofs_signature *sequence, int64_t repeats, struct ofs_signature *of)
 {
-    sequence->members[sequence->count++] = (struct member){repeats, of};
+    sequence->members[sequence->count++] =
+        (struct member){repeats, sequence->native_bytes, sequence->external_bytes, of};
+    sequence->narrows |= of && of->narrows;
     if (of &&
         ofs_scale(repeats, of->native_bytes, sequence->native_bytes, &sequence->native_bytes) &&
         ofs_scale(repeats, of->external_bytes, sequence->external_bytes, &sequence->external_bytes))
@@ -73,6 +82,7 @@ static ofs_error number(struct ofs_signature **signature, enum form form, int64_
     if (!error) {
         (*signature)->native_bytes = native_bytes;
         (*signature)->external_bytes = external_bytes;
+        (*signature)->narrows = external_bytes < native_bytes;
     }
     return error;
 }
@@ -246,17 +256,51 @@ static void convert_long_double(struct conversion *job, const struct ofs_signatu
         memcpy(job->native, &value, sizeof value);
 }
 
-/* False once the external bytes run out. */
-static bool convert(struct conversion *job, const struct ofs_signature *signature, int64_t repeats)
+/* The member of a sequence that holds a byte of the file. */
+static const struct member *member_at(const struct ofs_signature *sequence, int64_t position)
 {
-    for (; repeats > 0; repeats--) {
-        for (int64_t i = 0; i < signature->count; i++)
-            if (!convert(job, signature->members[i].of, signature->members[i].repeats))
-                return false;
-        if (signature->form == SEQUENCE)
+    const struct member *member = sequence->members;
+
+    for (int64_t count = sequence->count; count > 1; count -= count >> 1)
+        member += member[count >> 1].external_before <= position ? count >> 1 : 0;
+    return member;
+}
+
+struct ofs_value ofs_value_at(const struct ofs_signature *signature, int64_t position)
+{
+    for (struct ofs_value value = {0};;) {
+        int64_t repeats = (position - value.external) / signature->external_bytes;
+
+        value.native += repeats * signature->native_bytes;
+        value.external += repeats * signature->external_bytes;
+        if (signature->form != SEQUENCE)
+            return (struct ofs_value){value.native, value.external, signature->external_bytes};
+
+        const struct member *member = member_at(signature, position - value.external);
+        value.native += member->native_before;
+        value.external += member->external_before;
+        signature = member->of;
+    }
+}
+
+/* Starts `skip` bytes of the file into the repeats, and ends when the job's run out. */
+static void convert(struct conversion *job, const struct ofs_signature *signature, int64_t repeats,
+                    int64_t skip)
+{
+    if (skip > 0) {
+        repeats -= skip / signature->external_bytes;
+        skip %= signature->external_bytes;
+    }
+    for (; repeats > 0 && job->external < job->external_end; repeats--, skip = 0) {
+        if (signature->form == SEQUENCE) {
+            const struct member *member = skip ? member_at(signature, skip) : signature->members;
+            for (; member < signature->members + signature->count &&
+                   job->external < job->external_end;
+                 member++)
+                convert(job, member->of, member->repeats,
+                        ofs_max(skip - member->external_before, 0));
             continue;
-        if (job->external_end - job->external < signature->external_bytes)
-            return false;
+        }
         if (signature->form == LONG_DOUBLE)
             convert_long_double(job, signature);
         else
@@ -264,17 +308,15 @@ static bool convert(struct conversion *job, const struct ofs_signature *signatur
         job->native += signature->native_bytes;
         job->external += signature->external_bytes;
     }
-    return true;
 }
 
-ofs_error ofs_convert(const struct ofs_signature *signature, enum ofs_direction direction,
-                      char *native, char *external, int64_t external_bytes, int64_t *native_bytes)
+bool ofs_convert(const struct ofs_signature *signature, enum ofs_direction direction,
+                 struct ofs_range stream, char *native, char *external)
 {
     struct conversion job = {direction == OFS_WRITE, false, (unsigned char *)native,
-                             (unsigned char *)external, (unsigned char *)external + external_bytes};
+                             (unsigned char *)external,
+                             (unsigned char *)external + (stream.end - stream.first)};
 
-    if (signature->external_bytes > 0)
-        convert(&job, signature, INT64_MAX);
-    *native_bytes = (char *)job.native - native;
-    return job.overflow ? ofs_fail(OFS_E_CONVERSION) : OFS_OK;
+    convert(&job, signature, INT64_MAX, stream.first);
+    return !job.overflow;
 }

@@ -65,7 +65,7 @@ static bool read_predicted(struct ofs_file *file, struct ofs_data *data, bool to
     ofs_error error = together ? move_together(file, &ahead, OFS_OK) : move_alone(file, &ahead);
     ofs_read_ahead_keep(file, &ahead, error);
     ofs_read_ahead_serve(file, data);
-    return !error;
+    return !error && (together || !ofs_conversion_error(&data->transfer));
 }
 
 static bool was_read_ahead(struct ofs_file *file, struct ofs_data *data)

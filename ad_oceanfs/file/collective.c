@@ -1,158 +1,72 @@
 #include "collective.h"
 #include "../twophase/tuning.h"
+#include "buffers.h"
 #include "coherence.h"
 #include "settings.h"
-
-/* A path is named by its counter in the report. */
-#define UNDECIDED OFS_COUNTER_COUNT
-
-static int64_t hint_for(const struct ofs_file *file, enum ofs_direction direction)
-{
-    return file->hints.values[OFS_CB_READ + direction];
-}
-
-bool ofs_are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes)
-{
-    return (double)bytes >= (double)pieces * (double)(4 * file->call_bytes);
-}
-
-static bool has_large_pieces(const struct ofs_collective *call)
-{
-    const struct ofs_file *file = call->file;
-    const struct ofs_transfer *transfer = &call->data.transfer;
-    int64_t pieces = ofs_pattern_pieces(&transfer->file);
-
-    if (pieces == 1 && transfer->direction == OFS_READ)
-        return true;
-    return ofs_are_large(file, pieces, transfer->file.bytes);
-}
-
-static bool may_start_alone(const struct ofs_collective *call)
-{
-    return has_large_pieces(call) &&
-           !ofs_follows_collective_write(call->file, ofs_pattern_bounds(&call->data.transfer.file));
-}
-
-/* Why a rank that has data does its own I/O without hearing from the others, which saves an
- * allreduce. */
-static enum ofs_counter reason_to_go_alone(const struct ofs_collective *call)
-{
-    const struct ofs_file *file = call->file;
-    const struct ofs_transfer *transfer = &call->data.transfer;
-    int64_t hint = hint_for(file, transfer->direction);
-
-    if (file->atomic && ofs_writable(file))
-        return file->size == 1 ? OFS_N_PATH_ALONE : OFS_N_PATH_ATOMIC;
-    if (!ofs_pattern_ascends(&transfer->file))
-        return file->size == 1 ? OFS_N_PATH_ALONE : OFS_N_PATH_UNORDERED;
-    /* The others are waiting to hear from this rank. */
-    if (call->manner >= OFS_EXCHANGE_FIRST)
-        return UNDECIDED;
-    if (file->size == 1)
-        return OFS_N_PATH_ALONE;
-    if (hint != OFS_AUTOMATIC)
-        return hint == OFS_DISABLE ? OFS_N_PATH_DISABLED : UNDECIDED;
-    /* Hearing from the others would have to wait until the program is in MPI again. */
-    if (call->manner == OFS_NONBLOCKING && !ofs_threads_exchange(file) &&
-        transfer->file.bytes / ofs_pattern_pieces(&transfer->file) >=
-            file->hints.values[OFS_STRIPING_UNIT] &&
-        may_start_alone(call))
-        return OFS_N_PATH_LARGE;
-    /* A write must first learn whether nodes share blocks, and whether it can do without locks. */
-    if (transfer->direction == OFS_WRITE && (file->comm.topology->node.count > 1 || file->holes))
-        return UNDECIDED;
-    return may_start_alone(call) ? OFS_N_PATH_LARGE : UNDECIDED;
-}
-
-static void reduce_error(struct ofs_collective *call, ofs_error error, enum ofs_stage stage)
-{
-    struct ofs_operand operand = ofs_operand(error);
-
-    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
-    call->stage = stage;
-}
 
 void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
                          const struct ofs_data *data, ofs_error error, enum ofs_manner manner)
 {
     call->file = file;
-    call->data = *data;
+    call->data = call->part = *data;
     call->manner = manner;
     call->error = error;
     call->stage = OFS_STARTING;
-    call->went_alone = call->ranks_overlap = false;
+    call->edges = (struct ofs_edges){0};
+    call->is_counted = call->is_moved = call->ranks_overlap = call->aggregated = false;
+    call->in_series = call->sparse_ranks_left = call->edges_left = false;
 }
 
-static enum ofs_counter choose_path(const struct ofs_collective *call,
-                                    const struct ofs_operand *all)
+static enum ofs_direction direction_of(const struct ofs_collective *call)
 {
-    double span = (double)(all->range.end - all->range.first);
-    int64_t hint = hint_for(call->file, call->data.transfer.direction);
-
-    if (call->file->size == 1)
-        return OFS_N_PATH_ALONE;
-    if (hint != OFS_AUTOMATIC)
-        return hint == OFS_ENABLE ? OFS_N_PATH_FORCED : OFS_N_PATH_DISABLED;
-    if (call->data.transfer.direction == OFS_READ && !(all->flags & OFS_SMALL_PIECES))
-        return OFS_N_PATH_LARGE;
-    if (call->data.transfer.direction == OFS_READ)
-        return span > (double)all->bytes + (double)all->pieces * (double)call->file->call_bytes
-                   ? OFS_N_PATH_SPARSE
-                   : OFS_N_PATH_SMALL;
-    if (all->flags & OFS_SMALL_PIECES || call->manner == OFS_MERGED)
-        return OFS_N_PATH_SMALL;
-    if (ofs_wants_cyclic(call->file->store.filesystem, &call->file->striping,
-                         call->file->comm.topology))
-        return OFS_N_PATH_STRIPES;
-    return all->flags & OFS_SHARED_BLOCK && all->flags & OFS_UNALIGNED ? OFS_N_PATH_SHARED_BLOCKS
-                                                                       : OFS_N_PATH_LARGE;
+    return call->data.transfer.direction;
 }
 
-static void describe_own_part(const struct ofs_collective *call, struct ofs_operand *operand)
+static bool has_data(const struct ofs_collective *call)
 {
-    const struct ofs_pattern *pattern = &call->data.transfer.file;
-    int64_t block = call->file->hints.values[OFS_STRIPING_UNIT];
+    return !call->error && call->part.transfer.file.bytes > 0;
+}
 
-    operand->range = ofs_pattern_bounds(pattern);
-    operand->block_end = ofs_round_up(operand->range.end, block);
-    operand->bytes = pattern->bytes;
-    operand->pieces = ofs_pattern_pieces(pattern);
-    operand->grain = ofs_pattern_grain(pattern);
+/* Such a rank may still be an aggregator or a leader. */
+static void leave_out_own_part(struct ofs_collective *call)
+{
+    ofs_pattern_flat(&call->part.transfer.file, 0, 0);
+}
 
-    bool aligned =
-        operand->range.end - operand->range.first == pattern->bytes
-            ? operand->range.first % block == 0 && operand->range.end == operand->block_end
-            : (operand->grain & -operand->grain) % (uint64_t)block == 0;
-    if (!aligned)
-        operand->flags |= OFS_UNALIGNED;
-    if (!has_large_pieces(call))
-        operand->flags |= OFS_SMALL_PIECES;
+static void count_path(struct ofs_collective *call, enum ofs_counter path)
+{
+    call->file->stats.counts[path] += !call->is_counted;
+    call->is_counted = true;
+}
+
+static void reduce(struct ofs_collective *call, const struct ofs_operand *operand,
+                   enum ofs_stage stage)
+{
+    ofs_allreduce_start(&call->reduction, &call->file->comm, operand);
+    call->stage = stage;
+}
+
+static void flush_together(struct ofs_collective *call, enum ofs_stage stage)
+{
+    struct ofs_operand operand = ofs_operand(ofs_store_flush(&call->file->store));
+
+    reduce(call, &operand, stage);
+}
+
+static void describe_own_part(struct ofs_collective *call)
+{
+    call->own = ofs_operand(call->error);
+    if (has_data(call))
+        ofs_describe_part(call->file, &call->part.transfer, &call->own);
+    if (call->file->holes)
+        call->own.written_end = call->file->store.written_end;
+    ofs_tell_of_unflushed(call->file, direction_of(call), &call->own);
 }
 
 static void open_with_others(struct ofs_collective *call)
 {
-    struct ofs_operand operand = ofs_operand(call->error);
-
-    if (!call->error && !call->went_alone && call->data.transfer.file.bytes > 0)
-        describe_own_part(call, &operand);
-    ofs_tell_of_unflushed(call->file, call->data.transfer.direction, &operand);
-    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
-    call->stage = OFS_OPENING;
-}
-
-static void start(struct ofs_collective *call)
-{
-    bool has_data = !call->error && call->data.transfer.file.bytes > 0;
-    enum ofs_counter reason = has_data ? reason_to_go_alone(call) : UNDECIDED;
-
-    call->file->in_background = call->manner != OFS_BLOCKING;
-    if (reason == UNDECIDED) {
-        open_with_others(call);
-        return;
-    }
-    call->file->stats.counts[reason]++;
-    call->went_alone = true;
-    call->stage = OFS_MOVING_ALONE;
+    describe_own_part(call);
+    reduce(call, &call->own, OFS_OPENING);
 }
 
 static const struct ofs_domains *domains_of(const struct ofs_collective *call)
@@ -160,41 +74,29 @@ static const struct ofs_domains *domains_of(const struct ofs_collective *call)
     return call->aggregated ? &call->domains : NULL;
 }
 
-/* Ends with the closing allreduce. */
-static void conclude(struct ofs_collective *call, ofs_error error, int64_t eof)
+static void choose_domains(struct ofs_collective *call)
 {
-    const struct ofs_transfer *transfer = &call->data.transfer;
-    struct ofs_range own = {0};
+    const struct ofs_file *file = call->file;
 
-    if (transfer->direction == OFS_WRITE && call->file->store.weak) {
-        if (transfer->file.bytes > 0)
-            own = ofs_pattern_bounds(&transfer->file);
-        error = ofs_first_error(
-            error, ofs_after_collective_write(call->file, call->all.range, own, domains_of(call)));
-    }
-
-    struct ofs_operand operand = ofs_operand(error);
-    operand.eof = eof;
-    if (call->manner == OFS_MERGED && call->aggregated)
-        operand.bytes = call->twophase.aggregator.covered_bytes;
-    ofs_allreduce_start(&call->reduction, &call->file->comm, &operand);
-    call->stage = OFS_CLOSING;
+    ofs_choose_domains(&call->domains, call->all.range, &file->hints, file->store.filesystem,
+                       &file->striping, file->comm.topology);
 }
 
 static void begin_two_phase(struct ofs_collective *call)
 {
     struct ofs_file *file = call->file;
-    struct ofs_policy policy = ofs_policy(file, call->data.transfer.direction);
+    struct ofs_policy policy = ofs_policy(file, direction_of(call));
     struct ofs_range range = call->all.range, widest = file->widest.request;
 
     policy.in_step = call->manner == OFS_BLOCKING;
     policy.exchange_first = call->manner >= OFS_EXCHANGE_FIRST ||
                             (call->manner == OFS_NONBLOCKING && !ofs_threads_exchange(file));
+    policy.unwritten = (struct ofs_range){call->all.written_end, OFS_LIMIT};
     ofs_twophase_begin(&call->twophase,
                        (struct ofs_twophase_call){&file->comm, &file->arena, &file->queue, &policy,
                                                   &call->domains, call->all.grain},
-                       &call->data.transfer);
-    if (call->twophase.aggregates && call->data.transfer.direction == OFS_WRITE)
+                       &call->part.transfer);
+    if (call->twophase.aggregates && direction_of(call) == OFS_WRITE)
         call->twophase.context.error = ofs_store_announce(&file->store);
     call->stage = OFS_TWO_PHASE;
     if (range.end - range.first > widest.end - widest.first)
@@ -209,31 +111,143 @@ static void begin_io(struct ofs_collective *call)
         call->stage = OFS_MOVING;
 }
 
+/* Returns whether the ranks go straight to two-phase I/O; see series.h. */
+static bool continue_series(struct ofs_collective *call)
+{
+    struct ofs_file *file = call->file;
+
+    if (!file->series.holds || call->manner != OFS_BLOCKING || direction_of(call) == OFS_READ ||
+        file->atomic || (file->wants_trial && file->locks == OFS_LOCKS_UNTRIED))
+        return false;
+    call->all = ofs_series_next(&file->series);
+    choose_domains(call);
+    if (ofs_must_flush_first(file, OFS_WRITE, &call->all, &call->domains))
+        return false;
+
+    bool ascends = ofs_pattern_ascends(&call->part.transfer.file);
+    if (!ascends)
+        leave_out_own_part(call);
+    describe_own_part(call);
+    if (!ascends || call->own.error || !ofs_series_fits(&call->all, &call->own) ||
+        call->own.flags & OFS_MEETS_OWN_WRITE || (file->has_waited && !file->flushes_at_once)) {
+        leave_out_own_part(call);
+        call->own = ofs_operand(call->own.error);
+        call->own.flags = OFS_LEFT_SERIES;
+    }
+    call->unflushed_before = file->unflushed.collective;
+    call->aggregated = call->in_series = true;
+    begin_two_phase(call);
+    return true;
+}
+
+/* Returns whether the call goes on, for the ranks that left the series. */
+static bool end_in_series(struct ofs_collective *call)
+{
+    const struct ofs_operand *all = &call->reduction.operand;
+    struct ofs_range *unflushed = &call->file->unflushed.collective;
+
+    /* The size of the file must not follow what was only expected. */
+    if (unflushed->end > call->unflushed_before.end)
+        *unflushed = ofs_hull(call->unflushed_before, all->range);
+    call->in_series = false;
+    ofs_series_add(&call->file->series, all);
+    if (call->own.flags & OFS_LEFT_SERIES) {
+        call->part = call->data;
+    } else {
+        count_path(call, all->bytes ? OFS_N_PATH_SMALL : OFS_N_PATH_EMPTY);
+        leave_out_own_part(call);
+    }
+    if (!(all->flags & OFS_LEFT_SERIES) || call->error)
+        return false;
+    call->file->series = (struct ofs_series){0};
+    call->stage = OFS_STARTING;
+    return true;
+}
+
+static void start(struct ofs_collective *call)
+{
+    call->file->in_background = call->manner != OFS_BLOCKING;
+    if (continue_series(call))
+        return;
+
+    enum ofs_counter reason =
+        has_data(call) ? ofs_reason_to_go_alone(call->file, &call->part.transfer, call->manner)
+                       : OFS_UNDECIDED;
+    if (reason == OFS_UNDECIDED) {
+        open_with_others(call);
+        return;
+    }
+    count_path(call, reason);
+    call->stage = OFS_MOVING_ALONE;
+}
+
+/* Ends with the closing allreduce. */
+static void conclude(struct ofs_collective *call, ofs_error error, int64_t eof)
+{
+    struct ofs_operand operand = call->in_series ? call->own : ofs_operand(OFS_OK);
+    struct ofs_range own = call->own.bytes > 0 ? call->own.range : (struct ofs_range){0};
+
+    if (direction_of(call) == OFS_WRITE)
+        error = ofs_first_error(
+            error, ofs_after_collective_write(call->file, call->all.range, own, domains_of(call)));
+    operand.error = ofs_first_error(operand.error, error);
+    operand.eof = eof;
+    if (call->manner == OFS_MERGED && call->aggregated)
+        operand.bytes = call->twophase.aggregator.covered_bytes;
+    reduce(call, &operand, OFS_CLOSING);
+}
+
+/* Has ranks first do by themselves what would gain nothing from two-phase I/O. Returns whether they
+ * do, and then they open again with the rest. */
+static bool thin_out(struct ofs_collective *call, enum ofs_counter path)
+{
+    if (call->manner == OFS_MERGED || call->edges_left)
+        return false;
+    if (!call->sparse_ranks_left && call->file->size > 1 &&
+        ofs_sparse_ranks_go_alone(call->file, direction_of(call), &call->all)) {
+        call->sparse_ranks_left = true;
+        if (call->own.sparse.ranks == 0) {
+            open_with_others(call);
+            return true;
+        }
+        count_path(call, OFS_N_PATH_SPARSE);
+        call->stage = OFS_MOVING_ALONE;
+        return true;
+    }
+    /* A call that is to wait only for the exchange must not wait for the storage first. */
+    if (path != OFS_N_PATH_SHARED_BLOCKS || !(call->all.flags & OFS_WHOLE_BLOCKS) ||
+        call->manner == OFS_EXCHANGE_FIRST)
+        return false;
+    count_path(call, path);
+    call->edges_left = true;
+    call->stage = OFS_MOVING_BLOCKS;
+    return true;
+}
+
 /* Acts on the opening allreduce, and returns whether that was all. */
 static bool take_path(struct ofs_collective *call)
 {
     struct ofs_file *file = call->file;
-    const struct ofs_operand *all = &call->reduction.operand;
-    enum ofs_counter path = all->bytes == 0 ? OFS_N_PATH_EMPTY : choose_path(call, all);
 
-    call->error = all->error;
-    if (call->error)
+    call->all = call->reduction.operand;
+    if ((call->error = call->all.error))
         return true;
-    file->stats.counts[path] += !call->went_alone;
+
+    enum ofs_counter path = ofs_choose_path(file, direction_of(call), &call->all, call->manner);
+    if (thin_out(call, path))
+        return false;
+    count_path(call, path);
+    if (path == OFS_N_PATH_SMALL && file->comm.topology->node.count > 1 &&
+        direction_of(call) == OFS_WRITE && !call->sparse_ranks_left && !call->edges_left)
+        ofs_series_add(&file->series, &call->all);
+    else
+        file->series = (struct ofs_series){0};
     if (path == OFS_N_PATH_EMPTY)
         return true;
-
-    call->all = *all;
-    /* Such a rank may still be an aggregator or a leader. */
-    if (call->went_alone)
-        ofs_pattern_flat(&call->data.transfer.file, 0, 0);
-    call->aggregated = path != OFS_N_PATH_LARGE && path != OFS_N_PATH_SPARSE &&
-                       path != OFS_N_PATH_DISABLED && path != OFS_N_PATH_ALONE;
-    if (call->aggregated)
-        ofs_choose_domains(&call->domains, all->range, &file->hints, file->store.filesystem,
-                           &file->striping, file->comm.topology);
-    if (ofs_must_flush_first(file, call->data.transfer.direction, all, domains_of(call)))
-        reduce_error(call, ofs_store_flush(&file->store), OFS_FLUSHING);
+    if ((call->aggregated = ofs_is_aggregated(path)))
+        choose_domains(call);
+    if (ofs_must_flush_first(file, direction_of(call), &call->all, domains_of(call)))
+        flush_together(call, OFS_FLUSHING);
     else
         begin_io(call);
     return false;
@@ -243,6 +257,7 @@ static bool take_path(struct ofs_collective *call)
 static bool after_allreduce(struct ofs_collective *call)
 {
     struct ofs_file *file = call->file;
+    const struct ofs_operand *all = &call->reduction.operand;
 
     if (call->stage == OFS_OPENING)
         return take_path(call);
@@ -250,33 +265,57 @@ static bool after_allreduce(struct ofs_collective *call)
         ofs_note_all_flushed(file);
         return true;
     }
-    call->error = call->reduction.operand.error;
+    call->error = all->error;
     if (call->stage == OFS_FLUSHING && !call->error) {
         ofs_note_all_flushed(file);
         begin_io(call);
         return false;
     }
-    call->ranks_overlap =
-        call->manner == OFS_MERGED && call->reduction.operand.bytes < call->all.bytes;
-    if (call->aggregated && !call->went_alone)
-        call->data.done =
-            ofs_pattern_position(&call->data.transfer.file, call->reduction.operand.eof);
+    if (call->in_series && end_in_series(call))
+        return false;
+    call->ranks_overlap = call->manner == OFS_MERGED && all->bytes < call->all.bytes;
+    if (call->aggregated && !call->is_moved)
+        call->data.done = ofs_pattern_position(&call->data.transfer.file, all->eof);
     /* What a failed write left in one host's cache would land later, on top of another's retry. */
     if (call->stage == OFS_CLOSING && call->error && file->store.weak) {
-        reduce_error(call, ofs_store_flush(&file->store), OFS_FAILING);
+        flush_together(call, OFS_FAILING);
         return false;
     }
     return true;
 }
 
+static void end(struct ofs_collective *call)
+{
+    if (direction_of(call) == OFS_WRITE)
+        call->data.done = call->data.transfer.file.bytes;
+    ofs_edges_free(&call->edges);
+    call->stage = OFS_OVER;
+    call->file->in_background = false;
+    if (call->aggregated)
+        ofs_buffers_note_use(call->file, call->domains.request.end - call->domains.request.first);
+}
+
+static ofs_error move_part(struct ofs_collective *call, enum ofs_company company)
+{
+    if (call->is_moved)
+        return OFS_OK;
+
+    ofs_error error = ofs_data_move(call->file, &call->part, company);
+    call->data.done = call->part.transfer.file.bytes > 0 ? call->part.done : 0;
+    call->is_moved = true;
+    leave_out_own_part(call);
+    return error;
+}
+
 static void move_own_part(struct ofs_collective *call)
 {
-    enum ofs_company company = call->manner == OFS_BLOCKING ? OFS_IN_STEP : OFS_AGREED;
-
     if (call->stage == OFS_MOVING) {
-        conclude(call, ofs_data_move(call->file, &call->data, company), OFS_LIMIT);
+        conclude(call, move_part(call, call->manner == OFS_BLOCKING ? OFS_IN_STEP : OFS_AGREED),
+                 OFS_LIMIT);
     } else {
-        call->error = ofs_data_move(call->file, &call->data, OFS_BY_ITSELF);
+        call->error = call->stage == OFS_MOVING_ALONE
+                          ? move_part(call, OFS_BY_ITSELF)
+                          : ofs_write_all_but_edges(call->file, &call->part, &call->edges);
         open_with_others(call);
     }
     call->file->comm.activity++;
@@ -292,6 +331,7 @@ static bool take_step(struct ofs_collective *call, struct ofs_means means)
             start(call);
             return true;
         case OFS_MOVING_ALONE:
+        case OFS_MOVING_BLOCKS:
         case OFS_MOVING:
             file->wants_thread |= !means.io;
             if (means.io)
@@ -300,14 +340,16 @@ static bool take_step(struct ofs_collective *call, struct ofs_means means)
         case OFS_TWO_PHASE:
             if (!means.exchange || !ofs_twophase_poll(&call->twophase))
                 return false;
-            conclude(call, call->twophase.context.error, call->twophase.aggregator.eof);
+            conclude(call,
+                     ofs_first_error(call->twophase.context.error,
+                                     ofs_conversion_error(&call->part.transfer)),
+                     call->twophase.aggregator.eof);
             return true;
         default:
             if (!means.exchange || !ofs_allreduce_poll(&call->reduction, &file->comm))
                 return false;
             if (after_allreduce(call))
-                call->stage = OFS_OVER;
-            file->in_background &= call->stage != OFS_OVER;
+                end(call);
             file->comm.activity++;
             return true;
     }
@@ -339,5 +381,5 @@ bool ofs_collective_is_exchanged(const struct ofs_collective *call)
     if (call->stage != OFS_TWO_PHASE)
         return call->stage > OFS_TWO_PHASE;
     /* A read has nothing to exchange until the storage has answered. */
-    return call->data.transfer.direction == OFS_READ || ofs_twophase_is_exchanged(&call->twophase);
+    return direction_of(call) == OFS_READ || ofs_twophase_is_exchanged(&call->twophase);
 }

@@ -5,14 +5,8 @@
 #define OFS_COLLECTIVE_H
 
 #include "../twophase/twophase.h"
-#include "data.h"
-
-enum ofs_manner {
-    OFS_BLOCKING,
-    OFS_NONBLOCKING,
-    OFS_EXCHANGE_FIRST, /* the ranks wait for each other at first, but not for the storage */
-    OFS_MERGED,         /* and it is several calls in one, which must be aggregated */
-};
+#include "edges.h"
+#include "route.h"
 
 /* What the thread that moves a call on may do. */
 struct ofs_means {
@@ -30,6 +24,7 @@ struct ofs_collective {
     enum ofs_stage {
         OFS_STARTING,
         OFS_MOVING_ALONE,
+        OFS_MOVING_BLOCKS,
         OFS_OPENING,
         OFS_FLUSHING,
         OFS_TWO_PHASE,
@@ -38,9 +33,12 @@ struct ofs_collective {
         OFS_FAILING,
         OFS_OVER,
     } stage;
-    bool went_alone;
-    struct ofs_operand all; /* the opening allreduce, of the ranks that did not */
-    bool aggregated;
+    struct ofs_data part; /* what is left of `data` for the ranks to move together */
+    struct ofs_edges edges;
+    bool is_counted, is_moved;
+    bool aggregated, in_series, sparse_ranks_left, edges_left; /* the same on all ranks */
+    struct ofs_operand own, all;                               /* of the opening allreduce */
+    struct ofs_range unflushed_before;
     struct ofs_reduction reduction;
     struct ofs_domains domains;
     struct ofs_twophase twophase;
@@ -59,9 +57,5 @@ bool ofs_collective_poll_opening(void *call);
 
 /* Whether the storage can go on, and other ranks can get this far, without this rank's polling. */
 bool ofs_collective_is_exchanged(const struct ofs_collective *call);
-
-/* Whether a system call for each piece costs less than passing the data through a collective
- * buffer. */
-bool ofs_are_large(const struct ofs_file *file, int64_t pieces, int64_t bytes);
 
 #endif

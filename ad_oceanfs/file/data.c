@@ -1,12 +1,11 @@
 #include "data.h"
 #include "../datatype/contents.h"
+#include "../datatype/converter.h"
 #include "../datatype/datatype.h"
-#include "../datatype/external32.h"
+#include "buffers.h"
 #include "coherence.h"
 #include "pointer.h"
 #include "settings.h"
-
-#include <stdlib.h>
 
 static ofs_error check(const struct ofs_file *file, const struct ofs_call *call)
 {
@@ -65,30 +64,6 @@ static ofs_error select_memory(struct ofs_file *file, const struct ofs_call *cal
     return ofs_pattern_tile(memory, data->layout, 0, (struct ofs_range){0, bytes});
 }
 
-static ofs_error stage_external(const struct ofs_call *call, struct ofs_data *data)
-{
-    struct ofs_transfer *transfer = &data->transfer;
-    int64_t native_bytes = transfer->memory.bytes, bytes;
-    ofs_error error = ofs_signature_new(call->type, &data->signature);
-
-    if (error)
-        return error;
-    if (!ofs_scale(call->count, ofs_signature_bytes(data->signature), 0, &bytes))
-        return ofs_fail(OFS_E_TOO_FAR);
-    data->packed = malloc((size_t)native_bytes);
-    data->converted = malloc((size_t)bytes);
-    if (!data->packed || !data->converted)
-        return ofs_fail(OFS_E_MEMORY);
-    data->user = *transfer;
-    transfer->buffer = data->converted;
-    ofs_pattern_flat(&transfer->memory, 0, bytes);
-    if (call->direction == OFS_READ)
-        return OFS_OK;
-    ofs_copy_packed(&data->user, (struct ofs_range){0, native_bytes}, data->packed);
-    return ofs_convert(data->signature, OFS_WRITE, data->packed, data->converted, bytes,
-                       &native_bytes);
-}
-
 static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data)
 {
     int64_t etype_bytes = file->view.etype_bytes;
@@ -97,7 +72,7 @@ static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, st
     if (!error)
         error = select_memory(file, call, data);
     if (!error && file->view.external && data->transfer.memory.bytes > 0)
-        error = stage_external(call, data);
+        error = ofs_converter_begin(&data->transfer, call->type, call->count);
     if (error || etype_bytes == 0)
         return error;
     data->etypes = data->transfer.memory.bytes / etype_bytes;
@@ -117,8 +92,7 @@ static void begin(const struct ofs_call *call, struct ofs_data *data)
     data->transfer.buffer = ofs_address(call->buffer, 0);
     data->collective = call->collective;
     data->layout = data->view = NULL;
-    data->signature = NULL;
-    data->packed = data->converted = NULL;
+    data->transfer.converter = NULL;
     data->etypes = data->done = 0;
 }
 
@@ -179,6 +153,9 @@ static ofs_error move(struct ofs_file *file, struct ofs_data *data, enum ofs_com
         error = ofs_store_announce(&file->store);
     if (!error)
         error = ofs_independent(&file->queue, &policy, transfer, &data->done);
+    if (file->queue.scratch.data)
+        ofs_buffers_note_use(file, 0);
+    error = ofs_first_error(error, ofs_conversion_error(transfer));
     file->view_read_refused |= view_read && !policy.view_read;
     return error;
 }
@@ -230,27 +207,12 @@ bool ofs_is_one_piece(const struct ofs_file *file, const struct ofs_call *call,
            ofs_scale(1, range->first, bytes, &range->end);
 }
 
-static void finish_external(struct ofs_data *data)
-{
-    if (data->done > 0 && data->transfer.direction == OFS_WRITE) {
-        data->done = data->user.memory.bytes;
-    } else if (data->done > 0) {
-        /* Every external value fits its native type. */
-        (void)ofs_convert(data->signature, OFS_READ, data->packed, data->converted, data->done,
-                          &data->done);
-        ofs_copy_packed(&data->user, (struct ofs_range){0, data->done}, data->packed);
-    }
-    ofs_signature_free(data->signature);
-    free(data->packed);
-    free(data->converted);
-}
-
 int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
 {
     if (error)
         data->done = 0;
-    if (data->signature)
-        finish_external(data);
+    if (data->transfer.converter)
+        ofs_converter_end(&data->transfer, &data->done);
     ofs_layout_release(data->layout);
     ofs_layout_release(data->view);
     return data->done;

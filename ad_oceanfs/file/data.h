@@ -12,11 +12,6 @@ struct ofs_data {
     bool collective;
     int64_t position, etypes;
     int64_t done; /* bytes of the file, until ofs_data_finish makes them bytes of memory */
-
-    /* In external32, `transfer` moves a converted copy, and `user` leads to a packed one. */
-    struct ofs_signature *signature;
-    struct ofs_transfer user;
-    char *packed, *converted;
 };
 
 /* Moves the file pointer that the call uses. On an error the transfer is empty. Collective if the

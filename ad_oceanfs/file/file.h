@@ -8,6 +8,7 @@
 #include "../twophase/arena.h"
 #include "counter.h"
 #include "oceanfs.h"
+#include "series.h"
 #include "view.h"
 
 #include <pthread.h>
@@ -24,6 +25,7 @@ struct ofs_unflushed {
 struct ofs_pending_queue {
     struct ofs_pending *first, *last;
     atomic_long length;
+    long added, removed;
 };
 
 struct ofs_split {
@@ -73,6 +75,8 @@ struct ofs_file {
     struct ofs_queue queue;
     struct ofs_arena arena;
     struct ofs_domains widest; /* of the aggregated calls */
+    struct ofs_series series;
+    int64_t buffered_bytes; /* no more than this has gone through the buffers in one call */
     enum ofs_lock_reach locks;
     struct ofs_unflushed unflushed;
     bool view_read_refused, holds_trial_lock;

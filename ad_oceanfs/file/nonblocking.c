@@ -15,7 +15,7 @@ static bool is_tiny(const struct ofs_file *file, const struct ofs_data *data)
 
 static void defer(struct ofs_file *file, struct ofs_pending *pending, bool together)
 {
-    pending->after = ofs_hasten_backlog(file);
+    pending->after = ofs_hasten_backlog(file, !together);
     ofs_pending_add(file, pending, together);
     ofs_wake(file, true);
 }

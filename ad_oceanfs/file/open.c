@@ -13,6 +13,7 @@
 #include "../storage/path.h"
 #include "../twophase/tuning.h"
 #include "../util/text.h"
+#include "buffers.h"
 #include "order.h"
 #include "pointer.h"
 #include "settings.h"
@@ -227,6 +228,7 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
     file->store.handle = file->shared.epoch = found->id;
     file->store.filesystem = filesystem;
     file->striping = found->striping;
+    file->store.written_end = found->facts.bytes;
     file->inode = found->facts.inode;
     file->serves_hdf5 = found->hdf5;
     for (int direction = OFS_READ; direction <= OFS_WRITE; direction++)
@@ -423,6 +425,7 @@ ofs_error ofs_close(struct ofs_file *file)
 
     ofs_lock_collective(file);
     ofs_handles_remove(file);
+    ofs_buffers_close(file);
 
     struct ofs_operand operand = ofs_operand(
         ofs_first_error(file->late_error, file->grouped ? ofs_store_flush(&file->store) : OFS_OK));

@@ -11,6 +11,7 @@ static void push(struct ofs_file *file, struct ofs_pending_queue *queue,
     *(queue->first ? &queue->last->next : &queue->first) = pending;
     queue->last = pending;
     queue->length++;
+    queue->added++;
     pthread_mutex_unlock(&file->queues_mutex);
 }
 
@@ -24,6 +25,7 @@ static struct ofs_pending *first_of(struct ofs_file *file, struct ofs_pending_qu
     if (pending && remove) {
         queue->first = pending->next;
         queue->length--;
+        queue->removed++;
     }
     pthread_mutex_unlock(&file->queues_mutex);
     return pending;
@@ -31,6 +33,7 @@ static struct ofs_pending *first_of(struct ofs_file *file, struct ofs_pending_qu
 
 void ofs_pending_add(struct ofs_file *file, struct ofs_pending *pending, bool collective)
 {
+    pending->independents = file->independents.added;
     file->work.items++;
     push(file, collective ? &file->collectives : &file->independents, pending);
 }
@@ -39,6 +42,8 @@ static struct ofs_pending *next_ready(struct ofs_file *file, struct ofs_pending_
 {
     struct ofs_pending *pending = first_of(file, queue, false);
 
+    if (pending && file->independents.removed < pending->independents)
+        return NULL;
     return pending && (!file->backlog || file->backlog->stored >= pending->after) ? pending : NULL;
 }
 

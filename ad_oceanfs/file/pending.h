@@ -13,6 +13,7 @@ struct ofs_pending {
     struct ofs_collective call;  /* an independent one uses only the data and the error */
     struct ofs_request *request; /* NULL for a split collective, which stays the caller's */
     uint64_t after;              /* so many records of the backlog must be stored first */
+    long independents;           /* and so many independent calls be over */
     int64_t bytes;               /* for the status */
     struct ofs_pending *next;
 };

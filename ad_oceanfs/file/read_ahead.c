@@ -181,7 +181,7 @@ bool ofs_read_ahead_serve(struct ofs_file *file, struct ofs_data *data)
         run.count--;
     }
     copy_out(ahead, data, found.first, found.end - found.first);
-    return data->done == data->transfer.file.bytes;
+    return data->done == data->transfer.file.bytes && !ofs_conversion_error(&data->transfer);
 }
 
 /* File domains past the end would leave their aggregators idle. The size is only a guide, so the

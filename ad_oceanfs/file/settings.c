@@ -77,6 +77,7 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
         *file->hints.config_list = '\0';
     }
     file->hints_version++;
+    file->series = (struct ofs_series){0};
     file->store.block_bytes = hints->values[OFS_STRIPING_UNIT];
     if (!file->stats.timing && file->stats.phase == OFS_T_NONE)
         file->stats.since = ofs_now();

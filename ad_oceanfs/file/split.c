@@ -55,7 +55,9 @@ ofs_error ofs_split_begin(struct ofs_file *file, const struct ofs_call *call)
     ofs_error error = ofs_access_prepare(file, &own, &data);
     if (split->active)
         error = ofs_fail(OFS_E_SPLIT_ACTIVE);
-    if (file->limits & OFS_NO_DEFERRING ||
+    /* A rank in `end` must not wait for one that sits in another call, where nothing moves us on.
+     */
+    if (file->limits & OFS_NO_DEFERRING || !ofs_always_progresses(file) ||
         (call->direction == OFS_WRITE && ofs_may_write_behind(file)))
         error = ofs_access_together(file, &data, error);
     else

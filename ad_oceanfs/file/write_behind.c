@@ -100,10 +100,11 @@ static void accept(struct ofs_file *file, struct ofs_record *record, struct ofs_
     data->done = record->write.file.bytes;
 }
 
-uint64_t ofs_hasten_backlog(struct ofs_file *file)
+uint64_t ofs_hasten_backlog(struct ofs_file *file, bool alone)
 {
     if (!file->backlog)
         return 0;
+    file->backlog->has_waited |= alone && !has_stored(file, file->backlog->last_shared);
     hand_over_gathered(file, OFS_OWN_RECORD);
     return hurry(file);
 }
@@ -122,7 +123,7 @@ bool ofs_write_behind(struct ofs_file *file, struct ofs_data *data, bool may_wai
         return false;
     /* A large record is never merged, so it cannot share an epoch with those before it. */
     if (weighed.large || !has_room(file, cost))
-        ofs_hasten_backlog(file);
+        ofs_hasten_backlog(file, !has_room(file, cost));
     ofs_help_until(file, has_room, cost);
     forget_what_is_stored(file);
 
@@ -140,7 +141,7 @@ bool ofs_write_behind(struct ofs_file *file, struct ofs_data *data, bool may_wai
     /* Without holes there is nothing that other ranks could add. */
     if (weighed.large || (backlog->gathered_bytes >= range.end - range.first &&
                           backlog->gathered_bytes >= ofs_min(backlog->budget / 8, 4 * LARGE_BYTES)))
-        ofs_hasten_backlog(file);
+        ofs_hasten_backlog(file, false);
     return true;
 }
 
@@ -232,10 +233,8 @@ ofs_error ofs_write_behind_all(struct ofs_file *file, struct ofs_data *data, ofs
 
 void ofs_store_backlog(struct ofs_file *file)
 {
-    if (!file->backlog)
-        return;
-    file->backlog->has_waited |= !has_stored(file, file->backlog->last_shared);
-    ofs_help_until(file, has_stored, ofs_hasten_backlog(file));
+    if (file->backlog)
+        ofs_help_until(file, has_stored, ofs_hasten_backlog(file, true));
 }
 
 ofs_error ofs_store_backlog_before(struct ofs_file *file, const struct ofs_transfer *transfer)

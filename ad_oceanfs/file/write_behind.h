@@ -21,8 +21,9 @@ bool ofs_write_behind(struct ofs_file *file, struct ofs_data *data, bool may_wai
 /* Collective. `error` is this rank's so far. No nonblocking collective may be pending. */
 ofs_error ofs_write_behind_all(struct ofs_file *file, struct ofs_data *data, ofs_error error);
 
-/* Has the backlog stored soon. Returns how many records a call that starts now must wait for. */
-uint64_t ofs_hasten_backlog(struct ofs_file *file);
+/* Has the backlog stored soon. Returns how many records a call that starts now must wait for.
+ * `alone` says that the rank will wait for them, and the other ranks do not know. */
+uint64_t ofs_hasten_backlog(struct ofs_file *file, bool alone);
 
 /* Waits until this rank's backlog is stored. */
 void ofs_store_backlog(struct ofs_file *file);

@@ -45,6 +45,15 @@ static ofs_error write_merged(const struct ofs_buffer *buffer, struct ofs_store 
     return ofs_io_write(store, span, old);
 }
 
+static void zero_gaps(const struct ofs_buffer *buffer, struct ofs_range span)
+{
+    for (int64_t end = span.first; end < span.end;) {
+        struct ofs_range piece = covered_from(buffer, end);
+        memset(image_at(buffer, end), 0, (size_t)(piece.first - end));
+        end = piece.end;
+    }
+}
+
 static ofs_error write_covered(struct ofs_task *task, struct ofs_store *store,
                                struct ofs_scratch *scratch)
 {
@@ -70,9 +79,14 @@ static ofs_error write_covered(struct ofs_task *task, struct ofs_store *store,
     if (error)
         return error;
 
-    char *old =
-        ofs_may_sieve(store, policy, bytes, pieces) ? ofs_scratch_get(scratch, bytes) : NULL;
-    if (pieces == 1)
+    bool sieves = ofs_may_sieve(store, policy, bytes, pieces);
+    /* In a new part of the file there is nothing to read. */
+    bool is_new = sieves && !ofs_is_empty(policy->unwritten) &&
+                  span.first >= policy->unwritten.first && ofs_io_is_hole(store, span);
+    char *old = sieves && !is_new ? ofs_scratch_get(scratch, bytes) : NULL;
+    if (is_new)
+        zero_gaps(buffer, span);
+    if (pieces == 1 || is_new)
         error = ofs_io_write(store, span, image_at(buffer, span.first));
     else
         error = old ? write_merged(buffer, store, span, old) : write_pieces(buffer, store, span);

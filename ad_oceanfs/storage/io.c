@@ -150,6 +150,7 @@ ofs_error ofs_io_write(struct ofs_store *store, struct ofs_range range, const ch
     enum ofs_phase outer = ofs_enter(store->stats, OFS_T_WRITE);
     ofs_error error = ofs_store_open(store);
 
+    store->written_end = ofs_max(store->written_end, range.end);
     for (int64_t at = range.first; !error && at < range.end;) {
         guard_pages(store);
         store->unsynced = store->unflushed = true;
@@ -180,6 +181,17 @@ ofs_error ofs_io_end_writes(struct ofs_store *store)
     /* A lock that was refused cannot be released either, and one that sticks is dropped. */
     (void)ofs_store_unlock(store, ofs_signal(OFS_SIGNAL_PAGES, 0));
     return error;
+}
+
+bool ofs_io_is_hole(const struct ofs_store *store, struct ofs_range range)
+{
+    enum ofs_caching caching = store->filesystem->caching;
+
+    if (store->weak || (caching != OFS_LOCAL && caching != OFS_COHERENT))
+        return false;
+
+    off_t data = lseek(store->fd, range.first, SEEK_DATA);
+    return data < 0 ? errno == ENXIO : data >= range.end;
 }
 
 ofs_error ofs_io_read_old(struct ofs_store *store, struct ofs_range range, char *to)

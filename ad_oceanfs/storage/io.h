@@ -10,6 +10,10 @@ bool ofs_io_may_be_stale(const struct ofs_store *store);
 /* Drops the cache if it has to. *got is short only at end of file or on an error. */
 ofs_error ofs_io_read(struct ofs_store *store, struct ofs_range range, char *to, int64_t *got);
 
+/* Whether the file system says that it has nothing stored there. Some have been wrong about data
+ * that was just written, so this must not be the only evidence. */
+bool ofs_io_is_hole(const struct ofs_store *store, struct ofs_range range);
+
 /* Reads the old bytes for a read-modify-write, with zeros past end of file. The last byte must be
  * the caller's own to write. */
 ofs_error ofs_io_read_old(struct ofs_store *store, struct ofs_range range, char *to);

@@ -9,8 +9,9 @@ struct ofs_policy {
     int64_t request_bytes;       /* of each task of a large transfer */
     int64_t least_request_bytes; /* the same, where that would give too few tasks */
     int64_t buffer_bytes;        /* that one task may use */
-    int64_t gap_bytes;   /* sieve if that moves fewer bytes than this a piece; 0 for never */
-    bool lock;           /* each write, against a neighbour's read-modify-write */
+    int64_t gap_bytes;          /* sieve if that moves fewer bytes than this a piece; 0 for never */
+    struct ofs_range unwritten; /* as far as the handle knows */
+    bool lock;                  /* each write, against a neighbour's read-modify-write */
     bool in_step;        /* all ranks are in this blocking call, so no other write is under way */
     bool exchange_first; /* the program goes on once the aggregators have its data */
     bool among_others;   /* other ranks move their own parts at the same time */

@@ -51,6 +51,7 @@ static void pass_on(struct ofs_store *to, struct ofs_store *from)
     to->unsynced |= from->unsynced;
     to->unflushed |= from->unflushed;
     to->takes_any_bytes |= from->takes_any_bytes;
+    to->written_end = ofs_max(to->written_end, from->written_end);
     to->stuck |= from->stuck;
     from->unsynced = from->unflushed = from->stuck = false;
     ofs_stats_move(to->stats, from->stats);

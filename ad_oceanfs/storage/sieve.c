@@ -71,7 +71,7 @@ static ofs_error move_pieces(struct job *job, int64_t end)
             next_piece(&transfer->memory, (struct ofs_range){job->done, job->done + file.bytes});
         char *data = ofs_address(transfer->buffer, memory.offset);
 
-        if (memory.bytes < ofs_min(file.bytes, buffer_bytes))
+        if (transfer->converter || memory.bytes < ofs_min(file.bytes, buffer_bytes))
             error = move_staged(job, file.offset, ofs_min(file.bytes, buffer_bytes));
         else
             error = move_flat(job, file.offset, memory.bytes, data);

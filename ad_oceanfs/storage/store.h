@@ -39,6 +39,7 @@ struct ofs_store {
     struct ofs_flusher *flusher;
     uint64_t group;        /* the group lock to join when opening, or 0 */
     ofs_error group_error; /* why that failed, which does not fail the open */
+    int64_t written_end;   /* the size at open, or the end of its own writes if that is more */
     int64_t block_bytes;   /* only to count aligned calls */
     struct ofs_stats *stats;
 };

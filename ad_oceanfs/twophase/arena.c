@@ -104,3 +104,22 @@ int64_t ofs_arena_bytes(const struct ofs_topology *topology)
     ofs_arena_init(&arena, topology);
     return arena.bytes;
 }
+
+void ofs_arena_release(const struct ofs_arena *arena, const struct ofs_topology *topology,
+                       int64_t kept_bytes)
+{
+    int local_rank = topology->node_rank;
+
+    if (!arena->base)
+        return;
+    ofs_segment_release((char *)ofs_send_buffer(arena, local_rank, 0), 2 * arena->send_bytes);
+    if (!ofs_is_aggregator(topology))
+        return;
+
+    int64_t kept = arena->images + kept_bytes / topology->node.aggregators;
+    ofs_segment_release(ofs_aggregators_own(arena, local_rank, arena->receive_buffers),
+                        arena->images - arena->receive_buffers);
+    ofs_segment_release(
+        ofs_aggregators_own(arena, local_rank, ofs_min(kept, arena->aggregator_stride)),
+        arena->aggregator_stride - kept);
+}

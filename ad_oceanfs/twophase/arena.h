@@ -65,6 +65,11 @@ struct ofs_arena {
 void ofs_arena_init(struct ofs_arena *arena, const struct ofs_topology *topology);
 int64_t ofs_arena_bytes(const struct ofs_topology *topology);
 
+/* Gives this rank's buffers back to the system, but for its share of `kept_bytes` a node. The rank
+ * must not be in two-phase I/O. */
+void ofs_arena_release(const struct ofs_arena *arena, const struct ofs_topology *topology,
+                       int64_t kept_bytes);
+
 static inline void *ofs_arena_at(const struct ofs_arena *arena, int64_t offset)
 {
     return arena->base + offset;

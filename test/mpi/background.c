@@ -90,6 +90,27 @@ static void independent_write_goes_on(void)
     close_and_check(&fh);
 }
 
+/* Each of three writes to one place is started before the last has completed. */
+static void later_start_wins(void)
+{
+    struct slots slots = {rank * N, 1, N};
+    int *values = new_values(slots), *zeros = allocate(N, sizeof *zeros);
+    MPI_Request requests[3];
+    MPI_File fh = open_watched(N, "");
+    shut = true;
+    for (int i = 0; i < 2; i++)
+        CHECK(MPI_File_iwrite_at(fh, INTS(slots.first), zeros, N, MPI_INT, &requests[i]));
+    CHECK(MPI_File_iwrite_at_all(fh, INTS(slots.first), values, N, MPI_INT, &requests[2]));
+    shut = false;
+    for (int done = false; !done;)
+        CHECK(PMPI_Request_get_status(requests[0], &done, MPI_STATUS_IGNORE));
+    CHECK(MPI_Waitall(3, requests, (MPI_Status[3]){{0}}));
+    record(slots, WRITTEN);
+    free(values);
+    free(zeros);
+    close_and_check(&fh);
+}
+
 /* Two files' calls do not take turns. */
 static void files_go_on_side_by_side(void)
 {
@@ -167,7 +188,10 @@ static void nonblocking_collective_goes_on(void)
 
 static void split_collective_goes_on(void)
 {
-    collective_write_goes_on(SPLIT);
+    if (collectives_progress())
+        collective_write_goes_on(SPLIT);
+    else
+        skip_case("begin does it all where nothing would move the call on");
 }
 
 static void write_behind_goes_on(void)
@@ -346,6 +370,7 @@ int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         CASE(independent_write_goes_on, ONCE, 1),
+        CASE(later_start_wins, ONCE, 1),
         CASE(files_go_on_side_by_side, ONCE, 1),
         CASE(nonblocking_collective_goes_on, ONCE, 1),
         CASE(split_collective_goes_on, ONCE, 1),

@@ -215,6 +215,20 @@ static void progress_while_blocked(void)
     close_and_check(&fh);
 }
 
+static void split_ends_while_blocked(void)
+{
+    struct slots slots = cyclic(ranks, N);
+    int *values = new_values(slots);
+    MPI_File fh = open_cyclic(MPI_MODE_RDWR, "", N);
+    CHECK(MPI_File_write_at_all_begin(fh, 0, values, N, MPI_INT));
+    await_token(rank == 1 ? 0 : MPI_PROC_NULL);
+    CHECK(MPI_File_write_at_all_end(fh, values, MPI_STATUS_IGNORE));
+    send_token(rank == 0 ? 1 : MPI_PROC_NULL);
+    record(slots, WRITTEN);
+    free(values);
+    close_and_check(&fh);
+}
+
 /* The driver's messages never match the program's receives. */
 static void wildcard_receive_is_undisturbed(void)
 {
@@ -266,6 +280,7 @@ int main(int argc, char **argv)
         CASE(cancel_and_copied_type, ONCE, 1),
         CASE(every_completion_call, EACH_TUNING, 1),
         CASE(progress_while_blocked, EACH_TUNING, 2),
+        CASE(split_ends_while_blocked, EACH_TUNING, 2),
         CASE(wildcard_receive_is_undisturbed, EACH_TUNING, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));

@@ -183,8 +183,12 @@ static long heap_for_a_file(MPI_Comm comm)
         CHECK(try_view(handles[i], INTS(place), every_nth_int(size)));
         CHECK(MPI_File_write_all(handles[i], values, LENGTH(values), MPI_INT, MPI_STATUS_IGNORE));
     }
-    for (int i = 0; i < HANDLES; i++)
-        CHECK(MPI_File_iwrite_all(handles[i], values, LENGTH(values), MPI_INT, &requests[i]));
+    for (int i = 0; i < HANDLES; i++) {
+        requests[i] = MPI_REQUEST_NULL;
+        /* Else the rank would sieve, across the pieces of all the others. */
+        if (collectives_progress())
+            CHECK(MPI_File_iwrite_all(handles[i], values, LENGTH(values), MPI_INT, &requests[i]));
+    }
     held += heap_bytes();
     for (int i = 0; i < HANDLES; i++) {
         CHECK(MPI_Wait(&requests[i], MPI_STATUS_IGNORE));

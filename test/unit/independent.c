@@ -36,7 +36,7 @@ static int64_t carry_out(int fd, enum ofs_direction direction)
                                 .among_others = between(0, 1),
                                 .atomic =
                                     between(0, 1) && ofs_pattern_bounds(&file.pattern).first >= 0};
-    struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern};
+    struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern, NULL};
     int64_t done;
 
     store.fd = fd;
