@@ -52,6 +52,7 @@ hints_sources = \
     ad_oceanfs/hints/hints.c ad_oceanfs/hints/hints.h
 
 host_sources = \
+    ad_oceanfs/host/collectives.h \
     ad_oceanfs/host/error_class.c ad_oceanfs/host/error_class.h \
     ad_oceanfs/host/finalize.c ad_oceanfs/host/finalize.h \
     ad_oceanfs/host/hdf5.c ad_oceanfs/host/hdf5.h \

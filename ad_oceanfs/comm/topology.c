@@ -1,5 +1,6 @@
 #include "topology.h"
 #include "../hints/config_list.h"
+#include "../host/collectives.h"
 #include "../util/text.h"
 #include "placement.h"
 
@@ -254,12 +255,21 @@ ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64
                               .leaders = MPI_COMM_NULL,
                               .wanted = spec.aggregators};
 
+    *formed = NULL;
     check(&forming, PMPI_Comm_rank(comm, &topology.rank));
     check(&forming, PMPI_Comm_size(comm, &topology.size));
-    if (topology.size > 1)
+    if (topology.size > 1) {
+        ofs_error error = ofs_passing_copy(comm, &forming.all);
+        if (error)
+            return error;
         form(&forming, spec.config_list);
+    }
     *formed = allocate(&forming, 1, sizeof topology);
-    if (all_well(&forming) && *formed) {
+
+    bool well = all_well(&forming);
+    if (forming.all != comm)
+        PMPI_Comm_free(&forming.all);
+    if (well && *formed) {
         **formed = topology;
         return OFS_OK;
     }

@@ -37,6 +37,7 @@ struct ofs_split {
 
 /* A file has two mutexes, so that a call which only starts something need not wait for the I/O of
  * another. The one for calls is taken first. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order follows the mutexes */
 struct ofs_file {
     /* These change only under both, if at all. */
     int rank, size, amode;

@@ -4,6 +4,7 @@
 #endif
 #include "../comm/pool.h"
 #include "../hints/environment.h"
+#include "../host/collectives.h"
 #include "../host/hdf5.h"
 #include "../host/warn.h"
 #include "../report/report.h"
@@ -287,7 +288,7 @@ static ofs_error follow(struct ofs_file *file, const struct findings *found)
 
 static ofs_error tell_all(const struct ofs_file *file, struct findings *found)
 {
-    return ofs_mpi(PMPI_Bcast(found, sizeof *found, MPI_BYTE, 0, file->comm.mpi));
+    return ofs_broadcast(found, sizeof *found, file->comm.mpi);
 }
 
 /* Collective. Rank 0 opens the file, and may offer a topology from its pool. */

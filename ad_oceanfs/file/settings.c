@@ -1,5 +1,6 @@
 #include "settings.h"
 #include "../comm/pool.h"
+#include "../host/collectives.h"
 #include "../host/warn.h"
 #include "../twophase/tuning.h"
 #include "coherence.h"
@@ -38,10 +39,7 @@ static ofs_error find_topology(struct ofs_file *file, struct ofs_topology_spec s
     if (pooled_id) {
         if (!*topology)
             *topology = ofs_topology_take(file->rank, file->size, 0, pooled_id);
-        found = *topology != NULL;
-        if (PMPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MIN, file->comm.mpi) !=
-            MPI_SUCCESS)
-            found = false;
+        found = ofs_true_on_all(*topology != NULL, file->comm.mpi);
     }
     if (found)
         return OFS_OK;
@@ -137,7 +135,7 @@ ofs_error ofs_allreduce_with_info(struct ofs_file *file, struct ofs_operand *ope
             proposed = file->hints;
         chosen = proposed;
         struct ofs_operand second =
-            ofs_operand(ofs_mpi(PMPI_Bcast(&chosen, sizeof chosen, MPI_BYTE, 0, file->comm.mpi)));
+            ofs_operand(ofs_broadcast(&chosen, sizeof chosen, file->comm.mpi));
         second.flags = ofs_hints_equal(&chosen, &proposed) ? 0 : OFS_OTHER_HINTS;
         second.range.end = file->shared.own_end;
         operand->error = ofs_allreduce(&file->comm, &second);

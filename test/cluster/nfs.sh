@@ -31,6 +31,7 @@ on_mount() {
     TEST_TRIALS=$((long ? 30 : 3)) cases 2/2 sequences
     OCEANFS_WRITE_BEHIND=2K OCEANFS_READ_AHEAD=enable TEST_TRIALS=$((long ? 30 : 4)) \
         variant="$variant, both hints" cases 2/2 random small
+    cases 2/2 routes broken_series
     if [ -x "$programs/hdf5" ]; then
         cases 2/2 hdf5
     else

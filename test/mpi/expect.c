@@ -151,6 +151,19 @@ long long over_ranks(MPI_Op op, long long value)
     return result;
 }
 
+long status_kib(const char *field)
+{
+    char line[200];
+    long kib = -1;
+    FILE *status = fopen("/proc/self/status", "r");
+    REQUIRE(status != NULL);
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, field, strlen(field)) == 0)
+            kib = strtol(line + strlen(field), NULL, 10);
+    REQUIRE(fclose(status) == 0 && kib >= 0);
+    return kib;
+}
+
 void barrier(void)
 {
     REQUIRE(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);

@@ -58,4 +58,7 @@ long long bytes_in(const MPI_Status *status);
 long long over_ranks(MPI_Op op, long long value);
 void barrier(void);
 
+/* A field of /proc/self/status, such as "VmRSS:". */
+long status_kib(const char *field);
+
 #endif

@@ -106,19 +106,6 @@ static bool skip_if_sanitized(void)
     return sanitized;
 }
 
-static long status_kib(const char *field)
-{
-    char line[200];
-    long kib = -1;
-    FILE *status = fopen("/proc/self/status", "r");
-    REQUIRE(status != NULL);
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, field, strlen(field)) == 0)
-            kib = strtol(line + strlen(field), NULL, 10);
-    REQUIRE(fclose(status) == 0 && kib >= 0);
-    return kib;
-}
-
 /* Writes and reads 8-byte pieces, described as one large vector. */
 static void move_pieces(double *pieces, int count)
 {

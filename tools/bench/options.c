@@ -41,6 +41,8 @@ static const char help[] =
     "  ghostN       the same, with two ghost cells all round in memory\n"
     "  cyclicN      pieces dealt round robin, as one vector type\n"
     "  irregularN   pieces of 4 to N bytes with random owners, as one hindexed type\n"
+    "  fieldsN      400 variables whose cells have the same random owners, as in a climate model\n"
+    "  landN        the same, with a third of the cells left as holes\n"
     "  callsN       one piece a collective call, round robin\n"
     "  smallN       one piece an independent call, round robin\n"
     "  stridedN     cyclicN in one independent call\n"

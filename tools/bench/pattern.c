@@ -15,6 +15,7 @@ enum {
     USUAL_OTHER_CALLS = 1000,
     GHOST_CELLS = 2,
     LEAST_IRREGULAR_BYTES = 4,
+    MOST_VARIABLES = 400,
     VIEW_ROWS = 64,
     VIEW_ROW_BYTES = 64
 };
@@ -26,6 +27,8 @@ static const struct pattern_kind kinds[] = {
     {"ghost", SHAPE_GHOST, ACTION_COLLECTIVE, 400},
     {"cyclic", SHAPE_CYCLIC, ACTION_COLLECTIVE, 8},
     {"irregular", SHAPE_IRREGULAR, ACTION_COLLECTIVE, 24},
+    {"fields", SHAPE_FIELDS, ACTION_COLLECTIVE, 24},
+    {"land", SHAPE_LAND, ACTION_COLLECTIVE, 24},
     {"calls", SHAPE_CALLS, ACTION_COLLECTIVE, 512},
     {"small", SHAPE_CALLS, ACTION_INDEPENDENT, 512},
     {"strided", SHAPE_CYCLIC, ACTION_INDEPENDENT, 64},
@@ -44,6 +47,24 @@ const struct pattern_kind *pattern_kind(const char *name)
 bool pattern_moves_data(const struct pattern *pattern)
 {
     return pattern->kind->action != ACTION_OPEN && pattern->kind->action != ACTION_VIEW;
+}
+
+static bool has_variables(const struct pattern *pattern)
+{
+    return pattern->kind->shape == SHAPE_FIELDS || pattern->kind->shape == SHAPE_LAND;
+}
+
+/* The last cell always has an owner, so that the file has its full size. */
+static bool is_sea(const struct pattern *pattern, int64_t cell)
+{
+    return pattern->kind->shape == SHAPE_LAND && cell < pattern->variable_cells - 1 &&
+           content_random((uint64_t)cell) % 3 == 0;
+}
+
+bool pattern_has_hole(const struct pattern *pattern, int64_t offset)
+{
+    return has_variables(pattern) &&
+           is_sea(pattern, offset / pattern->piece_bytes % pattern->variable_cells);
 }
 
 /* Arranges the pieces as planes of rows, as near square as they go, and drops those left over. */
@@ -101,6 +122,10 @@ static struct pattern plan(const struct pattern_choice *choice)
         shape_array(&pattern);
         if ((int64_t)pattern.cells * job_ranks() > INT_MAX - 2 * GHOST_CELLS)
             job_misuse("%s: a whole row of the array must have under 2^31 cells", pattern.name);
+    } else if (has_variables(&pattern)) {
+        pattern.variables = pattern.pieces < MOST_VARIABLES ? (int)pattern.pieces : MOST_VARIABLES;
+        pattern.pieces -= pattern.pieces % pattern.variables;
+        pattern.variable_cells = pattern.pieces / pattern.variables * job_ranks();
     } else if (shape == SHAPE_CALLS) {
         int64_t most = choice->calls > 0 ? choice->calls : USUAL_DATA_CALLS;
         pattern.pieces = pattern.calls = pattern.pieces < most ? pattern.pieces : most;
@@ -141,19 +166,39 @@ static void deal_pieces(struct pattern *pattern)
     }
 }
 
+/* The same for the cells of the variables. Only the first variable's are listed. */
+static void deal_cells(struct pattern *pattern)
+{
+    int64_t own = 0;
+
+    for (int64_t cell = 0; cell < pattern->variable_cells; cell++) {
+        if (is_sea(pattern, cell) ||
+            content_random(~(uint64_t)cell) % (uint64_t)job_ranks() != (uint64_t)job_rank())
+            continue;
+        if (pattern->lengths != NULL) {
+            pattern->lengths[own] = (int)pattern->piece_bytes;
+            pattern->offsets[own] = cell * pattern->piece_bytes;
+        }
+        own++;
+    }
+    pattern->pieces = own * pattern->variables;
+    pattern->data_bytes = pattern->pieces * pattern->piece_bytes;
+}
+
 struct pattern pattern_create(const struct pattern_choice *choice)
 {
     struct pattern pattern = plan(choice);
     job_check();
 
-    if (pattern.kind->shape == SHAPE_IRREGULAR) {
-        deal_pieces(&pattern);
+    if (pattern.kind->shape == SHAPE_IRREGULAR || has_variables(&pattern)) {
+        void (*deal)(struct pattern *) = has_variables(&pattern) ? deal_cells : deal_pieces;
+        deal(&pattern);
         if (pattern.data_bytes > INT_MAX)
             job_misuse("%s deals 2 GiB or more to rank %d", pattern.name, job_rank());
         job_check();
         pattern.lengths = job_allocate((size_t)pattern.pieces, sizeof *pattern.lengths);
         pattern.offsets = job_allocate((size_t)pattern.pieces, sizeof *pattern.offsets);
-        deal_pieces(&pattern);
+        deal(&pattern);
     }
     pattern.buffer_bytes = pattern.kind->shape == SHAPE_GHOST
                                ? ghost_offset(&pattern, pattern.planes + 2 * GHOST_CELLS, 0, 0)
@@ -171,6 +216,11 @@ int64_t pattern_offset(const struct pattern *pattern, int64_t index)
 {
     if (pattern->kind->shape == SHAPE_IRREGULAR)
         return pattern->offsets[index];
+    if (has_variables(pattern)) {
+        const int64_t own = pattern->pieces / pattern->variables;
+        return index / own * pattern->variable_cells * pattern->piece_bytes +
+               pattern->offsets[index % own];
+    }
     return (index * job_ranks() + job_rank()) * pattern->piece_bytes;
 }
 
@@ -211,6 +261,24 @@ static void describe_array(const struct pattern *pattern, struct pattern_types *
     }
 }
 
+/* A struct with a new type for each variable, as a library would make it from separate requests. */
+static void describe_variables(const struct pattern *pattern, struct pattern_types *types)
+{
+    MPI_Datatype members[MOST_VARIABLES];
+    MPI_Aint starts[MOST_VARIABLES];
+    int ones[MOST_VARIABLES];
+
+    for (int i = 0; i < pattern->variables; i++) {
+        MPI_Type_create_hindexed((int)(pattern->pieces / pattern->variables), pattern->lengths,
+                                 pattern->offsets, MPI_BYTE, &members[i]);
+        starts[i] = i * pattern->variable_cells * pattern->piece_bytes;
+        ones[i] = 1;
+    }
+    MPI_Type_create_struct(pattern->variables, ones, starts, members, &types->filetype);
+    for (int i = 0; i < pattern->variables; i++)
+        MPI_Type_free(&members[i]);
+}
+
 struct pattern_types pattern_types_create(const struct pattern *pattern)
 {
     struct pattern_types types = {0, MPI_BYTE, MPI_BYTE, MPI_BYTE, (int)pattern->data_bytes};
@@ -228,6 +296,12 @@ struct pattern_types pattern_types_create(const struct pattern *pattern)
             types.displacement = pattern_offset(pattern, 0);
             MPI_Type_create_hvector((int)pattern->pieces, (int)pattern->piece_bytes,
                                     pattern->piece_bytes * job_ranks(), MPI_BYTE, &types.filetype);
+            break;
+        case SHAPE_FIELDS:
+        case SHAPE_LAND:
+            if (pattern->pieces == 0)
+                return types;
+            describe_variables(pattern, &types);
             break;
         case SHAPE_IRREGULAR:
             if (pattern->pieces == 0)

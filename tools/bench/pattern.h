@@ -1,7 +1,8 @@
 /* Access patterns: which bytes of a file each rank moves, and with what calls.
  *
- * The ranks' pieces together cover the file exactly once. A pattern is described twice, as MPI
- * datatypes and by plain arithmetic, so that the second can check what MPI did with the first. */
+ * The ranks' pieces together cover the file exactly once, but for the holes of SHAPE_LAND. A
+ * pattern is described twice, as MPI datatypes and by plain arithmetic, so that the second can
+ * check what MPI did with the first. */
 #ifndef BENCH_PATTERN_H
 #define BENCH_PATTERN_H
 
@@ -15,6 +16,8 @@ enum shape {
     SHAPE_GHOST,     /* the same, with ghost cells all round in memory */
     SHAPE_CYCLIC,    /* every P-th piece, as one vector */
     SHAPE_IRREGULAR, /* random lengths and owners, as one hindexed type */
+    SHAPE_FIELDS,    /* many variables of cells, whose random owners are the same in each */
+    SHAPE_LAND,      /* the same, and nobody has a third of the cells */
     SHAPE_CALLS      /* every P-th piece, one a call */
 };
 
@@ -53,6 +56,8 @@ struct pattern {
     int64_t buffer_bytes;    /* data and ghost cells */
     int planes, rows, cells; /* of a 3-D array, slowest axis first */
     int cell_bytes;
+    int variables;
+    int64_t variable_cells;
     int *lengths; /* of irregular pieces */
     MPI_Aint *offsets;
 };
@@ -75,6 +80,9 @@ struct pattern pattern_create(const struct pattern_choice *choice);
 void pattern_free(struct pattern *pattern);
 
 bool pattern_moves_data(const struct pattern *pattern);
+
+/* Whether no rank has the byte at an offset. */
+bool pattern_has_hole(const struct pattern *pattern, int64_t offset);
 
 /* Where this rank's piece number `index` starts in the file. */
 int64_t pattern_offset(const struct pattern *pattern, int64_t index);

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -134,7 +135,25 @@ void scratch_fill(int64_t bytes, unsigned generation, bool sync)
     job_check();
 }
 
-void scratch_verify(int64_t bytes, unsigned generation, const char *writer)
+static void fill_holes(unsigned char *to, const unsigned char *found, int64_t offset, int64_t end,
+                       unsigned generation, const struct holes *holes)
+{
+    for (int64_t bytes; offset < end; offset += bytes, to += bytes, found += bytes) {
+        bytes = holes->cell_bytes - offset % holes->cell_bytes;
+        bytes = bytes < end - offset ? bytes : end - offset;
+        if (!holes->is_at(holes->state, offset))
+            continue;
+        if (holes->content == HOLES_ANY)
+            memcpy(to, found, (size_t)bytes);
+        else if (holes->content == HOLES_ZERO)
+            memset(to, 0, (size_t)bytes);
+        else
+            content_fill(to, offset, bytes, generation - 1);
+    }
+}
+
+void scratch_verify(int64_t bytes, unsigned generation, const char *writer,
+                    const struct holes *holes)
 {
     /* The next rank's share, so that data which never left its writer's host shows. */
     const int64_t share = bytes / job_ranks();
@@ -153,6 +172,8 @@ void scratch_verify(int64_t bytes, unsigned generation, const char *writer)
         int64_t length = call_bytes(end - offset);
         scratch_move(fd, false, found, offset, length);
         content_fill(expected, offset, length, generation);
+        if (holes != NULL)
+            fill_holes(expected, found, offset, offset + length, generation, holes);
         int64_t at = content_mismatch(found, expected, length);
         if (at >= 0)
             job_fail("%s: wrong data: byte %" PRId64 " of the file is 0x%02x, not 0x%02x", writer,

@@ -15,8 +15,21 @@ const char *scratch_create(const char *directory);
 /* Collective. Gives the file `bytes` of content, a multiple of the number of ranks. */
 void scratch_fill(int64_t bytes, unsigned generation, bool sync);
 
+/* Cells of the file that were not written. */
+struct holes {
+    bool (*is_at)(const void *state, int64_t offset);
+    const void *state;
+    int64_t cell_bytes;
+    enum {
+        HOLES_OLD,
+        HOLES_ZERO,
+        HOLES_ANY /* as MPI allows in a new file */
+    } content;
+};
+
 /* Collective. Ends the job, blaming `writer`, unless the file holds exactly that content. */
-void scratch_verify(int64_t bytes, unsigned generation, const char *writer);
+void scratch_verify(int64_t bytes, unsigned generation, const char *writer,
+                    const struct holes *holes /* or NULL */);
 
 /* Collective. */
 void scratch_remove(void);

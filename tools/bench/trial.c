@@ -211,15 +211,24 @@ static void measure(struct run *run)
     run->outcome.extra_bytes = job_max(isnan(extra)) > 0 ? NAN : job_max(extra);
 }
 
+static bool is_hole(const void *pattern, int64_t offset)
+{
+    return pattern_has_hole(pattern, offset);
+}
+
 static void run_write(struct run *run, unsigned generation)
 {
     const struct pattern *pattern = run->trial.pattern;
+    struct holes holes = {is_hole, pattern, pattern->piece_bytes, HOLES_OLD};
 
-    if (run->trial.conditions->overwrite)
+    if (!run->trial.conditions->overwrite)
+        holes.content = run->trial.driver == DRIVER_OCEANFS ? HOLES_ZERO : HOLES_ANY;
+    else
         scratch_fill(pattern->file_bytes, generation - 1, run->trial.conditions->sync);
     pattern_fill(pattern, run->buffer, generation);
     measure(run);
-    scratch_verify(pattern->file_bytes, generation, run->label);
+    scratch_verify(pattern->file_bytes, generation, run->label,
+                   pattern->kind->shape == SHAPE_LAND ? &holes : NULL);
 }
 
 static void run_read(struct run *run, unsigned generation)

@@ -1,0 +1,41 @@
+/* Collective calls on a file's communicator.
+ *
+ * After a few blocking ones, MPICH gives a communicator buffers in /dev/shm for as long as it
+ * lives, and a container may have little room there. It does not count nonblocking ones. */
+#ifndef OFS_COLLECTIVES_H
+#define OFS_COLLECTIVES_H
+
+#include "host.h"
+
+static inline int ofs_finish_request(int code, MPI_Request *request)
+{
+    return code == MPI_SUCCESS ? PMPI_Wait(request, MPI_STATUS_IGNORE) : code;
+}
+
+/* From rank 0. */
+static inline ofs_error ofs_broadcast(void *data, int bytes, MPI_Comm comm)
+{
+    MPI_Request request;
+
+    return ofs_mpi(
+        ofs_finish_request(PMPI_Ibcast(data, bytes, MPI_BYTE, 0, comm, &request), &request));
+}
+
+/* False if MPI fails. */
+static inline int ofs_true_on_all(int value, MPI_Comm comm)
+{
+    MPI_Request request;
+    int code = PMPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, comm, &request);
+
+    return ofs_finish_request(code, &request) == MPI_SUCCESS && value;
+}
+
+/* A copy for blocking calls, to be freed soon. */
+static inline ofs_error ofs_passing_copy(MPI_Comm comm, MPI_Comm *copy)
+{
+    MPI_Request request;
+
+    return ofs_mpi(ofs_finish_request(PMPI_Comm_idup(comm, copy, &request), &request));
+}
+
+#endif
