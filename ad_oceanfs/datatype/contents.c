@@ -72,6 +72,19 @@ void ofs_contents_free(struct ofs_contents *contents)
     free(contents->types);
 }
 
+_Static_assert(sizeof(MPI_Aint) == sizeof(int64_t) && sizeof(MPI_Count) == sizeof(int64_t),
+               "both are read as int64_t");
+
+struct ofs_array ofs_array_at(const struct ofs_contents *contents, int64_t index)
+{
+    if (contents->large_count > 0)
+        return (struct ofs_array){.wide = (int64_t *)contents->larges + index};
+    if (index < contents->int_count)
+        return (struct ofs_array){.narrow = contents->ints + index};
+    return (struct ofs_array){.wide =
+                                  (int64_t *)contents->addresses + (index - contents->int_count)};
+}
+
 bool ofs_type_is_basic(MPI_Datatype type)
 {
     struct ofs_contents envelope = {0};

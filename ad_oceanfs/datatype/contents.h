@@ -32,6 +32,20 @@ static inline int64_t ofs_argument(const struct ofs_contents *contents, int64_t 
                                        : contents->addresses[index - contents->int_count];
 }
 
+/* Where a number of an indexed type is kept, as are the others of its array. One of the two is
+ * NULL. */
+struct ofs_array {
+    int *narrow;
+    int64_t *wide;
+};
+
+struct ofs_array ofs_array_at(const struct ofs_contents *contents, int64_t index);
+
+static inline int64_t ofs_element(struct ofs_array array, int64_t index)
+{
+    return array.narrow ? array.narrow[index] : array.wide[index];
+}
+
 bool ofs_type_is_basic(MPI_Datatype type);
 
 /* Frees a handle unless it is null or predefined. */

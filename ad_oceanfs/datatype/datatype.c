@@ -1,4 +1,5 @@
 #include "datatype.h"
+#include "../util/bulk.h"
 #include "contents.h"
 #include "external32.h"
 #include "memo.h"
@@ -104,29 +105,60 @@ static bool is_solid(struct ofs_decoded part)
     return node && node->kind == OFS_PIECE && node->bytes.value == part.extent;
 }
 
+/* Takes over the displacements if they can become the list's offsets, since fresh pages for
+ * millions of pieces cost more than decoding them. */
+static struct ofs_list begin_list(struct decoder *decoder, struct ofs_contents *contents,
+                                  struct blocks blocks)
+{
+    int64_t *displacements = ofs_array_at(contents, blocks.displacements).wide;
+
+    if (displacements != (int64_t *)contents->addresses)
+        return ofs_list_begin(decoder->layout, blocks.count);
+    contents->addresses = NULL;
+    return ofs_list_begin_in(decoder->layout, blocks.count, displacements);
+}
+
+/* Gives back the memory of the numbers that have been read, a few MiB at a time. */
+static void forget_before(struct ofs_array array, int64_t end)
+{
+    const int64_t step = 1 << 19;
+
+    if (end % step == 0 && array.narrow)
+        ofs_bulk_forget(array.narrow + end - step, (size_t)step * sizeof *array.narrow);
+    else if (end % step == 0)
+        ofs_bulk_forget(array.wide + end - step, (size_t)step * sizeof *array.wide);
+}
+
 /* Blocks of one type without holes, of which there may be millions. Not inlined, so that deep
  * nesting does not stack up its batch. */
-__attribute__((noinline)) static struct ofs_shape
-decode_solid_blocks(struct decoder *decoder, const struct ofs_contents contents,
-                    struct ofs_decoded member)
+__attribute__((noinline)) static struct ofs_shape decode_solid_blocks(struct decoder *decoder,
+                                                                      struct ofs_contents *contents,
+                                                                      struct ofs_decoded member)
 {
-    const struct blocks blocks = find_blocks(&contents);
+    const struct blocks blocks = find_blocks(contents);
     const int64_t unit = blocks.in_bytes ? 1 : member.extent;
-    struct ofs_list list = ofs_list_begin(decoder->layout, blocks.count);
+    const struct ofs_array lengths = ofs_array_at(contents, 1);
+    const struct ofs_array displacements = ofs_array_at(contents, blocks.displacements);
+    struct ofs_list list = begin_list(decoder, contents, blocks);
     struct ofs_piece pieces[OFS_BATCH];
 
-    for (int64_t i = 0; i < blocks.count;) {
-        int n = 0;
-        for (; n < OFS_BATCH && i < blocks.count; n++, i++) {
-            pieces[n].bytes = scale(decoder, ofs_argument(&contents, 1 + i * blocks.length_step),
-                                    member.extent, 0);
-            pieces[n].offset =
-                pieces[n].bytes == 0
-                    ? 0
-                    : scale(decoder, ofs_argument(&contents, blocks.displacements + i), unit,
-                            member.shape.origin);
+    for (int64_t i = 0; i < blocks.count && !decoder->layout->error;) {
+        int n = (int)ofs_min(OFS_BATCH, blocks.count - i);
+        bool too_far = false;
+        for (struct ofs_piece *piece = pieces; piece < pieces + n; piece++, i++) {
+            too_far |= !ofs_scale(ofs_element(lengths, i & -blocks.length_step), member.extent, 0,
+                                  &piece->bytes);
+            too_far |= !ofs_scale(ofs_element(displacements, i), unit, member.shape.origin,
+                                  &piece->offset) &&
+                       piece->bytes > 0;
         }
+        if (too_far)
+            fail(decoder, ofs_fail(OFS_E_TOO_FAR));
         ofs_list_add_pieces(&list, pieces, n);
+        if (blocks.length_step)
+            forget_before(lengths, i);
+        if (!list.node || displacements.wide != list.node->offsets)
+            forget_before(displacements, i);
     }
     return ofs_list_end(&list);
 }
@@ -139,7 +171,7 @@ static struct ofs_decoded decode_blocks(struct decoder *decoder, struct ofs_cont
     int64_t block_length = -1;
 
     if (contents->type_count == 1 && is_solid(member) && !decoder->external)
-        return (struct ofs_decoded){.shape = decode_solid_blocks(decoder, *contents, member)};
+        return (struct ofs_decoded){.shape = decode_solid_blocks(decoder, contents, member)};
 
     struct ofs_list list = ofs_list_begin(decoder->layout, blocks.count);
     for (int64_t i = 0; i < blocks.count && !decoder->layout->error; i++) {

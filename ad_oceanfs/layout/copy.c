@@ -10,29 +10,28 @@ struct side {
     int64_t stride;
 };
 
-/* Copies from `word` to 2 * `word` bytes as two fixed-size moves, which may overlap. */
-INLINE void move_ends(char *to, const char *from, size_t bytes, size_t word)
+/* Copies from `word` to 4 * `word` bytes as four fixed-size moves, which may overlap. Irregular
+ * pieces would make a branch for each size a poor guess. */
+INLINE void move_words(char *to, const char *from, size_t bytes, size_t word)
 {
+    size_t last = bytes - word, second = last < word ? last : word;
+
     memcpy(to, from, word);
-    memcpy(to + bytes - word, from + bytes - word, word);
+    memcpy(to + second, from + second, word);
+    memcpy(to + (last - second), from + (last - second), word);
+    memcpy(to + last, from + last, word);
 }
 
 INLINE void move_piece(char *to, const char *from, size_t bytes)
 {
     if (bytes > 64)
         memcpy(to, from, bytes);
-    else if (bytes > 32)
-        move_ends(to, from, bytes, 32);
     else if (bytes >= 16)
-        move_ends(to, from, bytes, 16);
-    else if (bytes >= 8)
-        move_ends(to, from, bytes, 8);
+        move_words(to, from, bytes, 16);
     else if (bytes >= 4)
-        move_ends(to, from, bytes, 4);
-    else if (bytes >= 2)
-        move_ends(to, from, bytes, 2);
+        move_words(to, from, bytes, 4);
     else
-        *to = *from;
+        move_words(to, from, bytes, 1);
 }
 
 /* With a constant size, each piece compiles to the widest loads and stores that fit it. */

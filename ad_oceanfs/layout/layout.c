@@ -139,18 +139,25 @@ struct ofs_shape ofs_layout_shift(struct ofs_layout *layout, struct ofs_shape sh
     return shape;
 }
 
-struct ofs_list ofs_list_begin(struct ofs_layout *layout, int64_t room)
+struct ofs_list ofs_list_begin_in(struct ofs_layout *layout, int64_t room, int64_t *offsets)
 {
     struct ofs_list list = {layout, own(layout, (struct ofs_node){.kind = OFS_LIST}), room, 0,
                             INT64_MIN};
 
-    if (list.node) {
-        list.node->offsets = ofs_bulk(room, sizeof(int64_t));
-        list.node->before = ofs_bulk(room, sizeof(int64_t));
-        if (!list.node->offsets || !list.node->before)
-            give_up(layout, OFS_E_MEMORY);
+    if (!list.node) {
+        free(offsets);
+        return list;
     }
+    list.node->offsets = offsets;
+    list.node->before = ofs_bulk(room, sizeof(int64_t));
+    if (!offsets || !list.node->before)
+        give_up(layout, OFS_E_MEMORY);
     return list;
+}
+
+struct ofs_list ofs_list_begin(struct ofs_layout *layout, int64_t room)
+{
+    return ofs_list_begin_in(layout, room, ofs_bulk(room, sizeof(int64_t)));
 }
 
 /* Turns an offset into one from the list's first byte, and takes in an entry's span and order. */
@@ -173,9 +180,42 @@ static inline bool place(struct ofs_node *node, int64_t *origin, int64_t *offset
     return true;
 }
 
+/* The usual case, of pieces that ascend and are nowhere near the limit, takes no branch. If it
+ * turns out not to hold, this has changed only what lies past the last entry. */
+static bool add_ascending(struct ofs_list *list, const struct ofs_piece *pieces, int count)
+{
+    struct ofs_node *node = list->node;
+    int64_t *offsets = node->offsets, *before = node->before;
+    int64_t entries = node->count;
+    uint64_t origin = (uint64_t)list->origin, end = (uint64_t)list->open_end;
+    uint64_t total = (uint64_t)node->bytes.value, grain = 0, steps = 0;
+
+    if (entries == 0 || list->open_end != node->span.end)
+        return false;
+    for (const struct ofs_piece *piece = pieces; piece < pieces + count; piece++) {
+        uint64_t offset = (uint64_t)piece->offset - origin, bytes = (uint64_t)piece->bytes;
+        offsets[entries] = (int64_t)offset;
+        before[entries] = (int64_t)total;
+        entries += offset != end;
+        steps |= (offset - end) | (bytes - 1);
+        grain |= offset | bytes;
+        total += bytes;
+        end = offset + bytes;
+    }
+    if (steps >> 48 || (end | total) >> 61 || count >> 12)
+        return false;
+    node->pieces += entries - node->count;
+    node->last = entries > node->count ? offsets[entries - 1] : node->last;
+    node->count = entries;
+    node->grain |= grain;
+    node->bytes.value = (int64_t)total;
+    node->span.end = list->open_end = (int64_t)end;
+    return true;
+}
+
 void ofs_list_add_pieces(struct ofs_list *list, const struct ofs_piece *pieces, int count)
 {
-    if (list->layout->error)
+    if (list->layout->error || add_ascending(list, pieces, count))
         return;
 
     /* Copies, which can stay in registers. */
@@ -246,6 +286,14 @@ static bool is_regular(const struct ofs_node *node)
     return true;
 }
 
+/* Merging may have left much of an array unused. */
+static void fit(int64_t **array, int64_t count, int64_t room)
+{
+    int64_t *smaller = count < room ? realloc(*array, (size_t)(count + 1) * sizeof **array) : NULL;
+
+    *array = smaller ? smaller : *array;
+}
+
 struct ofs_shape ofs_list_end(struct ofs_list *list)
 {
     struct ofs_node *node = list->node;
@@ -256,8 +304,11 @@ struct ofs_shape ofs_list_end(struct ofs_list *list)
         return give_up(list->layout, OFS_E_TOO_DEEP);
     node->before[node->count] = node->bytes.value;
     node->bytes = ofs_divisor(node->bytes.value);
-    if (!is_regular(node))
+    if (!is_regular(node)) {
+        fit(&node->offsets, node->count, list->room);
+        fit(&node->before, node->count, list->room);
         return (struct ofs_shape){node, list->origin};
+    }
 
     struct ofs_shape entry = {node->children ? node->children[0] : NULL, 0};
     int64_t stride = node->offsets[1];

@@ -91,6 +91,11 @@ struct ofs_piece {
 };
 
 struct ofs_list ofs_list_begin(struct ofs_layout *layout, int64_t room);
+
+/* The same, but the offsets go to an array from ofs_bulk, which the layout takes over. Entry i
+ * overwrites no element past i, so the caller can still be reading the later ones. */
+struct ofs_list ofs_list_begin_in(struct ofs_layout *layout, int64_t room, int64_t *offsets);
+
 void ofs_list_add_piece(struct ofs_list *list, int64_t offset, int64_t bytes);
 void ofs_list_add_pieces(struct ofs_list *list, const struct ofs_piece *pieces, int count);
 void ofs_list_add(struct ofs_list *list, struct ofs_shape shape);

@@ -56,6 +56,21 @@ static void walk_repeat(struct walk *walk, const struct ofs_node *node, int64_t 
     }
 }
 
+/* Whole entries of a list of plain pieces, from entry `i` on. Returns the next. */
+static int64_t walk_pieces(struct walk *walk, const struct ofs_node *node, int64_t origin,
+                           int64_t i)
+{
+    const int64_t *before = node->before, *offsets = node->offsets;
+    int64_t end = ofs_min(node->count, i + (walk->end - walk->next));
+
+    if (before[end] - before[i] > walk->left)
+        end = i + search(before + i, end - i, before[i] + walk->left);
+    walk->left -= before[end] - before[i];
+    for (struct ofs_run *run = walk->next; i < end; i++, walk->next = ++run)
+        *run = (struct ofs_run){origin + offsets[i], before[i + 1] - before[i], 0, 1};
+    return end;
+}
+
 static void walk_list(struct walk *shared, const struct ofs_node *node, int64_t origin,
                       int64_t skip)
 {
@@ -64,6 +79,8 @@ static void walk_list(struct walk *shared, const struct ofs_node *node, int64_t 
     struct walk walk = *shared; /* a copy, which can stay in registers */
 
     skip -= before[i];
+    if (!node->children && skip == 0)
+        i = walk_pieces(&walk, node, origin, i);
     for (; i < node->count && wants_more(&walk); i++, skip = 0) {
         if (node->children && node->children[i]) {
             *shared = walk;

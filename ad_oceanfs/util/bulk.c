@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void *ofs_bulk(int64_t count, size_t bytes)
 {
@@ -16,4 +17,12 @@ void *ofs_bulk(int64_t count, size_t bytes)
     if (array && total >= 2 * huge)
         (void)madvise(array + skip, (total - skip) & -huge, MADV_HUGEPAGE);
     return array;
+}
+
+void ofs_bulk_forget(void *first, size_t bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skip = -(uintptr_t)first & (page - 1);
+
+    if (bytes >= skip + page)
+        (void)madvise((char *)first + skip, (bytes - skip) & -page, MADV_DONTNEED);
 }

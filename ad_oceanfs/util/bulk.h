@@ -8,4 +8,7 @@
 /* calloc with a spare element, on huge pages if large: faults cost more than filling the array. */
 void *ofs_bulk(int64_t count, size_t bytes);
 
+/* Gives the whole pages among these bytes of such an array back to the system. */
+void ofs_bulk_forget(void *first, size_t bytes);
+
 #endif
