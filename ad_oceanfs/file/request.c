@@ -34,7 +34,8 @@ static void raise_once(struct ofs_request *request)
     MPI_File file = request->raised ? MPI_FILE_NULL : PMPI_File_f2c(request->file);
 
     request->raised = true;
-    if (file != MPI_FILE_NULL)
+    /* Open MPI gives a null pointer for a file that is closed. */
+    if (file && file != MPI_FILE_NULL)
         PMPI_File_call_errhandler(file, request->code);
 }
 

@@ -67,9 +67,11 @@ struct ofs_flusher *ofs_flusher_start(int fd, struct ofs_range signal)
     return NULL;
 }
 
+/* Trying the lock would not do: releasing it makes MooseFS flush, which may wait for another host.
+ */
 static bool is_awaited_by_others(const struct ofs_flusher *flusher)
 {
-    return ofs_lock_trial(flusher->fd, true, ofs_all_signals(OFS_SIGNAL_LATE)) == OFS_LOCKS_GLOBAL;
+    return ofs_lock_is_seen(flusher->fd, ofs_all_signals(OFS_SIGNAL_LATE));
 }
 
 bool ofs_flusher_defer(struct ofs_flusher *flusher)

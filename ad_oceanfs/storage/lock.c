@@ -18,12 +18,17 @@ static struct {
     enum ofs_lock_reach reach;
 } mounts[MOST_MOUNTS + 1];
 
+static struct flock describe(int type, struct ofs_range range)
+{
+    return (struct flock){.l_type = (short)type,
+                          .l_whence = SEEK_SET,
+                          .l_start = range.first,
+                          .l_len = range.end - range.first};
+}
+
 static long set_lock(int fd, int command, int type, struct ofs_range range)
 {
-    struct flock lock = {.l_type = (short)type,
-                         .l_whence = SEEK_SET,
-                         .l_start = range.first,
-                         .l_len = range.end - range.first};
+    struct flock lock = describe(type, range);
 
     return TEMP_FAILURE_RETRY(fcntl(fd, command, &lock));
 }
@@ -44,6 +49,13 @@ enum ofs_attempt ofs_lock_try(int fd, struct ofs_range range, bool exclusive)
 ofs_error ofs_lock_release(int fd, struct ofs_range range)
 {
     return ofs_outcome(set_lock(fd, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK);
+}
+
+bool ofs_lock_is_seen(int fd, struct ofs_range range)
+{
+    struct flock lock = describe(F_RDLCK, range);
+
+    return TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_GETLK, &lock)) == 0 && lock.l_type != F_UNLCK;
 }
 
 enum ofs_lock_reach ofs_lock_trial(int fd, bool readable, struct ofs_range held_elsewhere)

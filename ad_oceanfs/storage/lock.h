@@ -60,6 +60,9 @@ ofs_error ofs_lock_wait(int fd, struct ofs_range range, bool exclusive);
 enum ofs_attempt ofs_lock_try(int fd, struct ofs_range range, bool exclusive);
 ofs_error ofs_lock_release(int fd, struct ofs_range range);
 
+/* Asks whether another descriptor has an exclusive lock there. "No" is only a guess. */
+bool ofs_lock_is_seen(int fd, struct ofs_range range);
+
 /* Tries a byte that another host holds. Asking with F_GETLK would not do, since BeeGFS answers
  * that on the host even where its locks are global. */
 enum ofs_lock_reach ofs_lock_trial(int fd, bool readable, struct ofs_range held_elsewhere);

@@ -12,10 +12,11 @@ compile() {
 # through_driver VERDICT RANKS PROGRAM [ARG...]
 # Passes if the program ends well, prints a line that matches VERDICT, and the driver reported a
 # file of its own. Each program starts in an empty directory. It runs with no hints, with write-behind
-# and read-ahead, and with tiny budgets for those.
+# and read-ahead, and in the long run with tiny budgets for those.
 through_driver() {
-    local budget
-    for budget in disable enable 2K; do
+    local budget budgets=(disable enable)
+    [ "$long" = 0 ] || budgets+=(2K)
+    for budget in "${budgets[@]}"; do
         echo "write-behind and read-ahead: $budget"
         OCEANFS_WRITE_BEHIND=$budget OCEANFS_READ_AHEAD=$budget run_once "$@" || return
     done
