@@ -24,8 +24,9 @@ void ofs_records_append(struct ofs_records *records, struct ofs_record *record)
 void ofs_backlog_add(struct ofs_file *file, struct ofs_records *records, int64_t epoch)
 {
     struct ofs_backlog *backlog = file->backlog;
-    double now = backlog->last_added = ofs_now();
+    double now = ofs_now();
 
+    backlog->last_added = now;
     file->work.items += records->count;
     pthread_mutex_lock(&file->queues_mutex);
     for (struct ofs_record *record = records->first, *next; record; record = next) {
@@ -106,8 +107,11 @@ static void retire(struct ofs_file *file, ofs_error error)
         if (record != &backlog->marker)
             free(record);
     }
-    backlog->exchanged = backlog->released = backlog->stored + (uint64_t)backlog->count;
-    backlog->stored = backlog->released;
+
+    uint64_t stored = backlog->stored + (uint64_t)backlog->count;
+    backlog->exchanged = stored;
+    backlog->released = stored;
+    backlog->stored = stored;
     file->work.items -= backlog->count;
     file->comm.activity++;
 }

@@ -41,8 +41,9 @@ static bool has_room(const struct ofs_file *file, uint64_t cost)
 /* Returns how many records there have been. */
 static uint64_t hurry(struct ofs_file *file)
 {
-    uint64_t added = file->backlog->wanted = file->backlog->added;
+    uint64_t added = file->backlog->added;
 
+    file->backlog->wanted = added;
     if (!has_stored(file, added))
         ofs_wake(file, true);
     return added;
