@@ -201,7 +201,9 @@ static void conclude(struct ofs_collective *call, ofs_error error, int64_t eof)
  * do, and then they open again with the rest. */
 static bool thin_out(struct ofs_collective *call, enum ofs_counter path)
 {
-    if (call->manner == OFS_MERGED || call->edges_left)
+    /* Such a call must first have the earlier one flushed, on all hosts. */
+    if (call->manner == OFS_MERGED || call->edges_left ||
+        ofs_depends_on(call->file->unflushed.collective, direction_of(call), call->all.range))
         return false;
     if (!call->sparse_ranks_left && call->file->size > 1 &&
         ofs_sparse_ranks_go_alone(call->file, direction_of(call), &call->all)) {
@@ -316,9 +318,20 @@ static void move_own_part(struct ofs_collective *call)
         call->error = call->stage == OFS_MOVING_ALONE
                           ? move_part(call, OFS_BY_ITSELF)
                           : ofs_write_all_but_edges(call->file, &call->part, &call->edges);
+        /* The second opening does not cover these bytes, so no other rank would know of them. */
+        if (call->file->store.weak && (call->sparse_ranks_left || call->edges_left))
+            call->error = ofs_first_error(call->error, ofs_store_flush(&call->file->store));
         open_with_others(call);
     }
     call->file->comm.activity++;
+}
+
+/* Only a read can fail to convert, and the converter of a write may be gone by now. */
+static ofs_error two_phase_error(const struct ofs_collective *call)
+{
+    if (call->twophase.context.error || direction_of(call) == OFS_WRITE)
+        return call->twophase.context.error;
+    return ofs_conversion_error(&call->part.transfer);
 }
 
 /* Returns whether the call got to another stage. */
@@ -340,10 +353,7 @@ static bool take_step(struct ofs_collective *call, struct ofs_means means)
         case OFS_TWO_PHASE:
             if (!means.exchange || !ofs_twophase_poll(&call->twophase))
                 return false;
-            conclude(call,
-                     ofs_first_error(call->twophase.context.error,
-                                     ofs_conversion_error(&call->part.transfer)),
-                     call->twophase.aggregator.eof);
+            conclude(call, two_phase_error(call), call->twophase.aggregator.eof);
             return true;
         default:
             if (!means.exchange || !ofs_allreduce_poll(&call->reduction, &file->comm))

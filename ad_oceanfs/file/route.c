@@ -144,6 +144,9 @@ bool ofs_sparse_ranks_go_alone(const struct ofs_file *file, enum ofs_direction d
     if (sparse->ranks == 0 || hint_for(file, direction) != OFS_AUTOMATIC ||
         (direction == OFS_READ && sparse->pieces > all->pieces / 2))
         return false;
+    /* There, going alone costs a flush. */
+    if (file->store.weak && direction == OFS_WRITE && sparse->pieces < OFS_MANY)
+        return false;
 
     double span = (double)(all->range.end - all->range.first), gap = sparse_gap(file);
     /* Ranks with a small piece in each of a few far variables are sparse, but close to each other.

@@ -202,6 +202,25 @@ static void write_behind_goes_on(void)
         skip_case("collective writes are not kept where nothing would move them on");
 }
 
+/* A write that is larger than the budget returns before the storage has answered. */
+static void converted_write_outlives_its_call(void)
+{
+    int *values = new_values(cyclic(ranks, N)), *read = allocate(N, sizeof *read);
+    MPI_Datatype filetype = committed(every_nth_int(ranks));
+    MPI_File fh = open_watched(N, SHARED "striping_unit=1000;oceanfs_write_behind=10K");
+    CHECK(MPI_File_set_view(fh, INTS(rank), MPI_INT, filetype, "external32", MPI_INFO_NULL));
+    shut = ranks > 1 && collectives_progress();
+    CHECK(MPI_File_write_at_all(fh, 0, values, N, MPI_INT, MPI_STATUS_IGNORE));
+    shut = false;
+    CHECK(MPI_File_sync(fh));
+    CHECK(MPI_File_read_at_all(fh, 0, read, N, MPI_INT, MPI_STATUS_IGNORE));
+    expect_values(read, cyclic(ranks, N), new_value);
+    CHECK(MPI_File_close(&fh));
+    CHECK(MPI_Type_free(&filetype));
+    free(values);
+    free(read);
+}
+
 /* One rank sits in a receive while another waits, and no thread can be started. */
 static void progress_without_threads(void)
 {
@@ -375,6 +394,7 @@ int main(int argc, char **argv)
         CASE(nonblocking_collective_goes_on, ONCE, 1),
         CASE(split_collective_goes_on, ONCE, 1),
         CASE(write_behind_goes_on, ONCE, 1),
+        CASE(converted_write_outlives_its_call, ONCE, 1),
         CASE(progress_without_threads, ON_REQUEST, 2),
         CASE(small_writes_are_gathered, ONCE, 1),
         CASE(small_reads_are_read_ahead, ONCE, 1),

@@ -28,6 +28,26 @@ static void ragged_edges(void)
     close_and_check(&fh);
 }
 
+/* On hosts that write behind, the size and the order of two such calls need flushes. The second
+ * call gives each piece to the next rank. */
+static void ragged_edges_twice(void)
+{
+    enum {
+        N = 200003
+    };
+    struct slots slots = {(rank + 1) % ranks * N, 1, N};
+    int *zeros = allocate(N, sizeof *zeros);
+    MPI_Offset size = 0;
+    seed_file(0, 0);
+    MPI_File fh = open_file(MPI_MODE_WRONLY, "striping_unit=64K");
+    CHECK(MPI_File_write_at_all(fh, INTS(rank * N), zeros, N, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK(MPI_File_get_size(fh, &size));
+    EXPECT(size, INTS(N * ranks));
+    CHECK(try_write(fh, INTS(slots.first), slots));
+    free(zeros);
+    close_and_check(&fh);
+}
+
 /* Several such pieces, from memory with gaps. */
 static void ragged_pieces(void)
 {
@@ -155,6 +175,7 @@ int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         CASE(ragged_edges, ONCE, 2),
+        CASE(ragged_edges_twice, ONCE, 2),
         CASE(ragged_pieces, ONCE, 2),
         CASE(series, ONCE, 2),
         CASE(broken_series, ONCE, 2),
