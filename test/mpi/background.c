@@ -375,12 +375,16 @@ static void atomic_mode_stores_at_once(void)
     close_and_check(&fh);
 }
 
+/* Where a leak checker finds it. */
+static volatile MPI_File never_closed;
+
 /* Leaves the file "left-open" as that. background.test looks at it. */
 static void left_open(void)
 {
     char path[PATH_MAX], letters[2] = {(char)('a' + rank), (char)('A' + rank)};
     FORMAT(path, "%.*sleft-open", (int)(strlen(mpi_path) - strlen(file_name())), mpi_path);
     MPI_File fh = open_on(MPI_COMM_WORLD, path, MPI_MODE_WRONLY | MPI_MODE_CREATE, BEHIND);
+    never_closed = fh;
     CHECK(MPI_File_write_at_all(fh, rank, &letters[0], 1, MPI_CHAR, MPI_STATUS_IGNORE));
     CHECK(MPI_File_write_at(fh, ranks + rank, &letters[1], 1, MPI_CHAR, MPI_STATUS_IGNORE));
 }
