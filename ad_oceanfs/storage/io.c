@@ -31,17 +31,18 @@ static ssize_t system_call(int fd, bool writing, char *data, size_t bytes, int64
                                       : pread(fd, data, bytes, offset));
 }
 
-/* Whole pages of the file, from memory that need not be aligned. */
+/* A write may need aligned memory. A read that meets end of file may put zeros after its last byte,
+ * as NFS does. So both go through a copy. */
 static ssize_t transfer_directly(int fd, bool writing, char *data, size_t bytes, int64_t offset,
                                  size_t page)
 {
     const size_t most_copied = 4 * OFS_MIB;
 
-    if (!((uintptr_t)data & (page - 1)))
+    if (writing && !((uintptr_t)data & (page - 1)))
         return system_call(fd, writing, data, bytes, offset);
     bytes = bytes < most_copied ? bytes : most_copied;
 
-    char *copy = aligned_alloc(page, bytes);
+    char *copy = aligned_alloc(page, (bytes + page - 1) & -page);
     if (!copy)
         return -1;
     ssize_t n = system_call(fd, writing, writing ? memcpy(copy, data, bytes) : copy, bytes, offset);
@@ -68,6 +69,9 @@ static ssize_t transfer(struct ofs_store *store, bool writing, char *data, size_
                 return n;
         }
     }
+    if (store->direct && !writing)
+        return transfer_directly(store->fd, false, data, bytes, offset,
+                                 (size_t)sysconf(_SC_PAGESIZE));
     return system_call(store->fd, writing, data, bytes, offset);
 }
 

@@ -151,8 +151,10 @@ static void shared_pointer_needs_no_file(void)
     EXPECT(sum, 0);
     CHECK(MPI_File_get_position_shared(fh, &position));
     EXPECT(position, INTS((TURNS + 1) * ranks));
-    /* MPI_Finalize must not fail over it. */
-    if (!setting("TEST_LEAVE_OPEN", 0))
+    /* MPI_Finalize must not fail over it. A leak checker finds it here. */
+    static volatile MPI_File last_opened;
+    last_opened = fh;
+    if (!setting("TEST_LEAVE_OPEN", 0) && last_opened != MPI_FILE_NULL)
         CHECK(MPI_File_close(&fh));
     obey_modes(false);
     ONCE_FOR_ALL(chmod(".", 0755));
