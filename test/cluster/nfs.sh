@@ -26,12 +26,12 @@ on_mount() {
     TEST_VISIBLE=all cases 2/2 hosts
     if [ "$TEST_LOCKS" = global ] || [ "$long" = 1 ]; then
         OCEANFS_FILE_SYSTEM=unknown variant="$variant, as an unknown file system" cases 2/2 hosts
+        OCEANFS_WRITE_BEHIND=2K OCEANFS_READ_AHEAD=enable TEST_TRIALS=$((long ? 30 : 4)) \
+            variant="$variant, both hints" cases 2/2 random small
+        cases 2/2 routes broken_series
     fi
     TEST_TRIALS=$((long ? 100 : 10)) cases 2/2 random small
     TEST_TRIALS=$((long ? 30 : 3)) cases 2/2 sequences
-    OCEANFS_WRITE_BEHIND=2K OCEANFS_READ_AHEAD=enable TEST_TRIALS=$((long ? 30 : 4)) \
-        variant="$variant, both hints" cases 2/2 random small
-    cases 2/2 routes broken_series
     if [ -x "$programs/hdf5" ]; then
         cases 2/2 hdf5
     else
