@@ -15,10 +15,12 @@ placed() {
 check "six ranks are on three hosts, each with MooseFS mounted" placed
 TEST_TRIALS=10 cases 5/3 random small
 [ ! -x "$programs/hdf5" ] || cases 4/3 hdf5
-TEST_TRIALS=3 cases 4/3 sequences
-OCEANFS_WRITE_BEHIND=enable OCEANFS_READ_AHEAD=2K TEST_TRIALS=4 variant="both hints" cases 4/3 random small
-cases 3/3 routes series broken_series ragged_edges_twice
 cases 4/3 reported wronly_holes append_shared eof_count_coll
 cases 4/3 files visibility later_write_wins size_follows_own_write
-# One rank a host is the same under both placements, so once is enough.
-[ "$TEST_PLACEMENT" != uneven ] || TEST_LOCKS=global TEST_VISIBLE=read-write cases 3/3 hosts
+# These do not depend on the placement, so once is enough.
+if [ "$TEST_PLACEMENT" = uneven ]; then
+    TEST_LOCKS=global TEST_VISIBLE=read-write cases 3/3 hosts
+    TEST_TRIALS=3 cases 4/3 sequences
+    OCEANFS_WRITE_BEHIND=enable OCEANFS_READ_AHEAD=2K TEST_TRIALS=4 variant="both hints" cases 4/3 random small
+    cases 3/3 routes series broken_series ragged_edges_twice
+fi

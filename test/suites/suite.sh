@@ -4,6 +4,9 @@
 # shellcheck source=test/support/project.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../support/project.sh"
 
+budgets=(disable)
+[ "$long" = 0 ] || budgets+=(enable 2K)
+
 # compile PROGRAM ARG...
 compile() {
     "$mpicc" -w -I"$workdir" -o "$workdir/$1" "${@:2}"
@@ -11,11 +14,10 @@ compile() {
 
 # through_driver VERDICT RANKS PROGRAM [ARG...]
 # Passes if the program ends well, prints a line that matches VERDICT, and the driver reported a
-# file of its own. Each program starts in an empty directory. It runs with no hints, with write-behind
-# and read-ahead, and in the long run with tiny budgets for those.
+# file of its own. Each program starts in an empty directory. It runs once for each of $budgets, which
+# write-behind and read-ahead get.
 through_driver() {
-    local budget budgets=(disable enable)
-    [ "$long" = 0 ] || budgets+=(2K)
+    local budget
     for budget in "${budgets[@]}"; do
         echo "write-behind and read-ahead: $budget"
         OCEANFS_WRITE_BEHIND=$budget OCEANFS_READ_AHEAD=$budget run_once "$@" || return
