@@ -21,8 +21,8 @@ check-local: $(check_LTLIBRARIES) $(check_PROGRAMS)
 check-long:
 	@TEST_LONG=1 $(MAKE) $(AM_MAKEFLAGS) check
 
-extra_checks = check-cephfs check-conda check-debian check-lint check-nfs check-nfs-calls \
-    check-pnetcdf check-sanitizers check-verbs
+# Each test/extra/NAME.test has the target check-NAME.
+extra_checks = $(patsubst $(srcdir)/test/extra/%.test,check-%,$(wildcard $(srcdir)/test/extra/*.test))
 $(extra_checks):
 	@$(MAKE) $(AM_MAKEFLAGS) check ONLY=extra/$(@:check-%=%)
 

@@ -7,7 +7,6 @@
 #include "../host/collectives.h"
 #include "../host/hdf5.h"
 #include "../host/warn.h"
-#include "../report/report.h"
 #include "../storage/client.h"
 #include "../storage/create.h"
 #include "../storage/lookup.h"
@@ -18,6 +17,7 @@
 #include "order.h"
 #include "pointer.h"
 #include "settings.h"
+#include "summary.h"
 #include "trial.h"
 
 #include <errno.h>
@@ -405,20 +405,6 @@ static ofs_error remove_files(struct ofs_file *file, bool pointer_file)
                       : ofs_path_delete_pinned(file->directory, ofs_last_part(file->name), doomed);
 }
 
-static void report(struct ofs_file *file)
-{
-    struct ofs_summary summary = {.name = file->name,
-                                  .grouped = file->grouped,
-                                  .shared_storage = file->store.filesystem->caching != OFS_LOCAL,
-                                  .hints = &file->hints,
-                                  .filesystem = file->store.filesystem->name,
-                                  .striping = &file->striping,
-                                  .domains = file->widest};
-
-    ofs_stats_move(&file->stats, &file->call_stats);
-    ofs_report(&file->comm, &summary);
-}
-
 ofs_error ofs_close(struct ofs_file *file)
 {
     /* Rank 0's lock speaks for all ranks, so it stays until they have stopped writing. */
@@ -445,8 +431,7 @@ ofs_error ofs_close(struct ofs_file *file)
             error,
             ofs_agree(&file->comm, file->rank == 0 ? remove_files(file, pointer_file) : OFS_OK));
     ofs_warn_of_operand(file, &operand);
-    if (file->hints.values[OFS_REPORT] != OFS_REPORT_NONE)
-        report(file);
+    ofs_summarize(file);
     ofs_unlock(file, OFS_OK);
     destroy(file);
     free(file);

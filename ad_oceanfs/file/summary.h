@@ -1,0 +1,10 @@
+/* What an open file tells the report about itself. */
+#ifndef OFS_FILE_SUMMARY_H
+#define OFS_FILE_SUMMARY_H
+
+#include "file.h"
+
+/* Collective. Writes the file's report, if the hints ask for one. */
+void ofs_summarize(struct ofs_file *file);
+
+#endif
