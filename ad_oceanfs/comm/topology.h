@@ -91,6 +91,12 @@ uint64_t ofs_topology_spec_hash(struct ofs_topology_spec spec);
 /* Collective. */
 ofs_error ofs_count_hosts(MPI_Comm comm, int *hosts);
 
+/* Whether all the ranks share one piece of memory, and so need no MPI to reach each other. */
+static inline bool ofs_all_share_memory(const struct ofs_topology *topology)
+{
+    return topology->node.count == 1;
+}
+
 static inline bool ofs_is_leader(const struct ofs_topology *topology)
 {
     return topology->node_rank == topology->node_size - 1;

@@ -149,7 +149,7 @@ ofs_error ofs_counter_advance(struct ofs_shared_pointer *shared,
 {
     if (topology->size == 1)
         return advance(shared, &shared->exposed, etypes, position);
-    if (topology->node.count == 1)
+    if (ofs_all_share_memory(topology))
         return advance_in_memory(shared, topology->count, etypes, position);
     if (shared->exposure.window != MPI_WIN_NULL)
         return advance_in_window(shared, etypes, position);
