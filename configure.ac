@@ -55,6 +55,7 @@ AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
 hdf5_package=hdf5-mpich
+SITE_FILE_SYSTEMS=
 AS_IF([test -n "$MPICH_SOURCE"], [
     PKG_CHECK_EXISTS([libfabric hwloc], [],
         [AC_MSG_ERROR([MPICH needs libfabric and hwloc (Debian: libfabric-dev, libhwloc-dev)])])
@@ -67,6 +68,14 @@ AS_IF([test -n "$MPICH_SOURCE"], [
     LIBS=$saved_LIBS
     AC_SUBST([LIBFABRIC_PREFIX], [$($PKG_CONFIG --variable=prefix libfabric)])
     AC_SUBST([HWLOC_PREFIX], [$($PKG_CONFIG --variable=prefix hwloc)])
+
+    # ROMIO's configure stops if a driver that it is asked for lacks its header or library.
+    AC_CHECK_HEADERS([linux/lustre/lustre_user.h lustre/lustre_user.h],
+        [SITE_FILE_SYSTEMS=+lustre; break], [], [AC_INCLUDES_DEFAULT])
+    AC_CHECK_HEADER([gpfs.h],
+        [AC_CHECK_LIB([gpfs], [gpfs_fcntl], [SITE_FILE_SYSTEMS=$SITE_FILE_SYSTEMS+gpfs])])
+    AC_SUBST([SITE_FILE_SYSTEMS])
+    AC_MSG_NOTICE([ROMIO will have the drivers oceanfs+ufs+nfs$SITE_FILE_SYSTEMS])
 ], [
     AC_CHECK_FUNC([MPI_File_open], [], [AC_MSG_FAILURE([$MPICC cannot link an MPI-IO program])])
     AC_CHECK_DECL([OPEN_MPI], [hdf5_package=hdf5-openmpi], [], [[#include <mpi.h>]])
