@@ -15,6 +15,7 @@ enum {
     WATCHDOG_SECONDS = 100
 };
 
+MPI_Comm world = MPI_COMM_WORLD;
 int rank, ranks;
 static atomic_int failures;
 static char context[2000];
@@ -147,7 +148,7 @@ long long bytes_in(const MPI_Status *status)
 long long over_ranks(MPI_Op op, long long value)
 {
     long long result = 0;
-    REQUIRE(MPI_Allreduce(&value, &result, 1, MPI_LONG_LONG, op, MPI_COMM_WORLD) == MPI_SUCCESS);
+    REQUIRE(MPI_Allreduce(&value, &result, 1, MPI_LONG_LONG, op, world) == MPI_SUCCESS);
     return result;
 }
 
@@ -166,5 +167,5 @@ long status_kib(const char *field)
 
 void barrier(void)
 {
-    REQUIRE(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
+    REQUIRE(MPI_Barrier(world) == MPI_SUCCESS);
 }

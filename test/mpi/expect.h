@@ -21,7 +21,8 @@
 #define EXPECT_MESSAGE(code, part) expect_message(HERE, (code), (part))
 #define CHECK(call) expect_class(HERE, #call, (call), MPI_SUCCESS)
 
-/* This process in MPI_COMM_WORLD. */
+/* The ranks that run the cases, which is MPI_COMM_WORLD without TEST_MOST_RANKS, and this one. */
+extern MPI_Comm world;
 extern int rank, ranks;
 
 void fail_at(const char *file, int line, const char *format, ...)

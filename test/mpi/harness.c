@@ -152,7 +152,7 @@ MPI_File open_on(MPI_Comm comm, const char *path, int mode, const char *hints)
 
 MPI_File open_file(int mode, const char *hints)
 {
-    return open_on(MPI_COMM_WORLD, mpi_path, mode, hints);
+    return open_on(world, mpi_path, mode, hints);
 }
 
 void sync_all(MPI_File fh)
@@ -209,22 +209,37 @@ static bool run_named(const char *name, const struct test_case *cases, int count
     return false;
 }
 
+static int rank_in_node(void)
+{
+    MPI_Comm node;
+    int node_rank = 0;
+    CHECK(MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    CHECK(MPI_Comm_rank(node, &node_rank));
+    CHECK(MPI_Comm_free(&node));
+    return node_rank;
+}
+
+/* Each node's first rank comes before any node's second. The ranks past `most` end here. */
+static void keep_ranks(long most)
+{
+    MPI_Comm dealt;
+    int place = 0;
+    CHECK(MPI_Comm_split(MPI_COMM_WORLD, 0, rank_in_node(), &dealt));
+    CHECK(MPI_Comm_rank(dealt, &place));
+    CHECK(MPI_Comm_free(&dealt));
+    CHECK(MPI_Comm_split(MPI_COMM_WORLD, place < most ? 0 : MPI_UNDEFINED, 0, &world));
+    if (world == MPI_COMM_NULL)
+        exit(MPI_Finalize());
+}
+
 static void start_mpi(int *argc, char ***argv)
 {
     int level = setting("TEST_THREADS", 0) ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
     MPI_Init_thread(argc, argv, level, &level);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-}
-
-static int count_nodes(void)
-{
-    MPI_Comm node;
-    int node_rank = 0;
-    CHECK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-    CHECK(MPI_Comm_rank(node, &node_rank));
-    CHECK(MPI_Comm_free(&node));
-    return (int)over_ranks(MPI_SUM, node_rank == 0);
+    if (setting("TEST_MOST_RANKS", 0) > 0)
+        keep_ranks(setting("TEST_MOST_RANKS", 0));
+    MPI_Comm_rank(world, &rank);
+    MPI_Comm_size(world, &ranks);
 }
 
 int run_cases(int argc, char **argv, const struct test_case *cases, int count)
@@ -241,7 +256,7 @@ int run_cases(int argc, char **argv, const struct test_case *cases, int count)
     prefix = getenv("TEST_PREFIX");
     if (!prefix)
         prefix = "oceanfs:";
-    node_count = count_nodes();
+    node_count = (int)over_ranks(MPI_SUM, rank_in_node() == 0);
     job_id = over_ranks(MPI_MAX, getpid());
     for (int i = 2; i < argc; i++)
         passed &= run_named(argv[i], cases, count);
@@ -249,6 +264,8 @@ int run_cases(int argc, char **argv, const struct test_case *cases, int count)
         if (cases[i].sweep != ON_REQUEST)
             passed &= run_case(&cases[i]);
     next_file();
+    if (world != MPI_COMM_WORLD)
+        MPI_Comm_free(&world);
     MPI_Finalize();
     return !passed;
 }

@@ -9,6 +9,8 @@
  *   TEST_FACE     "preload" when the driver is liboceanfs
  *   TEST_LONG     1 for the long form of each case
  *   TEST_THREADS  1 to ask for MPI_THREAD_MULTIPLE
+ *   TEST_MOST_RANKS   so many ranks run the cases, from as many nodes as can be. Only for programs
+ *                 that use `world` throughout
  *
  * Every file opened here is checked to be the driver's.  Hosts may have separate caches, so each
  * file has a fresh name, and a case looks at another rank's data only after a close or a sync.
