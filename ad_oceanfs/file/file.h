@@ -116,7 +116,7 @@ static inline bool ofs_client_writes_behind(const struct ofs_file *file)
 /* Whether the driver's threads can do the exchange, on all ranks. */
 static inline bool ofs_threads_exchange(const struct ofs_file *file)
 {
-    return file->comm.topology->node.count == 1 || !(file->limits & OFS_ONE_MPI_THREAD);
+    return ofs_all_share_memory(file->comm.topology) || !(file->limits & OFS_ONE_MPI_THREAD);
 }
 
 static inline void ofs_release_io(struct ofs_file *file)

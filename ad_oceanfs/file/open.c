@@ -250,7 +250,7 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
 /* Returns a flag for the allreduce. */
 static uint64_t place_shared_pointer(struct ofs_file *file)
 {
-    if (file->comm.topology->node.count == 1)
+    if (ofs_all_share_memory(file->comm.topology))
         return 0;
     if (file->directory < 0)
         file->directory = ofs_directory_hold(file->name);

@@ -6,7 +6,7 @@
 
 static bool on_one_node(const struct ofs_file *file)
 {
-    return file->comm.topology->node.count == 1;
+    return ofs_all_share_memory(file->comm.topology);
 }
 
 bool ofs_always_progresses(const struct ofs_file *file)
