@@ -14,7 +14,7 @@ void ofs_collective_init(struct ofs_collective *call, struct ofs_file *file,
     call->stage = OFS_STARTING;
     call->edges = (struct ofs_edges){0};
     call->is_counted = call->is_moved = call->ranks_overlap = call->aggregated = false;
-    call->in_series = call->sparse_ranks_left = call->edges_left = false;
+    call->is_traced = call->in_series = call->sparse_ranks_left = call->edges_left = false;
 }
 
 static enum ofs_direction direction_of(const struct ofs_collective *call)
@@ -164,8 +164,20 @@ static bool end_in_series(struct ofs_collective *call)
     return true;
 }
 
+/* A call that leaves a series starts twice. */
+static void trace(struct ofs_collective *call)
+{
+    const struct ofs_pattern *pattern = &call->data.transfer.file;
+
+    if (call->file->stats.timing && call->file->size > 1 && has_data(call) && !call->is_traced)
+        ofs_trace(&call->file->stats, true, direction_of(call) == OFS_WRITE,
+                  ofs_pattern_bounds(pattern), pattern->bytes);
+    call->is_traced = true;
+}
+
 static void start(struct ofs_collective *call)
 {
+    trace(call);
     call->file->in_background = call->manner != OFS_BLOCKING;
     if (continue_series(call))
         return;

@@ -35,7 +35,7 @@ struct ofs_collective {
     } stage;
     struct ofs_data part; /* what is left of `data` for the ranks to move together */
     struct ofs_edges edges;
-    bool is_counted, is_moved;
+    bool is_traced, is_counted, is_moved;
     bool aggregated, in_series, sparse_ranks_left, edges_left; /* the same on all ranks */
     struct ofs_operand own, all;                               /* of the opening allreduce */
     struct ofs_range unflushed_before;

@@ -1,8 +1,10 @@
 #include "handles.h"
 #include "../host/finalize.h"
+#include "../report/unclosed.h"
 #include "../util/notice.h"
 #include "progress.h"
 #include "read_ahead.h"
+#include "summary.h"
 #include "write_behind.h"
 
 #include <stdio.h>
@@ -16,14 +18,19 @@ static bool keeps_data(const struct ofs_file *file)
     return file->backlog || file->ahead;
 }
 
-/* Calls `visit` for each file that keeps data and that no other thread is in. A file stays in the
- * list while we hold its mutex. */
+static bool is_other_handle(const struct ofs_file *file, const struct ofs_file *same_as)
+{
+    return file != same_as && file->inode == same_as->inode && keeps_data(file);
+}
+
+/* Calls `visit` for each file that no other thread is in, or with `same_as` only for the other
+ * handles that keep data. A file stays in the list while we hold its mutex. */
 static void visit_files(void (*visit)(struct ofs_file *, const struct ofs_file *),
                         const struct ofs_file *same_as)
 {
     pthread_mutex_lock(&mutex);
     for (struct ofs_file *file = first; file; file = file->next) {
-        if (!keeps_data(file) || file == same_as || (same_as && file->inode != same_as->inode) ||
+        if ((same_as && !is_other_handle(file, same_as)) ||
             pthread_mutex_trylock(&file->call_mutex) != 0)
             continue;
         pthread_mutex_unlock(&mutex);
@@ -67,24 +74,41 @@ static void store_at_end(struct ofs_file *file, const struct ofs_file *unused)
     ofs_notice(true, NULL, text);
 }
 
-static int store_all(MPI_Comm comm, int key, void *value, void *state)
+static void send_figures(struct ofs_file *file, const struct ofs_file *unused)
+{
+    (void)unused;
+    if (file->rank > 0)
+        ofs_summarize_unclosed(file);
+}
+
+static void collect_figures(struct ofs_file *file, const struct ofs_file *unused)
+{
+    (void)unused;
+    if (file->rank == 0)
+        ofs_summarize_unclosed(file);
+}
+
+/* Ranks list their files in different orders, so none waits until it has sent all that it owes. */
+static int finish_all(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)value, (void)state;
     visit_files(store_at_end, NULL);
+    visit_files(send_figures, NULL);
+    visit_files(collect_figures, NULL);
+    ofs_unclosed_end();
     return MPI_SUCCESS;
 }
 
 static void watch_finalize(void)
 {
-    ofs_at_finalize(store_all);
+    ofs_at_finalize(finish_all);
 }
 
 void ofs_handles_add(struct ofs_file *file)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    if (file->backlog)
-        pthread_once(&once, watch_finalize);
+    pthread_once(&once, watch_finalize);
     pthread_mutex_lock(&mutex);
     keeping_data += keeps_data(file);
     for (struct ofs_file *other = first; other && keeping_data > 0; other = other->next)

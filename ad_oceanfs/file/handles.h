@@ -2,7 +2,8 @@
  *
  * PnetCDF makes its independent calls through a second handle of the same file, and expects them to
  * be in order with those through the first. So one handle's call first settles what the others keep
- * in memory. At MPI_Finalize, what was written behind to files that are still open is stored. */
+ * in memory. At MPI_Finalize, what was written behind to files that are still open is stored, and
+ * they are reported. */
 #ifndef OFS_HANDLES_H
 #define OFS_HANDLES_H
 

@@ -1,134 +1,304 @@
 #include "advice.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-__attribute__((format(printf, 3, 4))) static void add(struct ofs_advice *advice, const char *id,
+#define KIB ((double)OFS_KIB)
+#define MIB ((double)OFS_MIB)
+
+/* The reads or the writes of a file. Figures are sums over the ranks. */
+struct side {
+    const struct ofs_summary *summary;
+    struct ofs_advice *advice;
+    bool writing;
+    const char *verb, *upper; /* as in a hint, and in its variable */
+    const double *traits, *most;
+    double transfers, bytes, extent;
+    bool joint; /* most transfers were part of a collective call */
+};
+
+__attribute__((format(printf, 3, 4))) static bool add(struct ofs_advice *advice, const char *id,
                                                       const char *format, ...)
 {
     va_list arguments;
 
     if (advice->count == OFS_MOST_ADVICE)
-        return;
+        return true;
     advice->items[advice->count].id = id;
     va_start(arguments, format);
     (void)vsnprintf(advice->items[advice->count++].text, sizeof advice->items[0].text, format,
                     arguments);
     va_end(arguments);
+    return true;
 }
 
-static void on_independent_calls(const struct ofs_summary *summary, struct ofs_advice *advice,
-                                 int writing)
+static double count(const struct side *side, enum ofs_counter counter)
 {
-    const int64_t *counts = summary->counts + writing;
-    const char *verb = writing ? "write" : "read";
-    char collective[96] = "";
-
-    if (summary->ranks > 1)
-        (void)snprintf(collective, sizeof collective,
-                       " Make them collective (MPI_File_%s_all; H5FD_MPIO_COLLECTIVE in HDF5).",
-                       verb);
-    if (counts[OFS_N_SMALL_READS] >= OFS_MANY)
-        add(advice, writing ? "small_independent_writes" : "small_independent_reads",
-            "%" PRId64 " small independent %ss moved under 64 KiB each.%s Fewer and larger calls "
-            "cost less.",
-            counts[OFS_N_SMALL_READS], verb, collective);
-    else if (counts[OFS_N_STRIDED_READS] > 0 && summary->ranks > 1)
-        add(advice, writing ? "strided_independent_writes" : "strided_independent_reads",
-            "%" PRId64 " independent %ss had many small pieces each.%s",
-            counts[OFS_N_STRIDED_READS], verb, collective);
+    return (double)side->summary->figures.counts[counter];
 }
 
-/* Each small call waits for the storage. The hints change nothing in atomic mode, and little if the
- * program syncs often. */
-static void on_waiting(const struct ofs_summary *summary, struct ofs_advice *advice, int writing)
+/* These two take the first of a pair for reading and writing. */
+static double count_of(const struct side *side, enum ofs_counter pair)
 {
-    const int64_t *counts = summary->counts + writing;
-    int64_t calls = counts[OFS_N_INDEPENDENT_READS] + counts[OFS_N_COLLECTIVE_READS];
-    int64_t bytes = counts[OFS_N_INDEPENDENT_READ_BYTES] + counts[OFS_N_COLLECTIVE_READ_BYTES];
-
-    if (!summary->shared_storage || summary->hints->values[OFS_READ_AHEAD_BYTES + writing] ||
-        calls < (int64_t)OFS_MANY * summary->ranks || bytes / calls >= 256 * OFS_KIB ||
-        summary->counts[OFS_N_PATH_ATOMIC] > 0 || 10 * summary->counts[OFS_N_SYNCS] > calls)
-        return;
-    add(advice, writing ? "write_behind" : "read_ahead",
-        "%" PRId64 " %s of %" PRId64 " bytes in the mean each waited for the storage. %s", calls,
-        writing ? "writes" : "reads", bytes / calls,
-        writing ? "OCEANFS_WRITE_BEHIND=enable gathers them. Other ranks may then need a sync to "
-                  "see them."
-                : "If they go forward or keep a stride, OCEANFS_READ_AHEAD=enable serves them from "
-                  "large requests.");
+    return count(side, pair + side->writing);
 }
 
-static void on_calls(const struct ofs_summary *summary, struct ofs_advice *advice, int writing)
+static int64_t hint_of(const struct side *side, enum ofs_hint pair)
 {
-    const int64_t *counts = summary->counts + writing;
-    const char *verb = writing ? "write" : "read";
-    int64_t calls = counts[OFS_N_COLLECTIVE_READS] / summary->ranks;
-    int64_t bytes = counts[OFS_N_COLLECTIVE_READ_BYTES];
-
-    on_waiting(summary, advice, writing);
-    on_independent_calls(summary, advice, writing);
-    if (calls >= OFS_MANY && bytes >= calls && bytes / calls < OFS_SMALL_CALL_BYTES)
-        add(advice, writing ? "small_collective_writes" : "small_collective_reads",
-            "%" PRId64 " collective %ss moved %" PRId64 " bytes each over all ranks. Describe "
-            "more of the data in one view, and make fewer calls.",
-            calls, verb, bytes / calls);
-
-    calls = counts[OFS_N_INDEPENDENT_READS] + counts[OFS_N_COLLECTIVE_READS];
-    if (calls > 0 && counts[OFS_N_PREADS] >= OFS_MANY * calls &&
-        counts[OFS_N_PREAD_BYTES] / counts[OFS_N_PREADS] < 4 * OFS_KIB)
-        add(advice, writing ? "piecewise_writes" : "piecewise_reads",
-            "%" PRId64 " system calls to %s moved %" PRId64 " bytes each. Leave romio_ds_%s at "
-            "automatic, or cover the holes in one collective call.%s",
-            counts[OFS_N_PREADS], verb, counts[OFS_N_PREAD_BYTES] / counts[OFS_N_PREADS], verb,
-            writing ? " Writing across holes also needs working locks, and no group lock." : "");
+    return side->summary->hints->values[pair + side->writing];
 }
 
-static void on_paths(const struct ofs_summary *summary, struct ofs_advice *advice)
+static bool is_rare(const struct side *side, double events)
 {
-    const int64_t *counts = summary->counts, *hints = summary->hints->values;
-    int64_t small_pieces = counts[OFS_N_PIECES] + counts[OFS_N_PIECES_64];
+    return 50 * events <= side->transfers;
+}
 
-    if (counts[OFS_N_PATH_DISABLED] > 0 && small_pieces >= OFS_MANY)
-        add(advice, "aggregation_disabled",
-            "Aggregation is switched off, but %" PRId64 " pieces were under 4 KiB. Leave "
-            "romio_cb_read and romio_cb_write at automatic.",
-            small_pieces);
-    if (counts[OFS_N_PATH_ATOMIC] > 0 && small_pieces >= OFS_MANY)
-        add(advice, "atomic_mode",
-            "Atomic mode made ranks take turns. Switch it off unless their accesses overlap.");
-    if (counts[OFS_N_PATH_SHARED_BLOCKS] > 0)
-        add(advice, "unaligned",
-            "Large pieces were aggregated only because nodes share blocks. Align them to %" PRId64
-            " bytes (H5Pset_alignment; nc_var_align_size), and ranks write them directly.",
-            hints[OFS_STRIPING_UNIT]);
-    if (counts[OFS_N_MERGES] >= OFS_MANY / 10 && 4 * counts[OFS_N_MERGES] >= counts[OFS_N_PWRITES])
-        add(advice, "holes",
-            "%" PRId64 " of %" PRId64 " writes had to read first, because of holes. If other "
-            "calls or ranks fill those holes, write all of it in one collective call.",
-            counts[OFS_N_MERGES], counts[OFS_N_PWRITES]);
-    if (counts[OFS_N_ROUNDS] >= OFS_MANY && hints[OFS_WINDOW_SIZE] < 256 * OFS_KIB)
+/* Whether calls could be taken together, since little comes between them that needs them done. */
+static bool may_be_gathered(const struct side *side)
+{
+    double turns = side->traits[OFS_TURNS] - side->summary->ranks;
+
+    return is_rare(side, count(side, OFS_N_SYNCS)) && is_rare(side, turns) &&
+           is_rare(side, count(side, OFS_N_NONBLOCKING_CALLS)) && side->traits[OFS_ATOMIC] == 0;
+}
+
+/* Whether there were many calls, each under `own_bytes` if independent. A collective one must be
+ * under `joint_bytes` over all ranks. */
+static bool has_small_calls(const struct side *side, double own_bytes, double joint_bytes)
+{
+    double calls = side->most[OFS_TRANSFERS];
+
+    return calls >= OFS_MANY && side->bytes < own_bytes * side->transfers &&
+           (!side->joint || side->bytes < joint_bytes * calls) && may_be_gathered(side);
+}
+
+static bool is_dense(const struct side *side)
+{
+    return 2 * side->bytes >= side->extent;
+}
+
+/* Whether most bytes were in small pieces that each rank moved by itself. */
+static bool is_strided(const struct side *side)
+{
+    return side->traits[OFS_STRIDED] > 0 && 2 * side->traits[OFS_STRIDED_BYTES] >= side->bytes;
+}
+
+/* Whether ranks also filled each other's holes, so that two-phase I/O would have less to do. It
+ * takes more ranks where holes are cheap: in a read, and in the page cache. */
+static bool is_interleaved(const struct side *side)
+{
+    if (!is_strided(side))
+        return false;
+
+    double sharers = side->traits[OFS_EXTENT] / side->extent;
+    double spread = side->traits[OFS_STRIDED_SPAN] / side->traits[OFS_STRIDED_BYTES];
+    double span = side->traits[OFS_STRIDED_SPAN] / side->traits[OFS_STRIDED];
+    bool costly = side->writing && side->summary->shared_storage;
+    double least = costly ? 1.5 : 7;
+
+    return sharers >= least && spread >= least && spread <= 1.5 * sharers &&
+           (costly || span >= 16 * MIB);
+}
+
+static bool is_setting_unused(const struct side *side)
+{
+    const struct ofs_prospects *prospects = &side->summary->prospects;
+    bool writes_behind =
+        side->joint ? prospects->writes_behind_jointly : prospects->writes_behind_alone;
+
+    return side->summary->shared_storage && !hint_of(side, OFS_READ_AHEAD_BYTES) &&
+           (side->writing ? writes_behind : prospects->reads_ahead);
+}
+
+/* Write-behind makes one two-phase write of independent ones that fit its memory. */
+static bool fits_backlog(const struct side *side)
+{
+    return !side->joint && is_interleaved(side) && may_be_gathered(side) &&
+           side->bytes < 2 * MIB * side->transfers &&
+           side->most[OFS_STRIDED_BYTES] + 16 * side->most[OFS_STRIDED_PIECES] <= 16 * MIB;
+}
+
+static bool on_waiting(const struct side *side)
+{
+    bool small = has_small_calls(side, 256 * KIB, MIB * side->summary->nodes);
+
+    if (!is_setting_unused(side))
+        return false;
+    if (side->writing)
+        return (small || fits_backlog(side)) &&
+               add(side->advice, "write_behind",
+                   "%.0f writes of %.0f bytes in the mean each waited for the storage. "
+                   "OCEANFS_WRITE_BEHIND=enable gathers them. Other ranks may then need a sync to "
+                   "see them.",
+                   side->transfers, side->bytes / side->transfers);
+    return small && side->traits[OFS_PREDICTABLE] >= 0.9 * side->transfers &&
+           add(side->advice, "read_ahead",
+               "%.0f reads of %.0f bytes in the mean went forward in step, and each waited for the "
+               "storage. OCEANFS_READ_AHEAD=enable serves them from large requests.",
+               side->transfers, side->bytes / side->transfers);
+}
+
+static bool on_interleaving(const struct side *side)
+{
+    double pieces = side->traits[OFS_STRIDED_PIECES];
+
+    if (!is_interleaved(side))
+        return false;
+    if (side->traits[OFS_ATOMIC] > 0)
+        return side->joint && side->writing &&
+               add(side->advice, "atomic_mode",
+                   "In atomic mode ranks took turns to write %.0f small pieces. Switch it off "
+                   "unless their accesses overlap.",
+                   pieces);
+    if (side->joint)
+        return hint_of(side, OFS_CB_READ) == OFS_DISABLE &&
+               add(side->advice, "aggregation_disabled",
+                   "romio_cb_%s is disabled, but ranks interleave %.0f small pieces. Set "
+                   "OCEANFS_CB_%s=automatic.",
+                   side->verb, pieces, side->upper);
+    return hint_of(side, OFS_CB_READ) != OFS_DISABLE &&
+           add(side->advice,
+               side->writing ? "strided_independent_writes" : "strided_independent_reads",
+               "In %.0f independent %ss ranks interleave %.0f small pieces. Make them collective "
+               "(MPI_File_%s_all; H5FD_MPIO_COLLECTIVE in HDF5).",
+               side->traits[OFS_STRIDED], side->verb, pieces, side->verb);
+}
+
+/* The driver would sieve only where the holes are small. */
+static bool on_sieving(const struct side *side)
+{
+    double pieces = side->traits[OFS_STRIDED_PIECES];
+
+    return hint_of(side, OFS_DS_READ) == OFS_DISABLE && is_strided(side) &&
+           side->traits[OFS_STRIDED_SPAN] < 2 * KIB * pieces &&
+           2 * count_of(side, OFS_N_PREADS) >= pieces &&
+           (!side->writing || side->summary->prospects.sieves_writes) &&
+           add(side->advice, side->writing ? "piecewise_writes" : "piecewise_reads",
+               "romio_ds_%s is disabled, so %.0f close pieces took a system call each. Set "
+               "OCEANFS_DS_%s=automatic%s.",
+               side->verb, pieces, side->upper,
+               side->writing ? ", unless another handle writes into the holes meanwhile" : "");
+}
+
+/* A call costs a request on shared storage, and only a system call in the page cache. */
+static bool on_small_calls(const struct side *side)
+{
+    const struct ofs_summary *summary = side->summary;
+    bool small = summary->shared_storage ? has_small_calls(side, 64 * KIB, MIB * summary->nodes)
+                                         : has_small_calls(side, 256, 16 * KIB);
+
+    if (!small || !is_dense(side))
+        return false;
+    if (side->joint)
+        return add(side->advice,
+                   side->writing ? "small_collective_writes" : "small_collective_reads",
+                   "%.0f collective %ss moved %.0f bytes each over all ranks. Describe the data of "
+                   "a hundred or more in one view, and move it in one call.",
+                   side->most[OFS_TRANSFERS], side->verb, side->bytes / side->most[OFS_TRANSFERS]);
+    return add(side->advice, side->writing ? "small_independent_writes" : "small_independent_reads",
+               "%.0f independent %ss moved %.0f bytes in the mean. Describe the data of a hundred "
+               "or more in one view, and move it in one %s",
+               side->transfers, side->verb, side->bytes / side->transfers,
+               summary->ranks > 1 ? "collective call. A collective call for each gains nothing."
+                                  : "call.");
+}
+
+/* Holes that stay empty cost a read too, but no other order of calls would spare it. */
+static bool on_holes(const struct side *side)
+{
+    double passes = count(side, OFS_N_PWRITE_BYTES) / side->extent;
+
+    return side->writing && side->joint && side->most[OFS_JOINT] > 1 && passes >= 1.9 &&
+           2 * count(side, OFS_N_MERGES) >= count(side, OFS_N_PWRITES) &&
+           side->bytes >= 0.9 * side->extent && side->bytes <= 1.1 * side->extent &&
+           add(side->advice, "holes",
+               "%.0f collective writes filled each other's holes, so the file was read and written "
+               "%.0f times over. Write what they interleave in one collective call.",
+               side->most[OFS_JOINT], passes);
+}
+
+/* The blocks that ranks fill in part take a second trip, which counts only in a short call. */
+static bool on_alignment(const struct side *side)
+{
+    double block = (double)side->summary->hints->values[OFS_STRIPING_UNIT];
+    double all_bytes = side->bytes + count(side, OFS_N_INDEPENDENT_READ_BYTES) +
+                       count(side, OFS_N_COLLECTIVE_READ_BYTES);
+
+    return side->writing && side->summary->shared_storage &&
+           2 * count(side, OFS_N_PATH_SHARED_BLOCKS) > side->transfers &&
+           all_bytes >= 2 * block * count(side, OFS_N_PIECES_256K) &&
+           side->bytes >= 2 * block * side->transfers &&
+           side->bytes <= 4 * block * side->transfers &&
+           add(side->advice, "unaligned",
+               "Large pieces shared blocks between nodes, which took a second trip. Have each "
+               "start "
+               "and end at a multiple of %.0f bytes, and ranks write them directly.",
+               block);
+}
+
+static void on_side(const struct ofs_summary *summary, struct ofs_advice *advice, bool writing)
+{
+    const struct ofs_figures *figures = &summary->figures;
+    const double *traits = figures->traits[writing];
+    struct side side = {.summary = summary,
+                        .advice = advice,
+                        .writing = writing,
+                        .verb = writing ? "write" : "read",
+                        .upper = writing ? "WRITE" : "READ",
+                        .traits = traits,
+                        .most = figures->most_traits[writing],
+                        .transfers = traits[OFS_TRANSFERS],
+                        .extent = (double)(figures->end[writing] - figures->first[writing]),
+                        .joint = 2 * traits[OFS_JOINT] > traits[OFS_TRANSFERS]};
+
+    side.bytes = count_of(&side, OFS_N_INDEPENDENT_READ_BYTES) +
+                 count_of(&side, OFS_N_COLLECTIVE_READ_BYTES);
+    /* Following one changes the figures that the others go by, so the first is enough. */
+    if (side.transfers > 0 && side.extent > 0)
+        (void)(on_waiting(&side) || on_interleaving(&side) || on_sieving(&side) ||
+               on_small_calls(&side) || on_holes(&side) || on_alignment(&side));
+}
+
+/* cb_buffer_size bounds a round. Small calls take one each, whatever it is. */
+static void on_rounds(const struct ofs_summary *summary, struct ofs_advice *advice)
+{
+    const int64_t *counts = summary->figures.counts;
+    int64_t bytes = summary->hints->values[OFS_CB_BUFFER_SIZE];
+    int64_t calls = counts[OFS_N_COLLECTIVE_READS] + counts[OFS_N_COLLECTIVE_WRITES];
+
+    if (summary->shared_storage && bytes <= 32 * OFS_KIB && counts[OFS_N_ROUNDS] >= OFS_MANY &&
+        counts[OFS_N_ROUNDS] >= 10 * (calls / summary->ranks))
         add(advice, "small_window",
-            "%" PRId64 " rounds used a buffer of only %" PRId64 " bytes. Raise cb_buffer_size and "
-            "oceanfs_window_size to 1M, or leave them unset.",
-            counts[OFS_N_ROUNDS], hints[OFS_WINDOW_SIZE]);
+            "%.0f rounds used a buffer of only %.0f bytes. Set OCEANFS_CB_BUFFER_SIZE=16M.",
+            (double)counts[OFS_N_ROUNDS], (double)bytes);
+}
+
+/* After large writes, one sync would take as long as all of them did. */
+static void on_syncs(const struct ofs_summary *summary, struct ofs_advice *advice)
+{
+    const struct ofs_figures *figures = &summary->figures;
+    int64_t syncs = figures->counts[OFS_N_SYNCS];
+    int64_t bytes = figures->counts[OFS_N_INDEPENDENT_WRITE_BYTES] +
+                    figures->counts[OFS_N_COLLECTIVE_WRITE_BYTES];
+    double all = 0;
+
+    for (int i = 0; i < OFS_T_NONE; i++)
+        all += i == OFS_T_WAIT ? 0 : figures->total[i];
+    if (syncs >= 10 * (int64_t)summary->ranks && bytes / syncs < 256 * OFS_KIB &&
+        3 * figures->total[OFS_T_SYNC] > all)
+        add(advice, "many_syncs",
+            "%.0f syncs, each after little data, took %.0f%% of the time. Sync only at "
+            "checkpoints.",
+            (double)syncs / summary->ranks, 100 * figures->total[OFS_T_SYNC] / all);
 }
 
 void ofs_advise(const struct ofs_summary *summary, struct ofs_advice *advice)
 {
-    int64_t syncs = summary->counts[OFS_N_SYNCS] / summary->ranks;
-
     advice->count = 0;
-    on_calls(summary, advice, 1);
-    on_calls(summary, advice, 0);
-    on_paths(summary, advice);
-    if (syncs >= OFS_MANY / 10 && summary->total[OFS_T_SYNC] > summary->total[OFS_T_WRITE])
-        add(advice, "many_syncs",
-            "%" PRId64 " syncs took longer than the writes. Sync only at checkpoints.", syncs);
-    if (!summary->shared_memory)
-        add(advice, "no_shared_memory",
-            "Ranks could not share memory, so all data went by message. Ranks of a node need "
-            "memfd_create and a view of each other in /proc.");
+    if (summary->figures.ranks < summary->ranks)
+        return;
+    on_side(summary, advice, true);
+    on_side(summary, advice, false);
+    on_rounds(summary, advice);
+    on_syncs(summary, advice);
 }

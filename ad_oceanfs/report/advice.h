@@ -1,11 +1,15 @@
-/* What to change, drawn from a summary. Each rule needs enough evidence to be worth a line. */
+/* What to change, drawn from a summary.
+ *
+ * A rule speaks only where following it has been seen to help. Each has its cases in
+ * test/model/workloads.sh, with others near them where it must stay silent. A setting comes before
+ * a change to the program. */
 #ifndef OFS_ADVICE_H
 #define OFS_ADVICE_H
 
 #include "summary.h"
 
 enum {
-    OFS_MOST_ADVICE = 15
+    OFS_MOST_ADVICE = 8
 };
 
 struct ofs_advice {

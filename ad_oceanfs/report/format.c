@@ -1,6 +1,7 @@
 #include "format.h"
 #include "../util/text.h"
 #include "advice.h"
+#include "version.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,12 +45,12 @@ static void text_counters(const struct ofs_summary *summary, FILE *out)
     for (int i = 0; i < OFS_COUNTER_COUNT; i++) {
         if (starts_section(i))
             separator = NULL;
-        if (summary->counts[i] == 0)
+        if (summary->figures.counts[i] == 0)
             continue;
         if (!separator)
             fprintf(out, "\n  %-13s", counters[i].section);
         fprintf(out, "%s %s %" PRId64, separator ? separator : "", counters[i].field,
-                summary->counts[i]);
+                summary->figures.counts[i]);
         separator = ",";
     }
     fputc('\n', out);
@@ -85,8 +86,49 @@ static void text_storage(const struct ofs_summary *summary, FILE *out)
         if (component->end < INT64_MAX)
             fprintf(out, " up to %" PRId64, component->end);
     }
-    fprintf(out, ", domains %s, depth %d", kind_of_domains(summary), (int)summary->depth);
-    put_seconds(out, ", idle %s s", summary->idle_seconds);
+    fprintf(out, ", domains %s, depth %d", kind_of_domains(summary), (int)summary->figures.depth);
+    put_seconds(out, ", idle %s s", summary->figures.idle_seconds);
+}
+
+static void text_job(const struct ofs_summary *summary, FILE *out)
+{
+    fprintf(out, "\n  %-13s ", "program");
+    ofs_put_plain(out, summary->job.program);
+    if (*summary->job.id) {
+        fputs(", job id ", out);
+        ofs_put_plain(out, summary->job.id);
+    }
+    fprintf(out, ", %s, driver " OFS_VERSION, summary->job.time);
+    if (!summary->closed)
+        fprintf(out, "\n  %-13s still open at MPI_Finalize; figures of %d of %d ranks",
+                "not closed", summary->figures.ranks, summary->ranks);
+}
+
+void ofs_summary_line(const struct ofs_summary *summary, bool with_advice, FILE *out)
+{
+    const int64_t *counts = summary->figures.counts;
+    struct ofs_advice advice;
+    double seconds = 0;
+
+    fputs("oceanfs report for ", out);
+    ofs_put_plain(out, summary->name);
+    fputs(summary->closed ? ": ranks 1" : ": ranks 1, not closed", out);
+    for (int writing = 0; writing < 2; writing++, counts++) {
+        int64_t calls = counts[OFS_N_INDEPENDENT_READS] + counts[OFS_N_COLLECTIVE_READS];
+        if (calls > 0)
+            fprintf(out, ", %s %" PRId64 " (%" PRId64 " bytes)", writing ? "writes" : "reads",
+                    calls,
+                    counts[OFS_N_INDEPENDENT_READ_BYTES] + counts[OFS_N_COLLECTIVE_READ_BYTES]);
+    }
+    for (int i = 0; i < OFS_T_NONE; i++)
+        seconds += summary->figures.total[i];
+    put_seconds(out, ", %s s", seconds);
+    ofs_advise(summary, &advice);
+    for (int i = 0; i < advice.count; i++)
+        fprintf(out, "%s %s", i ? "" : ", advice", advice.items[i].id);
+    fputc('\n', out);
+    for (int i = 0; with_advice && i < advice.count; i++)
+        fprintf(out, "  advice: %s\n", advice.items[i].text);
 }
 
 void ofs_summary_text(const struct ofs_summary *summary, FILE *out)
@@ -96,6 +138,7 @@ void ofs_summary_text(const struct ofs_summary *summary, FILE *out)
 
     fputs("oceanfs report for ", out);
     ofs_put_plain(out, summary->name);
+    text_job(summary, out);
     fprintf(out, "\n  %-13s ranks %d, nodes %d, block %" PRId64 ", window %" PRId64 "%s", "job",
             summary->ranks, summary->nodes, hints[OFS_STRIPING_UNIT], hints[OFS_WINDOW_SIZE],
             summary->grouped ? ", group lock" : "");
@@ -105,15 +148,30 @@ void ofs_summary_text(const struct ofs_summary *summary, FILE *out)
     fprintf(out, "  %-20s%12s%12s%12s\n", "seconds", "least", "mean", "greatest");
     for (int i = 0; i < OFS_T_NONE; i++) {
         fprintf(out, "    %-18s", phases[i]);
-        put_seconds(out, "%12s", summary->least[i]);
-        put_seconds(out, "%12s", summary->total[i] / summary->ranks);
-        put_seconds(out, "%12s\n", summary->most[i]);
+        put_seconds(out, "%12s", summary->figures.least[i]);
+        put_seconds(out, "%12s", summary->figures.total[i] / summary->figures.ranks);
+        put_seconds(out, "%12s\n", summary->figures.most[i]);
     }
     ofs_advise(summary, &advice);
     for (int i = 0; i < advice.count; i++)
         fprintf(out, "  advice: %s\n", advice.items[i].text);
     if (advice.count == 0)
         fputs("  advice: none; these figures show nothing to change\n", out);
+}
+
+static void json_job(const struct ofs_summary *summary, FILE *out)
+{
+    fprintf(out, ",\"time\":\"%s\",\"job_id\":", summary->job.time);
+    if (*summary->job.id)
+        ofs_put_json(out, summary->job.id);
+    else
+        fputs("null", out);
+    fputs(",\"program\":", out);
+    ofs_put_json(out, summary->job.program);
+    fputs(",\"host\":", out);
+    ofs_put_json(out, summary->job.host);
+    fprintf(out, ",\"version\":\"" OFS_VERSION "\",\"closed\":%s,\"ranks_reported\":%d",
+            summary->closed ? "true" : "false", summary->figures.ranks);
 }
 
 static void json_hints(const struct ofs_summary *summary, FILE *out)
@@ -137,8 +195,8 @@ static void json_storage(const struct ofs_summary *summary, FILE *out)
                 component->stripes);
     }
     fprintf(out, "],\"domains\":\"%s\",\"depth\":%d", kind_of_domains(summary),
-            (int)summary->depth);
-    put_seconds(out, ",\"idle_seconds\":%s}", summary->idle_seconds);
+            (int)summary->figures.depth);
+    put_seconds(out, ",\"idle_seconds\":%s}", summary->figures.idle_seconds);
 }
 
 static void json_aggregators(const struct ofs_summary *summary, FILE *out)
@@ -162,21 +220,22 @@ void ofs_summary_json(const struct ofs_summary *summary, FILE *out)
     fprintf(out, ",\"ranks\":%d,\"nodes\":%d,\"shared_memory\":%s,\"group_lock\":%s",
             summary->ranks, summary->nodes, summary->shared_memory ? "true" : "false",
             summary->grouped ? "true" : "false");
+    json_job(summary, out);
     json_storage(summary, out);
     json_hints(summary, out);
     for (int i = 0; i < OFS_COUNTER_COUNT; i++) {
         if (starts_section(i))
             fprintf(out, "%s,\"%s\":{", i ? "}" : "", counters[i].section);
         fprintf(out, "%s\"%s\":%" PRId64, starts_section(i) ? "" : ",", counters[i].field,
-                summary->counts[i]);
+                summary->figures.counts[i]);
     }
     fputc('}', out);
     json_aggregators(summary, out);
     for (int i = 0; i < OFS_T_NONE; i++) {
         fprintf(out, "%s\"%s\":", i ? "," : ",\"seconds\":{", phases[i]);
-        put_seconds(out, "{\"least\":%s", summary->least[i]);
-        put_seconds(out, ",\"mean\":%s", summary->total[i] / summary->ranks);
-        put_seconds(out, ",\"greatest\":%s}", summary->most[i]);
+        put_seconds(out, "{\"least\":%s", summary->figures.least[i]);
+        put_seconds(out, ",\"mean\":%s", summary->figures.total[i] / summary->figures.ranks);
+        put_seconds(out, ",\"greatest\":%s}", summary->figures.most[i]);
     }
     fputs("},\"advice\":[", out);
     ofs_advise(summary, &advice);

@@ -13,4 +13,7 @@ enum {
 void ofs_summary_text(const struct ofs_summary *summary, FILE *out);
 void ofs_summary_json(const struct ofs_summary *summary, FILE *out);
 
+/* For a file of one rank. Without `with_advice` it gives only the ids. */
+void ofs_summary_line(const struct ofs_summary *summary, bool with_advice, FILE *out);
+
 #endif

@@ -1,11 +1,11 @@
-/* The report at close: gathers the ranks' figures on rank 0, which writes them in one piece. */
+/* The report at close: gathers the ranks' figures on rank 0, which writes them. */
 #ifndef OFS_REPORT_H
 #define OFS_REPORT_H
 
 #include "../comm/wait.h"
 #include "summary.h"
 
-/* Collective. The caller gives what is known of the file; this adds what is known of its ranks. */
+/* Collective. The summary comes with this rank's figures, and without `aggregators`. */
 void ofs_report(struct ofs_comm *comm, struct ofs_summary *summary);
 
 #endif

@@ -4,24 +4,31 @@
 
 #include "../hints/hints.h"
 #include "../twophase/domain.h"
-#include "../util/stats.h"
+#include "figures.h"
+#include "job.h"
 
 struct ofs_aggregator_row {
     int rank;
     char host[72];
 };
 
+/* What the settings that advice names could do for this file. */
+struct ofs_prospects {
+    bool reads_ahead, writes_behind_alone, writes_behind_jointly;
+    bool sieves_writes;
+};
+
 struct ofs_summary {
     const char *name;
+    uint64_t handle;
     int ranks, nodes;
-    bool shared_memory, grouped;
-    bool shared_storage;
+    bool closed, shared_memory, grouped, shared_storage;
+    struct ofs_prospects prospects;
     const struct ofs_hints *hints;
     const char *filesystem;
     const struct ofs_striping *striping;
-    double depth, idle_seconds;                                    /* the greatest over the ranks */
-    int64_t counts[OFS_COUNTER_COUNT];                             /* sums over the ranks */
-    double least[OFS_T_NONE], total[OFS_T_NONE], most[OFS_T_NONE]; /* seconds */
+    struct ofs_figures figures;
+    struct ofs_job job;
     int aggregator_count;
     struct ofs_aggregator_row *aggregators;
     struct ofs_domains domains; /* of the widest aggregated call; all zero if there was none */

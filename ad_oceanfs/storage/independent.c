@@ -136,6 +136,20 @@ static void move_atomically(struct call *call)
     call->error = ofs_first_error(call->error, ofs_store_unlock(store, span));
 }
 
+static void trace(const struct call *call)
+{
+    struct ofs_stats *stats = call->queue->store->stats;
+    const struct ofs_pattern *file = &call->transfer->file;
+    struct ofs_range span = ofs_pattern_bounds(file);
+    bool writing = call->transfer->direction == OFS_WRITE;
+
+    /* The collective call has traced those that are among others. */
+    if (!call->policy->among_others)
+        ofs_trace(stats, false, writing, span, file->bytes);
+    ofs_trace_own(stats, writing, span, ofs_pattern_pieces(file), file->bytes);
+    stats->trails[writing].traits[OFS_ATOMIC] += call->policy->atomic;
+}
+
 ofs_error ofs_independent(struct ofs_queue *queue, struct ofs_policy *policy,
                           const struct ofs_transfer *transfer, int64_t *done)
 {
@@ -144,6 +158,8 @@ ofs_error ofs_independent(struct ofs_queue *queue, struct ofs_policy *policy,
     *done = 0;
     if (call.end == 0)
         return OFS_OK;
+    if (queue->store->stats->timing)
+        trace(&call);
 
     enum ofs_phase outer = ofs_enter(queue->store->stats, OFS_T_COPY);
     /* A descriptor's locks do not keep its own threads apart, so a pending call's go first. */
@@ -186,6 +202,8 @@ ofs_error ofs_move_piece(struct ofs_queue *queue, enum ofs_direction direction,
     piece.data = data;
     piece.done = done;
     *done = range.end - range.first;
+    if (queue->store->stats->timing)
+        ofs_trace(queue->store->stats, false, direction == OFS_WRITE, range, *done);
     ofs_submit(queue, &batch, &piece.task, false);
     return ofs_reap(queue, &batch, true)->error;
 }

@@ -22,6 +22,11 @@ void ofs_stats_move(struct ofs_stats *to, struct ofs_stats *from)
     *from = (struct ofs_stats){.counts_alignment = from->counts_alignment};
 }
 
+static bool is_strided(int64_t pieces, int64_t bytes)
+{
+    return pieces >= OFS_MANY && bytes >> 12 < pieces;
+}
+
 void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int64_t pieces,
                     int64_t bytes)
 {
@@ -32,9 +37,41 @@ void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int6
     stats->counts[OFS_N_INDEPENDENT_READ_BYTES + kind] += bytes;
     if (!collective) {
         stats->counts[OFS_N_SMALL_READS + writing] += bytes > 0 && bytes < OFS_SMALL_CALL_BYTES;
-        stats->counts[OFS_N_STRIDED_READS + writing] += pieces >= OFS_MANY && bytes >> 12 < pieces;
+        stats->counts[OFS_N_STRIDED_READS + writing] += is_strided(pieces, bytes);
     }
     while (row < OFS_N_PIECES_256K && (bytes >>= 6) >= pieces)
         row++;
     stats->counts[row] += pieces;
+}
+
+void ofs_trace(struct ofs_stats *stats, bool joint, bool writing, struct ofs_range span,
+               int64_t bytes)
+{
+    struct ofs_trail *trail = &stats->trails[writing];
+    int64_t stride = span.first - trail->last.first;
+    bool regular = stride > 0 && stride == trail->stride && stride == span.end - trail->last.end;
+    bool dense = span.end - span.first - bytes <= bytes;
+
+    trail->traits[OFS_TRANSFERS]++;
+    trail->traits[OFS_JOINT] += joint;
+    trail->traits[OFS_PREDICTABLE] += dense && (regular || span.first == trail->last.end);
+    trail->traits[OFS_TURNS] += writing != stats->wrote_last;
+    trail->extent = ofs_hull(trail->extent, span);
+    trail->traits[OFS_EXTENT] = (double)(trail->extent.end - trail->extent.first);
+    trail->last = span;
+    trail->stride = stride;
+    stats->wrote_last = writing;
+}
+
+void ofs_trace_own(struct ofs_stats *stats, bool writing, struct ofs_range span, int64_t pieces,
+                   int64_t bytes)
+{
+    double *traits = stats->trails[writing].traits;
+
+    if (!is_strided(pieces, bytes))
+        return;
+    traits[OFS_STRIDED]++;
+    traits[OFS_STRIDED_BYTES] += (double)bytes;
+    traits[OFS_STRIDED_PIECES] += (double)pieces;
+    traits[OFS_STRIDED_SPAN] += (double)(span.end - span.first);
 }

@@ -2,8 +2,7 @@
 #ifndef OFS_STATS_H
 #define OFS_STATS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "arith.h"
 
 /* X(name, section, field): the last two name the counter in the report. Rows that come in read and
  * write pairs are in that order, so that a direction can be added to the first. */
@@ -84,12 +83,36 @@ enum {
     OFS_MANY = 100,
 };
 
+/* Where a rank's transfers lay, which tells what advice would help. A transfer is a call with data,
+ * as it reaches the file. */
+enum ofs_trait {
+    OFS_TRANSFERS,
+    OFS_JOINT,       /* those of a collective call on several ranks */
+    OFS_PREDICTABLE, /* that followed on from the last, or kept its size and stride */
+    OFS_TURNS,       /* that came after one in the other direction */
+    OFS_ATOMIC,
+    OFS_STRIDED, /* that were strided, and that the rank moved by itself */
+    OFS_STRIDED_PIECES,
+    OFS_STRIDED_BYTES,
+    OFS_STRIDED_SPAN, /* their bytes with the holes */
+    OFS_EXTENT,       /* the length of the range that all transfers lay in */
+    OFS_TRAIT_COUNT
+};
+
+/* Of one direction. Kept only on request, and by the thread that holds the file's I/O. */
+struct ofs_trail {
+    double traits[OFS_TRAIT_COUNT]; /* a sum of spans could overflow an integer */
+    struct ofs_range extent, last;
+    int64_t stride;
+};
+
 struct ofs_stats {
     int64_t counts[OFS_COUNTER_COUNT];
     double seconds[OFS_T_NONE + 1];
     int depth;           /* the most requests that were in flight at once */
     double idle_seconds; /* in which an aggregator had none */
-    bool counts_alignment, timing;
+    struct ofs_trail trails[2];
+    bool counts_alignment, timing, wrote_last;
     enum ofs_phase phase;
     double since;
 };
@@ -116,5 +139,13 @@ void ofs_stats_move(struct ofs_stats *to, struct ofs_stats *from);
 /* A call's pieces count under their mean size. */
 void ofs_count_call(struct ofs_stats *stats, bool collective, bool writing, int64_t pieces,
                     int64_t bytes);
+
+/* `span` goes from the transfer's first byte to its last. */
+void ofs_trace(struct ofs_stats *stats, bool joint, bool writing, struct ofs_range span,
+               int64_t bytes);
+
+/* For what a rank moves by itself, be the call collective or not. */
+void ofs_trace_own(struct ofs_stats *stats, bool writing, struct ofs_range span, int64_t pieces,
+                   int64_t bytes);
 
 #endif

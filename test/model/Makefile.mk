@@ -1,4 +1,5 @@
-EXTRA_DIST += test/model/bench.sh test/model/overlap.sh test/model/model.sh test/model/model.test
+EXTRA_DIST += test/model/bench.sh test/model/overlap.sh test/model/model.sh test/model/model.test \
+    test/model/advice.sh test/model/advice.test test/model/workloads.sh
 
 # Libtool makes a shared object only of a library that has an -rpath.
 check_LTLIBRARIES += test/model/model.la
@@ -12,6 +13,9 @@ test_model_probe_SOURCES = test/model/probe.c test/model/storage.c test/model/st
 # Flags of its own give this copy of storage.c an object of its own.
 test_model_probe_CPPFLAGS = $(AM_CPPFLAGS)
 
+check_PROGRAMS += test/model/workload
+test_model_workload_LDADD = test/mpi/libharness.la
+
 # The head of bench.sh lists the variables that choose what is run.
 bench-storage: all
 	@$(MAKE) $(AM_MAKEFLAGS) test/model/model.la
@@ -21,4 +25,8 @@ bench-overlap: all
 	@$(MAKE) $(AM_MAKEFLAGS) test/model/model.la
 	@$(test_environment) $(srcdir)/test/model/overlap.sh
 
-.PHONY: bench-storage bench-overlap
+bench-advice: all
+	@$(MAKE) $(AM_MAKEFLAGS) test/model/model.la test/model/workload
+	@$(test_environment) $(srcdir)/test/model/advice.sh
+
+.PHONY: bench-advice bench-storage bench-overlap

@@ -38,6 +38,6 @@ on_model() {
     fi
     model=$(constants "$2") && : >"$workdir/model" || return
     MODEL=$model,ppn=$ranks MODEL_DIRECTORY=$(realpath "$scratch") MODEL_STATE=$workdir/model \
-        MPIR_CVAR_CLIQUES_BY_BLOCK=1 EXTRA_PRELOAD=$builddir/test/model/.libs/model.so \
+        MPIR_CVAR_CLIQUES_BY_BLOCK=1 EXTRA_PRELOAD="$builddir/test/model/.libs/model.so ${EXTRA_PRELOAD:-}" \
         mpi_run --nodes "$nodes" $((nodes * ranks)) "${@:3}"
 }

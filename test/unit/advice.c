@@ -1,122 +1,194 @@
+/* The edges of each rule. test/model/advice.test has whole programs. */
 #include "report/advice.h"
 #include "unit.h"
 
 #include <string.h>
 
-static struct ofs_stats stats;
-static struct ofs_advice advice;
-static bool by_messages, shared_storage;
-static const char *write_behind = "disable";
-static const char *buffer_size = "16M";
+enum {
+    RANKS = 8
+};
 
-static void calls(int count, bool collective, bool writing, int64_t pieces, int64_t bytes)
+/* Ranks take turns through the file, a call each. */
+struct calls {
+    int count;
+    bool joint, writing;
+    int64_t bytes;
+    int64_t pieces, spread; /* of a strided call, which spans so many times its bytes */
+    bool apart;             /* each rank has a region of its own */
+    bool backwards;
+    bool aggregated;
+};
+
+static struct ofs_stats stats[RANKS];
+static struct ofs_hints hints;
+static struct ofs_summary summary;
+
+static void begin(bool shared_storage, const char *key, const char *value)
 {
-    for (int i = 0; i < count; i++)
-        ofs_count_call(&stats, collective, writing, pieces, bytes);
-}
-
-/* Whether the calls so far draw exactly these ids, each followed by a space. Forgets the calls. */
-static bool draws(int ranks, const char *wanted)
-{
-    struct ofs_hints hints;
-    struct ofs_summary summary = {.ranks = ranks,
-                                  .shared_memory = !by_messages,
-                                  .shared_storage = shared_storage,
-                                  .hints = &hints};
-    char ids[512] = "";
-
+    memset(stats, 0, sizeof stats);
     ofs_hints_init(&hints);
-    ofs_hints_set(&hints, "cb_buffer_size", buffer_size, OFS_FROM_INFO, NULL);
-    ofs_hints_set(&hints, "oceanfs_write_behind", write_behind, OFS_FROM_INFO, NULL);
+    if (key)
+        ofs_hints_set(&hints, key, value, OFS_FROM_INFO, NULL);
     ofs_hints_settle(&hints,
                      ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
-    memcpy(summary.counts, stats.counts, sizeof summary.counts);
-    memcpy(summary.total, stats.seconds, sizeof summary.total);
-    memset(&stats, 0, sizeof stats);
+    summary = (struct ofs_summary){.ranks = RANKS,
+                                   .nodes = 2,
+                                   .shared_storage = shared_storage,
+                                   .prospects = {true, true, true, true},
+                                   .hints = &hints};
+}
+
+static void make(struct calls calls)
+{
+    int64_t pieces = calls.pieces ? calls.pieces : 1;
+    int64_t length = calls.bytes * (calls.pieces ? calls.spread : 1);
+
+    for (int rank = 0; rank < RANKS; rank++) {
+        for (int64_t i = 0; i < calls.count; i++) {
+            int64_t turn = calls.backwards ? calls.count - 1 - i : i;
+            int64_t slot = calls.pieces ? turn : turn * RANKS + rank;
+            int64_t first = length * (calls.apart ? rank * calls.count + turn : slot);
+            struct ofs_range span = {first, first + length};
+
+            ofs_count_call(&stats[rank], calls.joint, calls.writing, pieces, calls.bytes);
+            ofs_trace(&stats[rank], calls.joint, calls.writing, span, calls.bytes);
+            if (!calls.aggregated)
+                ofs_trace_own(&stats[rank], calls.writing, span, pieces, calls.bytes);
+        }
+    }
+}
+
+/* Whether the calls draw exactly these ids, each followed by a space. */
+static bool draws(const char *wanted)
+{
+    struct ofs_advice advice;
+    char ids[512] = "";
+
+    summary.figures = ofs_figures_of(&stats[0]);
+    for (int rank = 1; rank < RANKS; rank++) {
+        struct ofs_figures figures = ofs_figures_of(&stats[rank]);
+        ofs_figures_merge(&summary.figures, &figures);
+    }
     ofs_advise(&summary, &advice);
     for (int i = 0; i < advice.count; i++)
         (void)snprintf(ids + strlen(ids), sizeof ids - strlen(ids), "%s ", advice.items[i].id);
     return strcmp(ids, wanted) == 0;
 }
 
-static void small_calls(void)
+static bool alone_draw(bool shared_storage, struct calls calls, const char *wanted)
 {
-    calls(400, false, true, 1, 64);
-    calls(4, false, true, 1, 8 * OFS_MIB);
-    EXPECT(draws(2, "small_independent_writes "), true);
-    EXPECT(strstr(advice.items[0].text, "collective") != NULL, true);
-    calls(400, false, false, 1, 64);
-    EXPECT(draws(1, "small_independent_reads "), true);
-    EXPECT(strstr(advice.items[0].text, "collective") != NULL, false);
-    calls(400, true, true, 1, 64);
-    EXPECT(draws(2, "small_collective_writes "), true);
+    begin(shared_storage, NULL, NULL);
+    make(calls);
+    return draws(wanted);
 }
 
-static void calls_that_wait(void)
+static void small_writes(void)
 {
-    calls(400, true, true, 1, 47008);
-    EXPECT(draws(2, ""), true);
-    shared_storage = true;
-    for (int writing = 0; writing < 2; writing++) {
-        calls(400, true, writing, 1, 47008);
-        EXPECT(draws(2, writing ? "write_behind " : "read_ahead "), true);
-    }
-    calls(400, true, true, 1, 47008);
-    stats.counts[OFS_N_SYNCS] = 400;
-    EXPECT(draws(2, ""), true);
-    calls(400, true, true, 1, OFS_MIB);
-    EXPECT(draws(2, ""), true);
-    write_behind = "enable";
-    calls(400, true, true, 1, 47008);
-    EXPECT(draws(2, ""), true);
-    shared_storage = false;
+    const struct calls hard = {100, .writing = true, .bytes = 47008};
+
+    EXPECT(alone_draw(false, hard, ""), true);
+    EXPECT(alone_draw(true, hard, "write_behind "), true);
+    summary.prospects.writes_behind_alone = false;
+    EXPECT(draws("small_independent_writes "), true);
+    stats[0].counts[OFS_N_SYNCS] = 17;
+    EXPECT(draws(""), true);
+    EXPECT(alone_draw(true, (struct calls){99, .writing = true, .bytes = 47008}, ""), true);
+    EXPECT(alone_draw(true, (struct calls){100, .writing = true, .bytes = OFS_MIB}, ""), true);
+    EXPECT(alone_draw(true, (struct calls){100, true, true, .bytes = 47008}, "write_behind "),
+           true);
+    summary.prospects.writes_behind_jointly = false;
+    EXPECT(draws("small_collective_writes "), true);
+    EXPECT(
+        alone_draw(false, (struct calls){100, true, true, .bytes = 64}, "small_collective_writes "),
+        true);
+}
+
+static void small_reads(void)
+{
+    EXPECT(alone_draw(true, (struct calls){100, .bytes = 47008}, "read_ahead "), true);
+    EXPECT(alone_draw(true, (struct calls){100, .bytes = 47008, .backwards = true},
+                      "small_independent_reads "),
+           true);
+    begin(true, NULL, NULL);
+    for (int i = 0; i < 200; i++)
+        make((struct calls){1, .writing = i % 2, .bytes = 64});
+    EXPECT(draws(""), true);
 }
 
 static void small_pieces(void)
 {
-    calls(2, false, false, 50000, 400000);
-    EXPECT(draws(2, "strided_independent_reads "), true);
-    calls(2, true, true, 50000, 400000);
-    stats.counts[OFS_N_PWRITES] = 100000;
-    stats.counts[OFS_N_PWRITE_BYTES] = 800000;
-    EXPECT(draws(2, "piecewise_writes "), true);
+    struct calls calls = {1, .writing = true, .bytes = 8 * OFS_MIB, .pieces = 50000, .spread = 8};
+
+    EXPECT(alone_draw(true, calls, "strided_independent_writes "), true);
+    calls.bytes = OFS_MIB;
+    EXPECT(alone_draw(true, calls, "write_behind "), true);
+    EXPECT(alone_draw(false, calls, ""), true);
+    calls.writing = false;
+    EXPECT(alone_draw(true, calls, ""), true);
+    calls.bytes = 8 * OFS_MIB;
+    EXPECT(alone_draw(true, calls, "strided_independent_reads "), true);
+    calls.spread = 64;
+    EXPECT(alone_draw(true, calls, ""), true);
+    calls.spread = 8;
+    calls.apart = true;
+    EXPECT(alone_draw(true, calls, ""), true);
 }
 
-static void paths_and_settings(void)
+static void settings(void)
 {
-    stats.counts[OFS_N_PIECES] = 100;
-    stats.counts[OFS_N_PATH_DISABLED] = stats.counts[OFS_N_PATH_ATOMIC] = 1;
-    EXPECT(draws(2, "aggregation_disabled atomic_mode "), true);
-    stats.counts[OFS_N_PATH_SHARED_BLOCKS] = 1;
-    EXPECT(draws(2, "unaligned "), true);
-    stats.counts[OFS_N_SYNCS] = 20;
-    stats.seconds[OFS_T_SYNC] = 1;
-    EXPECT(draws(2, "many_syncs "), true);
-    stats.counts[OFS_N_ROUNDS] = 100;
-    buffer_size = "4K";
-    by_messages = true;
-    bool drawn = draws(2, "small_window no_shared_memory ");
-    buffer_size = "16M";
-    by_messages = false;
-    EXPECT(drawn, true);
+    struct calls calls = {1, true, true, .bytes = OFS_MIB, .pieces = 50000, .spread = 8};
+
+    begin(true, "romio_cb_write", "disable");
+    make(calls);
+    EXPECT(draws("aggregation_disabled "), true);
+    stats[0].trails[1].traits[OFS_ATOMIC] = 1;
+    EXPECT(draws("atomic_mode "), true);
+
+    calls.apart = true;
+    begin(true, "romio_ds_write", "disable");
+    make(calls);
+    stats[0].counts[OFS_N_PWRITES] = 400000;
+    EXPECT(draws("piecewise_writes "), true);
+    summary.prospects.sieves_writes = false;
+    EXPECT(draws(""), true);
+
+    begin(true, "cb_buffer_size", "4K");
+    stats[0].counts[OFS_N_ROUNDS] = 100;
+    EXPECT(draws("small_window "), true);
+    stats[0].counts[OFS_N_COLLECTIVE_WRITES] = 400;
+    EXPECT(draws(""), true);
 }
 
-static void too_little_evidence(void)
+static void alignment(void)
 {
-    calls(400, true, true, 0, 0);
-    calls(400, false, true, 0, 0);
-    calls(99, false, false, 1, 64);
-    EXPECT(draws(2, ""), true);
-    calls(2, true, true, 50000, 400000);
-    stats.counts[OFS_N_PWRITES] = stats.counts[OFS_N_MERGES] = 1;
-    EXPECT(draws(2, ""), true);
+    for (int64_t blocks = 1; blocks <= 5; blocks++) {
+        begin(true, NULL, NULL);
+        make((struct calls){1, true, true, .bytes = blocks * OFS_MIB, .aggregated = true});
+        EXPECT(draws(""), true);
+        stats[0].counts[OFS_N_PATH_SHARED_BLOCKS] = RANKS;
+        EXPECT(draws(blocks == 1 || blocks == 5 ? "" : "unaligned "), true);
+    }
+}
+
+static void syncs(void)
+{
+    begin(true, NULL, NULL);
+    stats[0].counts[OFS_N_SYNCS] = 80;
+    stats[0].seconds[OFS_T_SYNC] = stats[0].seconds[OFS_T_WRITE] = 1;
+    EXPECT(draws("many_syncs "), true);
+    summary.ranks++;
+    EXPECT(draws(""), true);
+    summary.ranks--;
+    stats[0].counts[OFS_N_COLLECTIVE_WRITE_BYTES] = 80 * OFS_MIB;
+    EXPECT(draws(""), true);
 }
 
 CU_TestInfo advice_tests[] = {
-    {"small calls are counted, not averaged", small_calls},
-    {"small pieces draw advice however they are moved", small_pieces},
-    {"slow paths and settings draw advice", paths_and_settings},
-    {"empty calls and single events draw none", too_little_evidence},
-    {"small calls on shared storage draw the hints that would gather them", calls_that_wait},
+    {"small writes draw a setting where one would work", small_writes},
+    {"small reads draw read-ahead only if it could predict them", small_reads},
+    {"small pieces draw advice only if ranks fill each other's holes", small_pieces},
+    {"a setting draws advice only where it costs time", settings},
+    {"shared blocks draw advice in calls of a few blocks", alignment},
+    {"syncs draw advice only after little data", syncs},
     CU_TEST_INFO_NULL,
 };

@@ -1,0 +1,144 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "output.h"
+#include "../host/finalize.h"
+#include "../util/notice.h"
+#include "format.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct report {
+    uint64_t handle;
+    char *text;
+    size_t bytes;
+    char path[PATH_MAX]; /* empty for standard error */
+    bool path_fits;
+    int job_rank, job_size;
+    struct report *next;
+};
+
+/* Changes only inside MPI_Finalize and after it, when one thread is left in MPI. */
+static struct report *held;
+
+static bool compose(const struct ofs_summary *summary, struct report *report)
+{
+    FILE *out = open_memstream(&report->text, &report->bytes);
+
+    if (!out)
+        return false;
+    if (summary->hints->values[OFS_REPORT] == OFS_REPORT_JSON)
+        ofs_summary_json(summary, out);
+    /* With a file for each process, whole reports would flood the screen. */
+    else if (summary->ranks == 1 && report->job_size > 1 && !*report->path)
+        ofs_summary_line(summary, report->job_rank == 0, out);
+    else
+        ofs_summary_text(summary, out);
+    bool failed = ferror(out);
+    return fclose(out) == 0 && !failed;
+}
+
+/* Unbuffered, so that it is one write, and reports from several ranks do not mix. */
+static bool append(const struct report *report)
+{
+    errno = ENAMETOOLONG;
+    FILE *out = report->path_fits ? fopen(report->path, "ae") : NULL;
+
+    if (!out)
+        return false;
+    bool written = setvbuf(out, NULL, _IONBF, 0) == 0 &&
+                   fwrite(report->text, 1, report->bytes, out) == report->bytes;
+    return fclose(out) == 0 && written;
+}
+
+/* Makes no MPI call. */
+static void deliver(const struct report *report)
+{
+    char warning[400];
+
+    if (*report->path && append(report))
+        return;
+    if (*report->path) {
+        (void)snprintf(warning, sizeof warning,
+                       "cannot write oceanfs_report_file %.200s: %s; using standard error",
+                       report->path, strerror(errno));
+        ofs_notice(report->job_size <= 1, NULL, warning);
+    }
+    (void)fwrite(report->text, 1, report->bytes, stderr);
+}
+
+static void drop(struct report **link)
+{
+    struct report *report = *link;
+
+    *link = report->next;
+    free(report->text);
+    free(report);
+}
+
+static void deliver_held(void)
+{
+    for (; held; drop(&held))
+        deliver(held);
+}
+
+static int deliver_late(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    deliver_held();
+    return MPI_SUCCESS;
+}
+
+static bool hold(const struct report *report)
+{
+    struct report *copy = malloc(sizeof *copy);
+
+    if (!copy || (!held && atexit(deliver_held) != 0)) {
+        free(copy);
+        return false;
+    }
+    if (!held)
+        ofs_late_in_finalize(deliver_late);
+    *copy = *report;
+    copy->next = held;
+    held = copy;
+    return true;
+}
+
+static void withdraw(uint64_t handle)
+{
+    struct report **link = &held;
+
+    while (*link && (*link)->handle != handle)
+        link = &(*link)->next;
+    if (*link)
+        drop(link);
+}
+
+void ofs_output(struct ofs_summary *summary, bool gathered)
+{
+    struct report report = {.handle = summary->handle};
+    int initialized = false;
+
+    /* A program that uses only sessions has no MPI_COMM_WORLD. */
+    if (PMPI_Initialized(&initialized) == MPI_SUCCESS && initialized) {
+        PMPI_Comm_rank(MPI_COMM_WORLD, &report.job_rank);
+        PMPI_Comm_size(MPI_COMM_WORLD, &report.job_size);
+    }
+    ofs_job_now(&summary->job);
+    report.path_fits =
+        ofs_job_expand(&summary->job, summary->hints->report_file, report.path, sizeof report.path);
+    if (!gathered || !summary->aggregators || !compose(summary, &report)) {
+        ofs_notice(report.job_size <= 1, NULL,
+                   "a report is lost: out of memory, or an MPI call failed");
+    } else if (!summary->closed && hold(&report)) {
+        return;
+    } else {
+        withdraw(summary->handle);
+        deliver(&report);
+    }
+    free(report.text);
+}
