@@ -33,6 +33,16 @@ endif
 dist_man_MANS += tools/oceanfs-bench.1 tools/oceanfs-demo.1
 EXTRA_DIST += tools/oceanfs-run.in
 
+bin_SCRIPTS += tools/oceanfs-report
+dist_man_MANS += tools/oceanfs-report.1
+EXTRA_DIST += tools/report/oceanfs-report.in
+CLEANFILES += tools/oceanfs-report
+
+tools/oceanfs-report: tools/report/oceanfs-report.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) tools && \
+	sed -e 's|[@]VERSION@|$(VERSION)|' $(srcdir)/tools/report/oceanfs-report.in >$@.tmp && \
+	chmod +x $@.tmp && mv $@.tmp $@
+
 if WITH_PRELOAD
 bin_SCRIPTS += tools/oceanfs-run
 dist_man_MANS += tools/oceanfs-run.1
