@@ -1,69 +1,95 @@
-/* Open, close and hints, and the state that ROMIO must see in its own file structure. */
+/* The calls that take a name or end a handle. */
 #include "ad_oceanfs.h"
+#include "adio_extern.h"
+#include "file/selection.h"
 
-ofs_error ADIOI_OCEANFS_Show_info(ADIO_File fd)
+static struct ofs_rules rules(void)
 {
-    struct ADIOI_OCEANFS_File *own = fd->fs_ptr;
-
-    if (own->info_version == ofs_info_version(own->file))
-        return OFS_OK;
-    own->info_version = ofs_info_version(own->file);
-    return ofs_get_info(own->file, fd->info);
+    /* As for ROMIO's other drivers. */
+    return (struct ofs_rules){ofs_force(), .force_beats_prefix = MPICH_NUMVERSION < 40100000};
 }
 
-/* ADIO_Open calls this first. It then allocates cb_buffer_size bytes, and gathers all host names
- * unless it is given a rank list. We use neither. */
-static void keep_romio_small(ADIO_File fd)
+static void free_handle(ADIO_File fd)
 {
-    fd->hints->initialized = 1;
-    fd->hints->cb_buffer_size = 1;
-    fd->hints->cb_nodes = 1;
-    fd->hints->ranklist = ADIOI_Calloc(1, sizeof(int));
-}
-
-void ADIOI_OCEANFS_SetInfo(ADIO_File fd, MPI_Info users_info, int *error_code)
-{
-    if (!fd->hints->initialized) {
-        keep_romio_small(fd);
-        *error_code = PMPI_Info_create(&fd->info);
+    if (!fd)
         return;
-    }
-    *error_code =
-        ADIOI_OCEANFS_Rejoin_romio(fd, ofs_set_info(ADIOI_OCEANFS_Leave_romio(fd), users_info));
-    if (*error_code == MPI_SUCCESS && ADIOI_OCEANFS_Show_info(fd))
-        *error_code = ADIOI_OCEANFS_Error(ofs_fail(OFS_E_MPI), fd->filename);
+    MPIR_Ext_cs_enter();
+    if (fd->fortran_handle > 0)
+        ADIOI_Ftable[fd->fortran_handle] = MPI_FILE_NULL;
+    MPIR_Ext_cs_exit();
+    PMPI_Errhandler_free(&fd->err_handler);
+    fd->cookie = 0;
+    free(fd);
 }
 
-void ADIOI_OCEANFS_OpenColl(ADIO_File fd, int rank, int access_mode, int *error_code)
+/* Has just what the calls that stay with ROMIO read. Its own allocators would abort on failure. */
+static ADIO_File new_handle(const char *path)
 {
-    struct ADIOI_OCEANFS_File *own = ADIOI_Calloc(1, sizeof *own);
-    ofs_error error = ofs_open(fd->comm, fd->filename, access_mode, ADIOI_OCEANFS_Open_info(),
-                               ADIOI_OCEANFS_Face(), &own->file);
+    size_t path_bytes = strlen(path) + 1;
+    ADIO_File fd = calloc(1, sizeof *fd + path_bytes);
 
-    (void)rank;
-    *error_code = error ? ADIOI_OCEANFS_Error(error, fd->filename) : MPI_SUCCESS;
-    if (error) {
-        ADIOI_Free(own);
-        return;
+    if (!fd || PMPI_File_get_errhandler(MPI_FILE_NULL, &fd->err_handler) != MPI_SUCCESS) {
+        free(fd);
+        return NULL;
     }
-    fd->fs_ptr = own;
-    fd->is_open = 1;
-    fd->access_mode = access_mode & ~(MPI_MODE_APPEND | MPI_MODE_DELETE_ON_CLOSE);
-    /* ROMIO never sees the real view. This predefined type has a hole, so it hands every access to
-     * a strided entry as the user made it, without taking locks or working out offsets. */
-    fd->filetype = MPI_SHORT_INT;
-    /* Closing drops a reference to the inherited error handler, which ROMIO has not taken. */
-    PMPI_File_get_errhandler(fd, &(MPI_Errhandler){0});
-    ADIOI_OCEANFS_Mark_comm(fd->comm);
-    /* Failing here would leave the other ranks alone, and costs only MPI_File_get_info's keys. */
-    (void)ADIOI_OCEANFS_Show_info(fd);
+    fd->cookie = ADIOI_FILE_COOKIE;
+    fd->fns = &ADIO_OCEANFS_operations;
+    fd->file_system = ADIO_OCEANFS;
+    fd->filename = memcpy(fd + 1, path, path_bytes);
+    fd->comm = MPI_COMM_WORLD; /* to abort on */
+    fd->fortran_handle = -1;
+    /* Requests use this form, and making it later would race with other threads. */
+    MPIR_Ext_cs_enter();
+    MPIO_File_c2f(fd);
+    MPIR_Ext_cs_exit();
+    return fd;
 }
 
-/* All ranks come here together, since none defers its open as far as ROMIO knows. */
-void ADIOI_OCEANFS_Close(ADIO_File fd, int *error_code)
+int ADIOI_OCEANFS_Open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
 {
-    *error_code = ADIOI_OCEANFS_Rejoin_romio(fd, ofs_close(ADIOI_OCEANFS_Leave_romio(fd)));
-    ADIOI_Free(fd->fs_ptr);
+    struct ofs_selection selected = ofs_select(comm, filename, rules());
+    struct ofs_file *file = NULL;
+
+    if (!selected.ours)
+        return ADIO_DECLINED;
+
+    ADIO_File fd = new_handle(selected.path ? selected.path : "");
+    ofs_error error = selected.error ? selected.error
+                                     : ofs_open(comm, fh ? selected.path : NULL, amode, info,
+                                                ADIOI_OCEANFS_Face(), fd ? &file : NULL);
+    if (fh)
+        *fh = error ? MPI_FILE_NULL : fd;
+    if (fd && !error)
+        fd->fs_ptr = file;
+    else
+        free_handle(fd);
+    return ADIOI_OCEANFS_Raise(MPI_FILE_NULL, selected.path, error);
+}
+
+int ADIOI_OCEANFS_Close(MPI_File *fh)
+{
+    ADIO_File fd = MPIO_File_resolve(*fh);
+
+    if (!fd->fs_ptr)
+        return ADIOI_OCEANFS_Raise(MPI_FILE_NULL, fd->filename, ofs_fail(OFS_E_CLOSED));
+
+    ofs_error error = ofs_close(fd->fs_ptr);
+    /* The error handler may still make calls with the handle. */
     fd->fs_ptr = NULL;
-    fd->is_open = 0;
+
+    int code = ADIOI_OCEANFS_Raise(*fh, fd->filename, error);
+    free_handle(fd);
+    *fh = MPI_FILE_NULL;
+    return code;
+}
+
+int ADIOI_OCEANFS_Delete(const char *filename, MPI_Info info)
+{
+    struct ofs_selection selected = ofs_select_alone(filename, rules());
+
+    (void)info;
+    if (!selected.ours)
+        return ADIO_DECLINED;
+    return ADIOI_OCEANFS_Raise(MPI_FILE_NULL, selected.path,
+                               selected.error ? selected.error : ofs_delete(selected.path));
 }

@@ -3,10 +3,6 @@
 
 #include <pthread.h>
 
-#ifndef MPICH_VERSION
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-#endif
-
 #ifdef MPICH_VERSION
 /* MPICH garbles the text of a code that MPI_Add_error_code adds to a standard class. This is the
  * function that it exports for ROMIO. */
@@ -26,6 +22,7 @@ static int make_code(int class, const char *message)
         CLASSES = 128,
         KEPT = 16
     };
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static int codes[CLASSES][KEPT];
     static unsigned turns[CLASSES];
 
@@ -55,73 +52,21 @@ int face_raise(const struct handle *handle, ofs_error error)
         return MPI_SUCCESS;
 
     int code = face_code(error, handle->name);
-    if (handle->fh != MPI_FILE_NULL)
-        PMPI_File_call_errhandler(handle->fh, code);
+    face_call_handler(handle->handler, handle->fh, code);
     return code;
 }
 
-#ifdef MPICH_VERSION
-static bool call_on_null(MPI_Errhandler handler, int code)
+int face_raise_on_null(const char *name, ofs_error error)
 {
-    (void)handler;
-    return PMPI_File_call_errhandler(MPI_FILE_NULL, code) == MPI_SUCCESS;
-}
-#else
-/* Open MPI will not call a handler for MPI_FILE_NULL, so we note the latest functions ourselves. */
-enum {
-    MOST_HANDLERS = 64
-};
-
-static struct {
     MPI_Errhandler handler;
-    MPI_File_errhandler_function *function;
-} handlers[MOST_HANDLERS];
-static unsigned handler_count;
 
-FACE_HOST(MPI_File_create_errhandler)
+    if (!error)
+        return MPI_SUCCESS;
 
-int MPI_File_create_errhandler(MPI_File_errhandler_function *function, MPI_Errhandler *errhandler)
-{
-    int code = host_MPI_File_create_errhandler()(function, errhandler);
-
-    if (code == MPI_SUCCESS) {
-        pthread_mutex_lock(&mutex);
-        handlers[handler_count % MOST_HANDLERS].handler = *errhandler;
-        handlers[handler_count++ % MOST_HANDLERS].function = function;
-        pthread_mutex_unlock(&mutex);
+    int code = face_code(error, name);
+    if (PMPI_File_get_errhandler(MPI_FILE_NULL, &handler) == MPI_SUCCESS) {
+        face_call_handler(handler, MPI_FILE_NULL, code);
+        PMPI_Errhandler_free(&handler);
     }
     return code;
-}
-
-static bool call_on_null(MPI_Errhandler handler, int code)
-{
-    MPI_File_errhandler_function *function = NULL;
-
-    pthread_mutex_lock(&mutex);
-    for (unsigned i = 0; i < MOST_HANDLERS; i++)
-        if (handlers[(handler_count + i) % MOST_HANDLERS].handler == handler)
-            function = handlers[(handler_count + i) % MOST_HANDLERS].function;
-    pthread_mutex_unlock(&mutex);
-    if (function)
-        function(&(MPI_File){MPI_FILE_NULL}, &code);
-    return function != NULL;
-}
-#endif
-
-/* The handle has the same handler, and stands in for the predefined ones, which need a file. */
-int face_raise_on_null(const struct handle *handle, ofs_error error)
-{
-    MPI_Errhandler handler;
-
-    if (!error || PMPI_File_get_errhandler(MPI_FILE_NULL, &handler) != MPI_SUCCESS)
-        return face_raise(handle, error);
-
-    int code = face_code(error, handle->name);
-    bool predefined = handler == MPI_ERRORS_RETURN || handler == MPI_ERRORS_ARE_FATAL;
-#ifdef MPI_ERRORS_ABORT
-    predefined |= handler == MPI_ERRORS_ABORT;
-#endif
-    bool called = !predefined && call_on_null(handler, code);
-    PMPI_Errhandler_free(&handler);
-    return called ? code : face_raise(handle, error);
 }

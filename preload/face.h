@@ -1,8 +1,7 @@
 /* The engine's face for an MPI library that cannot be rebuilt.
  *
- * It defines the MPI_File_ calls under their MPI_ and their PMPI_ names, since Fortran bindings use
- * either. The handle of one of our files is the host's own, for a stand-in: it carries the error
- * handler and converts to Fortran, and the host never touches the real file. */
+ * It defines the MPI_File_ calls under their MPI_ and their PMPI_ names, since profilers and
+ * Fortran bindings use either. The host never sees a handle of ours, so a file costs it nothing. */
 #ifndef OFS_FACE_H
 #define OFS_FACE_H
 
@@ -13,25 +12,51 @@
 struct handle {
     MPI_File fh;
     struct ofs_file *file;
-    MPI_Comm comm;
-    int amode;
+    _Atomic(MPI_Errhandler) handler;
     char name[];
 };
 
-/* NULL for a file of the host's. */
+/* Every handle of the host's is an aligned address. */
+static inline bool face_owns(MPI_File fh)
+{
+    return (uintptr_t)fh & 1;
+}
+
+/* Has no file yet, and the error handler of MPI_FILE_NULL. NULL without memory. */
+struct handle *face_new_handle(const char *name);
+void face_free_handle(struct handle *handle);
+
+/* NULL unless `fh` is an open file of ours. */
 struct handle *face_find(MPI_File fh);
-bool face_remember(struct handle *handle);
-void face_forget(struct handle *handle);
+
+/* While set, this thread takes the host's `stand_in` for `fh`. Both null to end that. */
+void face_alias(MPI_File stand_in, MPI_File fh);
+MPI_File face_resolve(MPI_File fh);
 
 int face_code(ofs_error error, const char *name);
 
-/* Calls the file's error handler if there is an error, and returns its code. */
+/* If there is an error, these call the handler of the file or of MPI_FILE_NULL. They return its
+ * code. */
 int face_raise(const struct handle *handle, ofs_error error);
+int face_raise_on_null(const char *name, ofs_error error);
 
-/* The same for a call that leaves no file, whose handler is that of MPI_FILE_NULL. */
-int face_raise_on_null(const struct handle *handle, ofs_error error);
+static inline int face_raise_closed(void)
+{
+    return face_raise_on_null(NULL, ofs_fail(OFS_E_CLOSED));
+}
+
+/* Calls a handler as the host would for a file of its own. */
+void face_call_handler(MPI_Errhandler handler, MPI_File fh, int code);
+
+/* A file of the host's with that handler, for what only the host knows about one. If it fails to
+ * open or refuses the handler, gives MPI_FILE_NULL and says which in `*refused`. */
+MPI_File face_open_stand_in(MPI_Errhandler handler, bool *refused);
+
+/* The host's own calls, which work whatever ROMIO_FSTYPE_FORCE says. */
+int face_host_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI_File *fh);
 
 struct ofs_face face_abilities(void);
+int face_request_failed(int code);
 
 typedef void face_function(void);
 
@@ -46,7 +71,9 @@ face_function *face_next(face_function *_Atomic *cache, const char *symbol);
         return (__typeof__(name) *)face_next(&cache, #name);                                       \
     }
 
-/* Ends the program with a message if it uses another MPI than we were built for. */
-void face_check_host(void);
+/* Before the definition of P##name: gives it the name without the P too, and finds the host's. */
+#define FACE_WRAPS(name)                                                                           \
+    __typeof__(P##name) name __attribute__((alias("P" #name)));                                    \
+    FACE_HOST(P##name)
 
 #endif

@@ -55,7 +55,7 @@ static void *identity(const char *name)
     return library ? dlsym(library, "PMPI_Init") : NULL;
 }
 
-__attribute__((constructor)) void face_check_host(void)
+__attribute__((constructor)) static void check_host(void)
 {
     void *one = identity(own_libraries[0]), *two = identity(own_libraries[1]);
     int version = 0, subversion;
@@ -72,17 +72,17 @@ __attribute__((constructor)) void face_check_host(void)
 }
 
 /* An interpreter loads its MPI library long after our constructor has run. */
-FACE_HOST(MPI_Init)
-FACE_HOST(MPI_Init_thread)
+FACE_WRAPS(MPI_Init)
+FACE_WRAPS(MPI_Init_thread)
 
-int MPI_Init(int *argc, char ***argv)
+int PMPI_Init(int *argc, char ***argv)
 {
-    face_check_host();
-    return host_MPI_Init()(argc, argv);
+    check_host();
+    return host_PMPI_Init()(argc, argv);
 }
 
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    face_check_host();
-    return host_MPI_Init_thread()(argc, argv, required, provided);
+    check_host();
+    return host_PMPI_Init_thread()(argc, argv, required, provided);
 }

@@ -1,7 +1,21 @@
 /* An MPI library raises the error of a generalized request on a communicator, and MPICH turns it
  * into MPI_ERR_OTHER. These wrappers keep ours from it, and return the true code. They also poll,
  * which MPI_Request_get_status does not. */
+#undef PMPI_Test
+#undef PMPI_Testall
+#undef PMPI_Wait
 #include "face.h"
+
+/* Where a request's failure goes while this thread is in one of the wrappers. */
+static _Thread_local int *caught;
+
+int face_request_failed(int code)
+{
+    if (!caught)
+        return code;
+    *caught = code;
+    return MPI_SUCCESS;
+}
 
 /* One of `count` completed requests has failed, and the host has returned `code` for the others. */
 static int put_in_statuses(int code, int count, MPI_Status *statuses)
@@ -20,13 +34,14 @@ static int put_in_statuses(int code, int count, MPI_Status *statuses)
 
 /* `result` may use `code`, the host's, and `failure`, that of our request. */
 #define WRAP(name, parameters, result, ...)                                                        \
-    FACE_HOST(name)                                                                                \
-    int name parameters                                                                            \
+    FACE_WRAPS(name)                                                                               \
+    int P##name parameters                                                                         \
     {                                                                                              \
+        int failure = MPI_SUCCESS, *outer = caught;                                                \
         ofs_progress();                                                                            \
-        int failure = MPI_SUCCESS, *outer = ofs_catch_failures(&failure);                          \
-        int code = host_##name()(__VA_ARGS__);                                                     \
-        ofs_catch_failures(outer);                                                                 \
+        caught = &failure;                                                                         \
+        int code = host_P##name()(__VA_ARGS__);                                                    \
+        caught = outer;                                                                            \
         return failure == MPI_SUCCESS ? code : (result);                                           \
     }
 
@@ -51,10 +66,23 @@ MANY(MPI_Testsome, (int count, MPI_Request requests[], int *done, int indices[],
      *done, count, requests, done, indices)
 /* clang-format on */
 
-/* Some Fortran bindings call this name, and a loop on it must end too. */
-FACE_HOST(PMPI_Request_get_status)
-int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
+/* The engine is compiled with these names for the three that it calls. It waits in the middle of
+ * its own turns, where no other may start. */
+__typeof__(PMPI_Test) face_test;
+__typeof__(PMPI_Testall) face_testall;
+__typeof__(PMPI_Wait) face_wait;
+
+int face_test(MPI_Request *request, int *flag, MPI_Status *status)
 {
-    ofs_progress();
-    return host_PMPI_Request_get_status()(request, flag, status);
+    return host_PMPI_Test()(request, flag, status);
+}
+
+int face_testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[])
+{
+    return host_PMPI_Testall()(count, requests, flag, statuses);
+}
+
+int face_wait(MPI_Request *request, MPI_Status *status)
+{
+    return host_PMPI_Wait()(request, status);
 }

@@ -122,7 +122,8 @@ static bool all_values_fit(const struct converter *converter, int64_t bytes)
     return true;
 }
 
-ofs_error ofs_converter_begin(struct ofs_transfer *transfer, MPI_Datatype type, int64_t count)
+ofs_error ofs_converter_begin(struct ofs_transfer *transfer, const struct ofs_datarep *external32,
+                              MPI_Datatype type, int64_t count)
 {
     struct converter *converter = malloc(sizeof *converter);
     int64_t bytes;
@@ -133,13 +134,13 @@ ofs_error ofs_converter_begin(struct ofs_transfer *transfer, MPI_Datatype type, 
         (struct converter){{.convert = convert}, *transfer, .mutex = PTHREAD_MUTEX_INITIALIZER};
     transfer->converter = &converter->base;
 
-    ofs_error error = ofs_signature_new(type, &converter->signature);
+    ofs_error error = ofs_signature_new(type, external32, &converter->signature);
     if (error)
         return error;
-    if (!ofs_scale(count, ofs_signature_bytes(converter->signature), 0, &bytes))
+    if (!ofs_scale(count, converter->signature->external_bytes, 0, &bytes))
         return ofs_fail(OFS_E_TOO_FAR);
     ofs_pattern_flat(&transfer->memory, 0, bytes);
-    if (transfer->direction == OFS_WRITE && ofs_signature_narrows(converter->signature) &&
+    if (transfer->direction == OFS_WRITE && converter->signature->narrows &&
         !all_values_fit(converter, bytes))
         return ofs_fail(OFS_E_CONVERSION);
     return OFS_OK;

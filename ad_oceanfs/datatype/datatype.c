@@ -1,15 +1,15 @@
 #include "datatype.h"
 #include "../util/bulk.h"
 #include "contents.h"
-#include "external32.h"
 #include "memo.h"
+#include "signature.h"
 
 #include <pthread.h>
 #include <string.h>
 
 struct decoder {
     struct ofs_layout *layout;
-    bool external;
+    const struct ofs_datarep *external; /* NULL if it is native */
     int depth;
     struct ofs_memo memo;
 };
@@ -63,7 +63,7 @@ static struct ofs_decoded decode_basic(struct decoder *decoder, MPI_Datatype typ
 
     if (decoder->external) {
         int64_t external = 0;
-        fail(decoder, ofs_external_bytes(type, &external));
+        fail(decoder, ofs_external_bytes(type, decoder->external, &external));
         return (struct ofs_decoded){ofs_layout_piece(layout, external), 0, external};
     }
     fail(decoder, ofs_mpi(PMPI_Type_size_x(type, &bytes)));
@@ -339,9 +339,11 @@ static struct ofs_decoded decode(struct decoder *decoder, MPI_Datatype type)
     return part;
 }
 
-ofs_error ofs_decode(MPI_Datatype type, bool external, struct ofs_layout **layout)
+ofs_error ofs_decode(MPI_Datatype type, const struct ofs_datarep *datarep,
+                     struct ofs_layout **layout)
 {
-    struct decoder decoder = {.layout = ofs_layout_new(), .external = external};
+    struct decoder decoder = {.layout = ofs_layout_new(),
+                              .external = datarep->kind == OFS_NATIVE ? NULL : datarep};
 
     *layout = NULL;
     if (!decoder.layout)
@@ -389,7 +391,7 @@ ofs_error ofs_decode_cached(MPI_Datatype type, struct ofs_layout **layout)
     if (!error)
         error = ofs_mpi(PMPI_Type_get_attr(type, key, layout, &found));
     if (!error && !found) {
-        error = ofs_decode(type, false, layout);
+        error = ofs_decode(type, &ofs_native, layout);
         found = !error && PMPI_Type_set_attr(type, key, *layout) == MPI_SUCCESS;
     }
     if (found)

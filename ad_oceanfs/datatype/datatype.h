@@ -3,11 +3,12 @@
 #ifndef OFS_DATATYPE_H
 #define OFS_DATATYPE_H
 
-#include "../host/host.h"
 #include "../layout/layout.h"
+#include "datarep.h"
 
-/* With `external`, the type as it lies in an external32 file. The caller releases *layout. */
-ofs_error ofs_decode(MPI_Datatype type, bool external, struct ofs_layout **layout);
+/* The type as it lies in a file of that representation. The caller releases *layout. */
+ofs_error ofs_decode(MPI_Datatype type, const struct ofs_datarep *datarep,
+                     struct ofs_layout **layout);
 
 /* The same for a type in memory. The layout is kept on the type, for the next call with it. */
 ofs_error ofs_decode_cached(MPI_Datatype type, struct ofs_layout **layout);

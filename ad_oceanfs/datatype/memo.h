@@ -5,7 +5,7 @@
 #include "../host/host.h"
 #include "../layout/layout.h"
 
-/* A decoded type. Its bounds come from MPI, except in external32, where they are worked out. */
+/* A decoded type. Its bounds come from MPI, if it is native, and are worked out if not. */
 struct ofs_decoded {
     struct ofs_shape shape;
     int64_t lower, extent;

@@ -1,8 +1,9 @@
 /* Blocking reads and writes: through write-behind or read-ahead, or straight to the file. */
 #include "access.h"
-#include "collective.h"
+#include "move.h"
 #include "order.h"
 #include "request.h"
+#include "staging.h"
 
 ofs_error ofs_access_prepare(struct ofs_file *file, const struct ofs_call *call,
                              struct ofs_data *data)
@@ -22,30 +23,6 @@ int64_t ofs_access_finish(struct ofs_file *file, const struct ofs_call *call, st
     return ofs_data_finish(data, error);
 }
 
-static ofs_error move_alone(struct ofs_file *file, struct ofs_data *data)
-{
-    ofs_error error = ofs_store_backlog_before(file, &data->transfer);
-
-    if (error)
-        return error;
-    ofs_take_io(file);
-    error = ofs_data_move(file, data, OFS_BY_ITSELF);
-    ofs_release_io(file);
-    return error;
-}
-
-static ofs_error move_together(struct ofs_file *file, struct ofs_data *data, ofs_error error)
-{
-    struct ofs_collective call;
-
-    ofs_take_io_together(file);
-    ofs_collective_init(&call, file, data, ofs_first_error(error, file->late_error), OFS_BLOCKING);
-    ofs_wait(&file->comm, ofs_collective_poll, &call);
-    ofs_release_io(file);
-    data->done = call.data.done;
-    return call.error;
-}
-
 /* A pending write could change what has been read ahead. */
 static bool may_read_ahead(const struct ofs_file *file, const struct ofs_data *data)
 {
@@ -62,7 +39,8 @@ static bool read_predicted(struct ofs_file *file, struct ofs_data *data, bool to
     ofs_read_ahead_next(file, &ahead);
     ahead.collective = together;
 
-    ofs_error error = together ? move_together(file, &ahead, OFS_OK) : move_alone(file, &ahead);
+    ofs_error error =
+        together ? ofs_move_together(file, &ahead, OFS_OK) : ofs_move_alone(file, &ahead);
     ofs_read_ahead_keep(file, &ahead, error);
     ofs_read_ahead_serve(file, data);
     return !error && (together || !ofs_conversion_error(&data->transfer));
@@ -96,16 +74,18 @@ static bool was_read_ahead_by_all(struct ofs_file *file, struct ofs_data *data, 
 ofs_error ofs_access_alone(struct ofs_file *file, struct ofs_data *data)
 {
     file->call_stats.counts[OFS_N_PATH_ALONE] += data->collective;
+    if (data->stage)
+        return ofs_staged_alone(file, data);
     if (data->transfer.direction == OFS_WRITE && ofs_write_behind(file, data, true))
         return OFS_OK;
     if (!may_read_ahead(file, data) || data->transfer.file.bytes == 0 ||
         !was_read_ahead(file, data))
-        return move_alone(file, data);
+        return ofs_move_alone(file, data);
     file->call_stats.counts[OFS_N_READ_AHEAD]++;
     return OFS_OK;
 }
 
-ofs_error ofs_access_together(struct ofs_file *file, struct ofs_data *data, ofs_error error)
+static ofs_error attempt_together(struct ofs_file *file, struct ofs_data *data, ofs_error error)
 {
     if (file->size == 1 && (file->backlog || file->ahead))
         return error ? error : ofs_access_alone(file, data);
@@ -113,9 +93,14 @@ ofs_error ofs_access_together(struct ofs_file *file, struct ofs_data *data, ofs_
     if (data->transfer.direction == OFS_WRITE && ofs_may_write_behind(file))
         return ofs_write_behind_all(file, data, error);
     if (!may_read_ahead(file, data) || !was_read_ahead_by_all(file, data, error))
-        return move_together(file, data, error);
+        return ofs_move_together(file, data, error);
     file->call_stats.counts[OFS_N_READ_AHEAD]++;
     return OFS_OK;
+}
+
+ofs_error ofs_access_together(struct ofs_file *file, struct ofs_data *data, ofs_error error)
+{
+    return ofs_attempt_or_stage(file, data, error, attempt_together);
 }
 
 static ofs_error access_piece(struct ofs_file *file, const struct ofs_call *call,

@@ -86,7 +86,6 @@ static ofs_error leave_group(struct ofs_file *file)
     if ((error = ofs_agree(&file->comm, error)))
         return error;
     file->grouped = false;
-    file->hints_version++;
     store->weak = ofs_client_writes_behind(file);
     return OFS_OK;
 }

@@ -2,6 +2,7 @@
 #include "../datatype/contents.h"
 #include "../datatype/converter.h"
 #include "../datatype/datatype.h"
+#include "../host/device.h"
 #include "buffers.h"
 #include "coherence.h"
 #include "pointer.h"
@@ -11,7 +12,7 @@ static ofs_error check(const struct ofs_file *file, const struct ofs_call *call)
 {
     if (call->count < 0)
         return ofs_fail(OFS_E_COUNT);
-    if (call->type == MPI_DATATYPE_NULL)
+    if (call->type != file->flat_type && ofs_check_type(file, call->type))
         return ofs_fail(OFS_E_BAD_TYPE);
     if (call->place == OFS_AT_OFFSET && call->offset < 0)
         return ofs_fail(OFS_E_NEGATIVE);
@@ -49,11 +50,12 @@ static ofs_error select_memory(struct ofs_file *file, const struct ofs_call *cal
         if (!ofs_scale(call->count, file->flat_type_bytes, 0, &bytes))
             return ofs_fail(OFS_E_TOO_FAR);
         ofs_pattern_flat(memory, 0, bytes);
-        return bytes > 0 && !call->buffer ? ofs_fail(OFS_E_NULL_ARGUMENT) : OFS_OK;
+        return OFS_OK;
     }
     enum ofs_phase outer = ofs_enter(&file->call_stats, OFS_T_DECODE);
-    ofs_error error = ofs_type_is_basic(call->type) ? ofs_decode(call->type, false, &data->layout)
-                                                    : ofs_decode_cached(call->type, &data->layout);
+    ofs_error error = ofs_type_is_basic(call->type)
+                          ? ofs_decode(call->type, &ofs_native, &data->layout)
+                          : ofs_decode_cached(call->type, &data->layout);
     ofs_enter(&file->call_stats, outer);
     if (error)
         return error;
@@ -64,6 +66,38 @@ static ofs_error select_memory(struct ofs_file *file, const struct ofs_call *cal
     return ofs_pattern_tile(memory, data->layout, 0, (struct ofs_range){0, bytes});
 }
 
+static bool is_on_device(const struct ofs_file *file, const void *address)
+{
+    return file->mpi_is_gpu_aware && ofs_is_on_device(address);
+}
+
+/* Afterwards the transfer's memory has as many bytes as the data will in the file. */
+static ofs_error represent(struct ofs_file *file, const struct ofs_call *call,
+                           struct ofs_data *data)
+{
+    const struct ofs_datarep *datarep = file->view.datarep;
+    struct ofs_transfer *transfer = &data->transfer;
+    const char *first = ofs_address(call->buffer, ofs_pattern_offset(&transfer->memory, 0));
+    int64_t bytes;
+
+    /* No address lies there, so the null pointer cannot be MPI_BOTTOM. */
+    if (!call->buffer && (intptr_t)first < 4 * OFS_KIB)
+        return ofs_fail(OFS_E_NULL_ARGUMENT);
+
+    bool on_device = is_on_device(file, first);
+    if (!on_device && datarep->kind == OFS_NATIVE)
+        return OFS_OK;
+    if (!on_device && datarep->kind == OFS_EXTERNAL32)
+        return ofs_converter_begin(transfer, datarep, call->type, call->count);
+
+    struct ofs_staging wanted = {*transfer, call->type, datarep,
+                                 on_device ? file->calls.mpi : MPI_COMM_NULL, NULL};
+    ofs_error error = ofs_stage_begin(&data->stage, &wanted, call->count, &bytes);
+    if (!error)
+        ofs_pattern_flat(&transfer->memory, 0, bytes);
+    return error;
+}
+
 static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data)
 {
     int64_t etype_bytes = file->view.etype_bytes;
@@ -71,8 +105,8 @@ static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, st
 
     if (!error)
         error = select_memory(file, call, data);
-    if (!error && file->view.external && data->transfer.memory.bytes > 0)
-        error = ofs_converter_begin(&data->transfer, call->type, call->count);
+    if (!error && data->transfer.memory.bytes > 0)
+        error = represent(file, call, data);
     if (error || etype_bytes == 0)
         return error;
     data->etypes = data->transfer.memory.bytes / etype_bytes;
@@ -93,6 +127,7 @@ static void begin(const struct ofs_call *call, struct ofs_data *data)
     data->collective = call->collective;
     data->layout = data->view = NULL;
     data->transfer.converter = NULL;
+    data->stage = NULL;
     data->etypes = data->done = 0;
 }
 
@@ -132,6 +167,15 @@ void ofs_data_of_packed(struct ofs_data *data, enum ofs_direction direction,
     *data = (struct ofs_data){.transfer = {.direction = direction, .file = *pattern}};
     data->transfer.buffer = packed;
     ofs_pattern_flat(&data->transfer.memory, 0, pattern->bytes);
+}
+
+void ofs_data_of_nothing(struct ofs_data *data, const struct ofs_data *model)
+{
+    struct ofs_pattern empty;
+
+    ofs_pattern_flat(&empty, 0, 0);
+    ofs_data_of_packed(data, model->transfer.direction, &empty, NULL);
+    data->collective = model->collective;
 }
 
 static ofs_error move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
@@ -187,8 +231,8 @@ static bool needs_care(const struct ofs_file *file, enum ofs_direction direction
     const struct ofs_store *store = &file->store;
     bool may_write = store->filesystem->caching == OFS_LOCAL || store->standing == OFS_ANNOUNCED;
 
-    return file->view.layout || file->view.external || file->atomic || store->weak ||
-           (direction == OFS_WRITE && (file->holes || !may_write));
+    return file->view.layout || file->view.datarep->kind != OFS_NATIVE || file->atomic ||
+           store->weak || (direction == OFS_WRITE && (file->holes || !may_write));
 }
 
 bool ofs_is_one_piece(const struct ofs_file *file, const struct ofs_call *call,
@@ -204,7 +248,7 @@ bool ofs_is_one_piece(const struct ofs_file *file, const struct ofs_call *call,
     return ofs_scale(call->count, file->flat_type_bytes, 0, &bytes) && bytes > 0 &&
            bytes < OFS_SMALL_CALL_BYTES &&
            ofs_scale(position_of(file, call), view->etype_bytes, view->origin, &range->first) &&
-           ofs_scale(1, range->first, bytes, &range->end);
+           ofs_scale(1, range->first, bytes, &range->end) && !is_on_device(file, call->buffer);
 }
 
 int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
@@ -213,6 +257,8 @@ int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
         data->done = 0;
     if (data->transfer.converter)
         ofs_converter_end(&data->transfer, &data->done);
+    if (data->stage)
+        ofs_stage_end(data->stage, &data->done);
     ofs_layout_release(data->layout);
     ofs_layout_release(data->view);
     return data->done;

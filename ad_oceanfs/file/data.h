@@ -1,14 +1,16 @@
 /* A call's data, made ready to move: checked, decoded, placed in the view and converted.
- * Once prepared it needs none of the user's datatypes. */
+ * Once prepared it needs none of the user's datatypes, unless it is staged. */
 #ifndef OFS_DATA_H
 #define OFS_DATA_H
 
+#include "../datatype/stage.h"
 #include "file.h"
 
 struct ofs_data {
     struct ofs_transfer transfer;
     struct ofs_layout *layout; /* of the memory type */
     struct ofs_layout *view;   /* of the filetype, or NULL */
+    struct ofs_staging *stage; /* if there is one, only staging.h may move the data */
     bool collective;
     int64_t position, etypes;
     int64_t done; /* bytes of the file, until ofs_data_finish makes them bytes of memory */
@@ -22,6 +24,9 @@ ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
 /* Data that the driver itself holds, which needs no ofs_data_finish. */
 void ofs_data_of_packed(struct ofs_data *data, enum ofs_direction direction,
                         const struct ofs_pattern *pattern, char *packed);
+
+/* No bytes, for a rank that only takes part in a call like that of `model`. */
+void ofs_data_of_nothing(struct ofs_data *data, const struct ofs_data *model);
 
 /* What the other ranks know of a rank's own I/O. */
 enum ofs_company {

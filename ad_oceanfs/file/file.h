@@ -47,7 +47,7 @@ struct ofs_file {
     int doomed;    /* on rank 0, an O_PATH descriptor of a file to delete on close; else -1 */
     struct ofs_face face;
     uint64_t limits; /* of any rank, on work in the background */
-    bool mpi_allows_threads, holds_thread, serves_hdf5;
+    bool mpi_is_gpu_aware, mpi_allows_threads, holds_thread, serves_hdf5;
     struct ofs_hints hints;
     unsigned hints_version;
     struct ofs_defaults defaults;
@@ -100,6 +100,13 @@ struct ofs_file {
 static inline bool ofs_writable(const struct ofs_file *file)
 {
     return !(file->amode & MPI_MODE_RDONLY);
+}
+
+static inline ofs_error ofs_check_type(const struct ofs_file *file, MPI_Datatype type)
+{
+    return type == MPI_DATATYPE_NULL || (file->face.is_committed && !file->face.is_committed(type))
+               ? ofs_fail(OFS_E_BAD_TYPE)
+               : OFS_OK;
 }
 
 /* Only the program can promise that no other host has the file open. */

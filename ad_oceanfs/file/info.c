@@ -1,4 +1,4 @@
-/* The calls that set hints and ask about them. */
+/* The calls that set hints, and ask about them and about how the file was opened. */
 #include "coherence.h"
 #include "order.h"
 #include "settings.h"
@@ -24,7 +24,7 @@ ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info)
     return ofs_unlock(file, ofs_allreduce_with_info(file, &operand, info));
 }
 
-ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info)
+static ofs_error fill(struct ofs_file *file, MPI_Info info)
 {
     char number[24];
     int code = PMPI_Info_set(info, "romio_filesystem_type", OFS_DRIVER_NAME);
@@ -40,7 +40,26 @@ ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info)
     return ofs_unlock_calls(file, ofs_mpi(code));
 }
 
-unsigned ofs_info_version(const struct ofs_file *file)
+ofs_error ofs_get_info(struct ofs_file *file, MPI_Info *info)
 {
-    return file->hints_version;
+    if (!info)
+        return ofs_fail(OFS_E_NULL_ARGUMENT);
+
+    ofs_error error = ofs_mpi(PMPI_Info_create(info));
+    if (!error && (error = fill(file, *info)))
+        PMPI_Info_free(info);
+    return error;
+}
+
+ofs_error ofs_get_amode(const struct ofs_file *file, int *amode)
+{
+    if (!amode)
+        return ofs_fail(OFS_E_NULL_ARGUMENT);
+    *amode = file->amode;
+    return OFS_OK;
+}
+
+ofs_error ofs_get_group(const struct ofs_file *file, MPI_Group *group)
+{
+    return group ? ofs_mpi(PMPI_Comm_group(file->comm.mpi, group)) : ofs_fail(OFS_E_NULL_ARGUMENT);
 }

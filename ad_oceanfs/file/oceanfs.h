@@ -6,8 +6,8 @@
 #define OFS_OCEANFS_H
 
 #include "../comm/wait.h"
+#include "../datatype/datarep.h"
 #include "../host/error_class.h"
-#include "../layout/copy.h"
 
 #define OFS_DRIVER_NAME "OCEANFS: block-aligned collective I/O for OceanFS and POSIX file systems"
 #define OFS_PREFIX "oceanfs:"
@@ -36,32 +36,35 @@ struct ofs_view_call {
     MPI_Datatype etype, filetype;
     const char *datarep;
     MPI_Info info;
-    ofs_error error; /* what the face found wrong already */
 };
 
-/* What a face can do for calls that go on in the background. All zero is nothing. */
+/* What only a face can do. All zero is enough for blocking calls. */
 struct ofs_face {
-    /* Whether a buffer outlasts the call, and the MPI library calls us while it waits for a
-     * request. */
+    /* Whether the MPI library calls us while it waits for a request. */
     bool defers;
     /* Makes the MPI error code that a request fails with. */
     int (*make_code)(ofs_error error, const char *name);
     /* Has the library call ofs_progress in all its waits, until that finds no work. Returns whether
      * it will. */
     bool (*keep_moving)(void);
+    /* A library raises a failed request on a communicator too, which by default ends the job. This
+     * keeps it from that, and returns the code for the request's query function. */
+    int (*request_failed)(int code);
+    /* NULL if the face cannot tell. The engine itself needs no committed type. */
+    bool (*is_committed)(MPI_Datatype type);
 };
 
-/* `comm` is the file's own duplicate, which the face frees after ofs_close. */
+/* The file gets a duplicate of `comm`. A rank that was given a null pointer takes part with a null
+ * `name`, and one without memory for its handle with a null `opened`. */
 ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct ofs_face face,
                    struct ofs_file **opened);
 ofs_error ofs_close(struct ofs_file *file);
 ofs_error ofs_delete(const char *name);
 
 ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info);
-ofs_error ofs_get_info(struct ofs_file *file, MPI_Info info);
-
-/* Changes whenever ofs_get_info would give something new. */
-unsigned ofs_info_version(const struct ofs_file *file);
+ofs_error ofs_get_info(struct ofs_file *file, MPI_Info *info);
+ofs_error ofs_get_amode(const struct ofs_file *file, int *amode);
+ofs_error ofs_get_group(const struct ofs_file *file, MPI_Group *group);
 
 /* The old view stays if the new one is refused. */
 ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call);
@@ -93,10 +96,5 @@ ofs_error ofs_split_end(struct ofs_file *file, MPI_Status *status);
  * the error handler of `handle`. Where a rank could hold up the others, each does its own I/O. */
 ofs_error ofs_start(struct ofs_file *file, MPI_File handle, const struct ofs_call *call,
                     MPI_Request *request);
-
-/* An MPI library raises a failed request on a communicator too, which by default ends the job. So
- * while a thread has set a place here, its requests put their code there and tell the library of no
- * error. Returns the place that was set before. */
-int *ofs_catch_failures(int *code);
 
 #endif

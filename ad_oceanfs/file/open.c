@@ -5,6 +5,7 @@
 #include "../comm/pool.h"
 #include "../hints/environment.h"
 #include "../host/collectives.h"
+#include "../host/device.h"
 #include "../host/hdf5.h"
 #include "../host/warn.h"
 #include "../storage/client.h"
@@ -89,7 +90,8 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
                               .calls = {comm, NULL, &file->call_stats, OFS_CALL_LANE},
                               .face = face,
                               .amode = amode,
-                              .name = strdup(name),
+                              .name = strdup(name ? name : ""),
+                              .mpi_is_gpu_aware = ofs_mpi_is_gpu_aware(),
                               .directory = -1,
                               .doomed = -1,
                               .call_mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -107,8 +109,8 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
     ofs_queue_init(&file->queue, &file->store);
     ofs_counter_init(&file->shared);
     ofs_view_init(&file->view);
-    if (!file->name)
-        return ofs_fail(OFS_E_MEMORY);
+    if (!name || !file->name)
+        return ofs_fail(name ? OFS_E_MEMORY : OFS_E_NULL_ARGUMENT);
     return legal_amode(amode) ? error : ofs_fail(OFS_E_AMODE);
 }
 
@@ -127,6 +129,7 @@ static void destroy(struct ofs_file *file)
     ofs_topology_give_back(file->comm.topology);
     ofs_view_free(&file->view);
     free(file->name);
+    PMPI_Comm_free(&file->comm.mpi);
 }
 
 static const struct ofs_filesystem *filesystem_of(const struct findings *found)
@@ -299,8 +302,8 @@ static ofs_error find_out(struct ofs_file *file, struct findings *found,
     bool counted = found->needs_hosts;
     int hosts = 1;
 
-    if (counted)
-        error = ofs_first_error(error, ofs_count_hosts(file->comm.mpi, &hosts));
+    if (counted && ofs_count_hosts(file->comm.mpi, &hosts))
+        error = ofs_first_error(error, ofs_fail(OFS_E_COMMUNICATOR));
     if (file->rank == 0 && !found->error) {
         creation->wish.suggested_stripes =
             hosts > 1 ? (int)ofs_min(STRIPES_A_HOST * (int64_t)hosts, MOST_SUGGESTED_STRIPES) : 0;
@@ -376,18 +379,24 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
 ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct ofs_face face,
                    struct ofs_file **opened)
 {
-    struct ofs_file spare; /* keeps a rank without memory in the collective */
-    struct ofs_file *allocated = malloc(sizeof *allocated);
-    struct ofs_file *file = allocated ? allocated : &spare;
-    ofs_error error = prepare(file, comm, name, amode, face);
+    MPI_Comm own;
+    ofs_error error = ofs_duplicate(comm, &own);
 
+    if (error)
+        return error;
+
+    struct ofs_file spare; /* keeps a rank without memory in the collective */
+    struct ofs_file *allocated = opened ? malloc(sizeof *allocated) : NULL;
+    struct ofs_file *file = allocated ? allocated : &spare;
+    error = prepare(file, own, name, amode, face);
     error = open_together(file, info, allocated ? error : ofs_fail(OFS_E_MEMORY));
     ofs_enter(&file->stats, OFS_T_NONE);
     if (error) {
         destroy(file);
         free(allocated);
     }
-    *opened = error ? NULL : allocated;
+    if (opened)
+        *opened = error ? NULL : allocated;
     return error;
 }
 
@@ -440,5 +449,5 @@ ofs_error ofs_close(struct ofs_file *file)
 
 ofs_error ofs_delete(const char *name)
 {
-    return ofs_path_delete(AT_FDCWD, name);
+    return name ? ofs_path_delete(AT_FDCWD, name) : ofs_fail(OFS_E_NULL_ARGUMENT);
 }

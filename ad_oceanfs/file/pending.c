@@ -50,12 +50,12 @@ static struct ofs_pending *next_ready(struct ofs_file *file, struct ofs_pending_
 static void finish(struct ofs_file *file, struct ofs_pending_queue *queue,
                    struct ofs_pending *pending)
 {
-    bool has_request = pending->request != NULL;
+    bool given_up = pending->given_up;
 
-    pending->bytes = ofs_data_finish(&pending->call.data, pending->call.error);
+    pending->bytes += ofs_data_finish(&pending->call.data, pending->call.error);
     first_of(file, queue, true);
     file->comm.activity++;
-    if (has_request)
+    if (given_up)
         push(file, &file->finished, pending);
     else
         file->work.items--;
@@ -86,9 +86,10 @@ void ofs_pending_complete(struct ofs_file *file)
     for (struct ofs_pending *pending; (pending = first_of(file, &file->finished, true));) {
         ofs_error error = pending->call.error;
 
-        ofs_request_finish(pending->request,
-                           error ? file->face.make_code(error, file->name) : MPI_SUCCESS,
-                           pending->bytes);
+        if (pending->request)
+            ofs_request_finish(pending->request,
+                               error ? file->face.make_code(error, file->name) : MPI_SUCCESS,
+                               error ? 0 : pending->bytes);
         free(pending);
         file->work.items--;
     }

@@ -11,14 +11,14 @@
 
 struct ofs_pending {
     struct ofs_collective call;  /* an independent one uses only the data and the error */
-    struct ofs_request *request; /* NULL for a split collective, which stays the caller's */
+    struct ofs_request *request; /* or NULL */
+    bool given_up;               /* by the caller, so it is freed when it is over */
     uint64_t after;              /* so many records of the backlog must be stored first */
     long independents;           /* and so many independent calls be over */
     int64_t bytes;               /* for the status */
     struct ofs_pending *next;
 };
 
-/* Takes over a call with a request, which came from malloc. */
 void ofs_pending_add(struct ofs_file *file, struct ofs_pending *pending, bool collective);
 
 /* With the I/O mutex held. */

@@ -14,6 +14,11 @@ bool ofs_always_progresses(const struct ofs_file *file)
     return !(file->limits & (on_one_node(file) ? OFS_STALLS : OFS_STALLS_ACROSS_NODES));
 }
 
+bool ofs_may_defer_together(const struct ofs_file *file)
+{
+    return !(file->limits & OFS_NO_DEFERRING) && ofs_always_progresses(file);
+}
+
 enum helper {
     THREAD,
     PASSING, /* the program, in some other call */

@@ -17,6 +17,9 @@ void ofs_progress_end(struct ofs_file *file);
  * The answer is the same on all ranks. */
 bool ofs_always_progresses(const struct ofs_file *file);
 
+/* Whether a collective call may return before it is over. Also the same on all ranks. */
+bool ofs_may_defer_together(const struct ofs_file *file);
+
 /* After adding to the pending calls or the backlog. */
 void ofs_wake(struct ofs_file *file, bool urgent);
 

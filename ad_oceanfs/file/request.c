@@ -6,6 +6,7 @@ struct ofs_request {
     MPI_Request handle;
     MPI_Comm comm;
     MPI_Fint file; /* this form becomes null if the program closes the file first */
+    int (*tell_library)(int code);
     int code;
     bool raised; /* or there is no file to raise an error on */
     int64_t bytes;
@@ -19,23 +20,12 @@ void ofs_status_set(MPI_Status *status, int64_t bytes)
         PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
 }
 
-static _Thread_local int *caught;
-
-int *ofs_catch_failures(int *code)
-{
-    int *outer = caught;
-
-    caught = code;
-    return outer;
-}
-
 static void raise_once(struct ofs_request *request)
 {
     MPI_File file = request->raised ? MPI_FILE_NULL : PMPI_File_f2c(request->file);
 
     request->raised = true;
-    /* Open MPI gives a null pointer for a file that is closed. */
-    if (file && file != MPI_FILE_NULL)
+    if (file != MPI_FILE_NULL)
         PMPI_File_call_errhandler(file, request->code);
 }
 
@@ -46,13 +36,11 @@ static int query(void *state, MPI_Status *status)
 
     if (failed)
         raise_once(request);
-    if (failed && caught)
-        *caught = request->code;
     ofs_status_set(status, request->bytes);
     PMPI_Status_set_cancelled(status, false);
     status->MPI_SOURCE = request->code;
     status->MPI_TAG = failed ? OFS_REQUEST_TAG : MPI_UNDEFINED;
-    status->MPI_ERROR = caught ? MPI_SUCCESS : request->code;
+    status->MPI_ERROR = failed ? request->tell_library(request->code) : MPI_SUCCESS;
     return status->MPI_ERROR;
 }
 
@@ -93,17 +81,18 @@ static int wait_for_all(int count, void **states, double timeout, MPI_Status *st
 }
 #endif
 
-ofs_error ofs_request_start(MPI_Comm comm, MPI_File file, struct ofs_request **request,
+ofs_error ofs_request_start(const struct ofs_file *file, MPI_File fh, struct ofs_request **request,
                             MPI_Request *handle)
 {
     struct ofs_request *state = calloc(1, sizeof *state);
 
     if (!state)
         return ofs_fail(OFS_E_MEMORY);
-    state->comm = comm;
-    state->raised = file == MPI_FILE_NULL;
+    state->comm = file->comm.mpi;
+    state->tell_library = file->face.request_failed;
+    state->raised = fh == MPI_FILE_NULL;
     if (!state->raised)
-        state->file = PMPI_File_c2f(file);
+        state->file = PMPI_File_c2f(fh);
     atomic_init(&state->users, 2);
 #if OFS_CAN_POLL
     int code = PMPIX_Grequest_start(query, release, cancel, poll_one, wait_for_all, state, handle);

@@ -2,7 +2,7 @@
 #ifndef OFS_REQUEST_H
 #define OFS_REQUEST_H
 
-#include "oceanfs.h"
+#include "file.h"
 
 /* MPICH and its descendants poll a generalized request while the program waits for it. */
 #if defined(MPICH_VERSION) && !defined(BUILD_MPI_ABI)
@@ -13,8 +13,8 @@
 
 struct ofs_request;
 
-/* Every request that was started must be finished. `file` is null for one that cannot fail. */
-ofs_error ofs_request_start(MPI_Comm comm, MPI_File file, struct ofs_request **request,
+/* Every request that was started must be finished. `fh` is null for one that cannot fail. */
+ofs_error ofs_request_start(const struct ofs_file *file, MPI_File fh, struct ofs_request **request,
                             MPI_Request *handle);
 void ofs_request_finish(struct ofs_request *request, int code, int64_t bytes);
 

@@ -1,15 +1,13 @@
 /* The calls that set a view and ask about it. */
-#define _POSIX_C_SOURCE 200809L
 #include "../datatype/contents.h"
 #include "../datatype/datatype.h"
-#include "../datatype/external32.h"
+#include "../datatype/signature.h"
 #include "order.h"
 #include "pointer.h"
 #include "settings.h"
 #include "trial.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 /* Duplicating a large type costs as much as decoding it, and so does a type of one such item in
  * Open MPI. A type of none keeps it alive for nothing. */
@@ -44,11 +42,9 @@ static ofs_error check_call(const struct ofs_file *file, const struct ofs_view_c
         return ofs_fail(OFS_E_DISPLACEMENT);
     if (call->etype == MPI_DATATYPE_NULL || call->filetype == MPI_DATATYPE_NULL)
         return ofs_fail(OFS_E_VIEW_NULL);
-    if (!call->datarep ||
-        (strcasecmp(call->datarep, "native") != 0 && strcasecmp(call->datarep, "internal") != 0 &&
-         strcasecmp(call->datarep, "external32") != 0))
+    if (!ofs_datarep_find(call->datarep))
         return ofs_fail(OFS_E_DATAREP);
-    return call->error;
+    return ofs_first_error(ofs_check_type(file, call->etype), ofs_check_type(file, call->filetype));
 }
 
 static ofs_error check_filetype(const struct ofs_file *file, struct ofs_view *view)
@@ -82,12 +78,12 @@ static ofs_error build(const struct ofs_file *file, const struct ofs_view_call *
     MPI_Count bytes = 0;
     ofs_error error = ofs_mpi(PMPI_Type_size_x(call->etype, &bytes));
 
-    view->external = strcasecmp(call->datarep, "external32") == 0;
+    view->datarep = ofs_datarep_find(call->datarep);
     view->etype_bytes = bytes;
-    if (!error && view->external)
-        error = ofs_external_bytes(call->etype, &view->etype_bytes);
+    if (!error && view->datarep->kind != OFS_NATIVE)
+        error = ofs_external_bytes(call->etype, view->datarep, &view->etype_bytes);
     if (!error)
-        error = ofs_decode(call->filetype, view->external, &view->layout);
+        error = ofs_decode(call->filetype, view->datarep, &view->layout);
     if (!error)
         error = check_filetype(file, view);
     if (!error)
@@ -161,7 +157,7 @@ ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Data
         return ofs_fail(OFS_E_NULL_ARGUMENT);
     ofs_lock_calls(file);
     *displacement = file->view.displacement;
-    (void)snprintf(datarep, MPI_MAX_DATAREP_STRING, file->view.external ? "external32" : "native");
+    (void)snprintf(datarep, MPI_MAX_DATAREP_STRING, "%s", file->view.datarep->name);
 
     ofs_error error = hand_out(file->view.etype, etype);
     if (!error && (error = hand_out(file->view.filetype, filetype)))
@@ -175,10 +171,10 @@ ofs_error ofs_get_type_extent(struct ofs_file *file, MPI_Datatype type, MPI_Aint
 
     if (type == MPI_DATATYPE_NULL || !extent)
         return ofs_fail(extent ? OFS_E_BAD_TYPE : OFS_E_NULL_ARGUMENT);
-    if (!file->view.external)
+    if (file->view.datarep->kind == OFS_NATIVE)
         return ofs_mpi(PMPI_Type_get_extent(type, &(MPI_Aint){0}, extent));
 
-    ofs_error error = ofs_decode(type, true, &layout);
+    ofs_error error = ofs_decode(type, file->view.datarep, &layout);
     if (!error)
         *extent = layout->extent;
     ofs_layout_release(layout);

@@ -44,8 +44,11 @@ static ofs_error find_topology(struct ofs_file *file, struct ofs_topology_spec s
     if (found)
         return OFS_OK;
     ofs_topology_give_back(*topology);
-    return ofs_topology_form(file->comm.mpi, spec,
-                             file->store.handle + 2 * (uint64_t)file->hints_version, topology);
+
+    ofs_error error = ofs_topology_form(
+        file->comm.mpi, spec, file->store.handle + 2 * (uint64_t)file->hints_version, topology);
+    /* The MPI calls in it that a healthy library can refuse are those that make communicators. */
+    return ofs_error_cause(error) == OFS_E_MPI ? ofs_fail(OFS_E_COMMUNICATOR) : error;
 }
 
 ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,

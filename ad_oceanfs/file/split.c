@@ -2,6 +2,7 @@
 #include "access.h"
 #include "order.h"
 #include "pending.h"
+#include "staging.h"
 
 #include <stdlib.h>
 
@@ -55,13 +56,11 @@ ofs_error ofs_split_begin(struct ofs_file *file, const struct ofs_call *call)
     ofs_error error = ofs_access_prepare(file, &own, &data);
     if (split->active)
         error = ofs_fail(OFS_E_SPLIT_ACTIVE);
-    /* A rank in `end` must not wait for one that sits in another call, where nothing moves us on.
-     */
-    if (file->limits & OFS_NO_DEFERRING || !ofs_always_progresses(file) ||
+    if (!ofs_may_defer_together(file) ||
         (call->direction == OFS_WRITE && ofs_may_write_behind(file)))
         error = ofs_access_together(file, &data, error);
     else
-        error = begin(file, &data, error);
+        error = ofs_attempt_or_stage(file, &data, error, begin);
 
     int64_t bytes = split->pending == before ? ofs_access_finish(file, &own, &data, error) : 0;
     if (!error) {

@@ -3,7 +3,8 @@
 
 void ofs_view_init(struct ofs_view *view)
 {
-    *view = (struct ofs_view){.etype_bytes = 1, .etype = MPI_BYTE, .filetype = MPI_BYTE};
+    *view = (struct ofs_view){
+        .etype_bytes = 1, .datarep = &ofs_native, .etype = MPI_BYTE, .filetype = MPI_BYTE};
 }
 
 void ofs_view_free(struct ofs_view *view)
@@ -26,12 +27,18 @@ ofs_error ofs_view_select(const struct ofs_view *view, int64_t position, int64_t
     if (!ofs_scale(position, view->etype_bytes, 0, &stream.first) ||
         !ofs_scale(1, stream.first, bytes, &stream.end))
         return ofs_fail(OFS_E_TOO_FAR);
+    return ofs_view_select_part(view, stream, pattern);
+}
+
+ofs_error ofs_view_select_part(const struct ofs_view *view, struct ofs_range stream,
+                               struct ofs_pattern *pattern)
+{
     if (ofs_view_is_empty(view)) {
         ofs_pattern_flat(pattern, 0, 0);
         return OFS_OK;
     }
     if (!view->layout) {
-        ofs_pattern_flat(pattern, view->origin + stream.first, bytes);
+        ofs_pattern_flat(pattern, view->origin + stream.first, stream.end - stream.first);
         return view->origin + stream.end < OFS_LIMIT ? OFS_OK : ofs_fail(OFS_E_TOO_FAR);
     }
     ofs_error error = ofs_pattern_tile(pattern, view->layout, view->displacement, stream);

@@ -2,7 +2,7 @@
 #ifndef OFS_VIEW_H
 #define OFS_VIEW_H
 
-#include "../host/host.h"
+#include "../datatype/datarep.h"
 #include "../layout/walk.h"
 
 struct ofs_view {
@@ -10,7 +10,7 @@ struct ofs_view {
     int64_t etype_bytes;       /* in the file */
     struct ofs_layout *layout; /* NULL if the view is all bytes from `origin` on */
     int64_t origin;
-    bool external;
+    const struct ofs_datarep *datarep;
     MPI_Datatype etype, filetype; /* predefined, or wrappers that keep the user's types alive */
 };
 
@@ -22,6 +22,11 @@ bool ofs_view_is_empty(const struct ofs_view *view);
 /* Selects `bytes` of data from a position in etypes. */
 ofs_error ofs_view_select(const struct ofs_view *view, int64_t position, int64_t bytes,
                           struct ofs_pattern *pattern);
+
+/* The same for a part of the view's stream, in bytes. */
+ofs_error ofs_view_select_part(const struct ofs_view *view, struct ofs_range stream,
+                               struct ofs_pattern *pattern);
+
 ofs_error ofs_view_offset(const struct ofs_view *view, int64_t position, int64_t *offset);
 
 /* The position of the first etype that starts at or after an offset. */

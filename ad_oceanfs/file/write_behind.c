@@ -229,7 +229,8 @@ ofs_error ofs_write_behind_all(struct ofs_file *file, struct ofs_data *data, ofs
         ofs_help_until(file, has_exchanged, records);
     if (!ofs_threads_exchange(file))
         ofs_progress();
-    return OFS_OK;
+    /* Where no write is kept, a failure belongs to this call. */
+    return ofs_always_progresses(file) ? OFS_OK : ofs_agree(&file->calls, file->late_error);
 }
 
 void ofs_store_backlog(struct ofs_file *file)

@@ -150,7 +150,7 @@ static char *next_field(char **rest, char *separator)
     return ofs_trim(field);
 }
 
-static bool matches(const char *glob, const char *name, const char *path)
+bool ofs_glob_matches(const char *glob, const char *name, const char *path)
 {
     const char *slash = strrchr(name, '/');
 
@@ -169,7 +169,7 @@ static void read_globs(struct ofs_hints *hints, enum ofs_origin origin, char *re
         char *value = strchr(field, '=');
 
         if (starts_entry && separator == ':' && !value) {
-            applies = matches(field, name, path);
+            applies = ofs_glob_matches(field, name, path);
         } else if (*field && (starts_entry || !value)) {
             applies &= !starts_entry;
             ofs_complain(complaints, -1,

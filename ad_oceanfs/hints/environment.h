@@ -8,4 +8,7 @@
 void ofs_hints_from_environment(struct ofs_hints *hints, const char *name, const char *path,
                                 struct ofs_complaints *complaints);
 
+/* A glob may match the name as it was given, its absolute `path`, or its last part. */
+bool ofs_glob_matches(const char *glob, const char *name, const char *path);
+
 #endif

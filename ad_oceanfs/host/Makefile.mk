@@ -1,5 +1,6 @@
 host_sources = \
     ad_oceanfs/host/collectives.h \
+    ad_oceanfs/host/device.c ad_oceanfs/host/device.h \
     ad_oceanfs/host/error_class.c ad_oceanfs/host/error_class.h \
     ad_oceanfs/host/finalize.c ad_oceanfs/host/finalize.h \
     ad_oceanfs/host/hdf5.c ad_oceanfs/host/hdf5.h \

@@ -38,4 +38,24 @@ static inline ofs_error ofs_passing_copy(MPI_Comm comm, MPI_Comm *copy)
     return ofs_mpi(ofs_finish_request(PMPI_Comm_idup(comm, copy, &request), &request));
 }
 
+/* A file's copy of the program's communicator. Its calls return their errors, and so does this one,
+ * since running out of communicators is for the file's handler to judge. */
+static inline ofs_error ofs_duplicate(MPI_Comm comm, MPI_Comm *copy)
+{
+    MPI_Errhandler usual;
+    int code = PMPI_Comm_get_errhandler(comm, &usual);
+
+    if (code == MPI_SUCCESS) {
+        PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+        code = PMPI_Comm_dup(comm, copy);
+        PMPI_Comm_set_errhandler(comm, usual);
+        PMPI_Errhandler_free(&usual);
+    }
+    if (ofs_true_on_all(code == MPI_SUCCESS, comm))
+        return OFS_OK;
+    if (code == MPI_SUCCESS)
+        PMPI_Comm_free(copy);
+    return ofs_fail(OFS_E_COMMUNICATOR);
+}
+
 #endif

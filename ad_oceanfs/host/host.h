@@ -11,11 +11,12 @@
 #include <mpi.h>
 #endif
 
-/* Tags on the file's own communicator. ROMIO uses tag 0 there. */
+/* Tags on the file's own communicator. */
 enum {
     OFS_TAG_PACKETS = 7100,
     OFS_TAG_REPLY,
     OFS_TAG_REPORT,
+    OFS_TAG_DEVICE,
     OFS_TAG_ALLREDUCE, /* plus the lane */
 };
 

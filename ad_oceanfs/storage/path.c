@@ -55,14 +55,27 @@ const char *ofs_directory_of(const char *path, char *directory)
     return directory;
 }
 
+/* A link that leads nowhere has its file created where it points. `target` has 2 * PATH_MAX bytes.
+ */
+static const char *follow_link(const char *path, char *target)
+{
+    size_t head = (size_t)(ofs_last_part(path) - path);
+    ssize_t bytes = readlink(path, target + head, PATH_MAX - 1);
+
+    if (bytes <= 0)
+        return path;
+    target[head + (size_t)bytes] = '\0';
+    return target[head] == '/' ? target + head : memcpy(target, path, head);
+}
+
 ofs_error ofs_path_type(const char *path, int64_t *statfs_type)
 {
-    char directory[PATH_MAX + 1];
+    char directory[PATH_MAX + 1], target[2 * PATH_MAX];
     struct statfs status;
     int result = statfs(path, &status);
 
     if (result < 0 && errno == ENOENT)
-        result = statfs(ofs_directory_of(path, directory), &status);
+        result = statfs(ofs_directory_of(follow_link(path, target), directory), &status);
     *statfs_type = result < 0 ? 0 : status.f_type;
     return ofs_outcome(result, OFS_E_OPEN);
 }

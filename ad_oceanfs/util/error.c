@@ -14,6 +14,8 @@ void ofs_error_message(ofs_error error, const char *path, char message[OFS_MESSA
     char cause[OFS_MESSAGE_BYTES - 64];
     int number = ofs_error_errno(error);
 
+    if (!path)
+        path = "(no name)";
     if ((uint32_t)error)
         (void)snprintf(rank, sizeof rank, " (rank %u)", (uint32_t)error - 1);
     (void)snprintf(cause, sizeof cause, "%s%s%s%s", texts[ofs_error_cause(error)],

@@ -13,6 +13,7 @@ typedef int64_t ofs_error;
 
 /* X(name, MPI error class, text). A system call's class comes from its errno where it can. */
 #define OFS_CAUSES(X)                                                                              \
+    X(STAGING, INTERN, "the call has to be made in pieces")                                        \
     X(CLOSE, IO, "cannot close")                                                                   \
     X(DELETE, IO, "cannot delete")                                                                 \
     X(SYNC, IO, "cannot sync")                                                                     \
@@ -28,7 +29,11 @@ typedef int64_t ofs_error;
     X(OPEN, IO, "cannot open")                                                                     \
     X(MEMORY, NO_MEM, "out of memory")                                                             \
     X(MPI, INTERN, "an MPI call failed inside the driver")                                         \
-    X(HANDLE, OTHER, "the MPI library has no file handle to spare")                                \
+    X(COMMUNICATOR, OTHER, "the MPI library has no communicator to spare")                         \
+    X(DEVICE, BUFFER, "the MPI library cannot copy the buffer to or from device memory")           \
+    X(DATAREP_FAILED, CONVERSION, "the data representation's conversion function failed")          \
+    X(DATAREP_EXTENT, CONVERSION,                                                                  \
+      "the data representation's extent function failed, or gave an extent that cannot be used")   \
     X(CONVERSION, CONVERSION, "a value does not fit its external32 size")                          \
     X(NO_EXTERNAL, TYPE, "the datatype has no external32 form")                                    \
     X(BAD_TYPE, TYPE, "the datatype is null, uncommitted or of an unknown kind")                   \
@@ -44,13 +49,19 @@ typedef int64_t ofs_error;
       "the displacement must not be negative, and is MPI_DISPLACEMENT_CURRENT in sequential mode " \
       "only")                                                                                      \
     X(DATAREP, UNSUPPORTED_DATAREP,                                                                \
-      "the data representation is not native, internal or external32")                             \
+      "the data representation is not native, internal, external32 or a registered one")           \
+    X(DATAREP_NAME, ARG, "the name of a data representation is empty or too long")                 \
+    X(DUP_DATAREP, DUP_DATAREP, "a data representation of this name exists")                       \
     X(PARTIAL_ETYPE, IO, "the data is not a whole number of etypes")                               \
     X(COUNT, COUNT, "the count is negative")                                                       \
     X(NEGATIVE, ARG, "the offset or size is negative")                                             \
     X(WHENCE, ARG, "whence is not MPI_SEEK_SET, MPI_SEEK_CUR or MPI_SEEK_END")                     \
     X(NULL_ARGUMENT, ARG, "an argument is a null pointer")                                         \
     X(INFO, INFO, "the info object is not valid")                                                  \
+    X(CLOSED, FILE, "the handle is that of a closed file")                                         \
+    X(HANDLER, ARG, "the error handler is null, or not one for files")                             \
+    X(OTHER_DRIVER, NOT_SAME,                                                                      \
+      "some ranks ask for this driver, and others for another by the name's prefix")               \
     X(NOT_SAME, NOT_SAME, "ranks passed different arguments")                                      \
     X(AMODE, AMODE, "the access mode is not a legal combination")                                  \
     X(READ_ONLY, READ_ONLY, "the file is open read-only")                                          \

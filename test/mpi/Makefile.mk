@@ -1,4 +1,4 @@
-EXTRA_DIST += test/mpi/background.test test/mpi/growth.test test/mpi/routes.test
+EXTRA_DIST += test/mpi/background.test test/mpi/growth.test test/mpi/routes.test test/mpi/staging.test
 EXTRA_DIST += test/mpi/cases.sh test/mpi/client.test test/mpi/errors.test test/mpi/faults.test \
     test/mpi/hdf5.test test/mpi/hints.test test/mpi/interface.test test/mpi/random.test \
     test/mpi/report.test test/mpi/reported.test test/mpi/scale.test test/mpi/selection.test \
@@ -17,7 +17,13 @@ test_mpi_hosts_LDADD = test/mpi/libharness.la
 
 check_PROGRAMS += test/mpi/errors test/mpi/external32 test/mpi/job test/mpi/large test/mpi/names \
     test/mpi/nonblocking test/mpi/pointers test/mpi/random test/mpi/reported test/mpi/sequences \
-    test/mpi/growth test/mpi/routes test/mpi/threads
+    test/mpi/datarep test/mpi/device test/mpi/growth test/mpi/mistakes test/mpi/routes \
+    test/mpi/scarcity test/mpi/threads
+test_mpi_datarep_LDADD = test/mpi/libharness.la
+test_mpi_device_LDADD = test/mpi/libharness.la -ldl
+test_mpi_device_LDFLAGS = $(AM_LDFLAGS) -export-dynamic
+test_mpi_mistakes_LDADD = test/mpi/libharness.la
+test_mpi_scarcity_LDADD = test/mpi/libharness.la
 test_mpi_growth_LDADD = test/mpi/libharness.la
 test_mpi_routes_LDADD = test/mpi/libharness.la
 test_mpi_errors_LDADD = test/mpi/libharness.la

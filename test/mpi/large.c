@@ -91,12 +91,30 @@ static void small_pieces(void)
         round_trip("", 7 + rank, 1, stride, 1 << 22);
 }
 
+static void count_above_int(void)
+{
+#if MPI_VERSION >= 4
+    const long words = rank == 0 ? WORDS : 1000, first = rank == 0 ? 0 : WORDS + 1000L * (rank - 1);
+    uint64_t *buffer = allocate((size_t)words, sizeof *buffer);
+    MPI_Status status;
+    for (long i = 0; i < words; i++)
+        buffer[i] = word_at(first + i);
+    MPI_File fh = open_file(MPI_MODE_RDWR | MPI_MODE_CREATE, "");
+    CHECK(MPI_File_write_ordered_c(fh, buffer, 8 * words, MPI_BYTE, &status));
+    EXPECT(bytes_in(&status), 8 * words);
+    CHECK(MPI_File_close(&fh));
+    check_file(first, words, words, words);
+    free(buffer);
+#else
+    skip_case("this MPI has no large-count calls");
+#endif
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(one_piece_independent, ONCE, 1),
-        CASE(one_piece_collective, ONCE, 1),
-        CASE(one_piece_aggregated, ONCE, 1),
+        CASE(one_piece_independent, ONCE, 1), CASE(one_piece_collective, ONCE, 1),
+        CASE(one_piece_aggregated, ONCE, 1),  CASE(count_above_int, ONCE, 1),
         CASE(small_pieces, ONCE, 2),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));

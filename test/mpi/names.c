@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/capability.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -175,14 +176,40 @@ static void shared_pointer_outlives_hints(void)
     CHECK(MPI_File_close(&fh));
 }
 
+/* Whatever open(2) takes, with the driver chosen by a variable or by the prefix. */
+static void names_mean_themselves(void)
+{
+    char longest[NAME_MAX + 1] = "", prefixed[PATH_MAX];
+    const char *const names[] = {"out_06:30:00.nc", "run:7/out", "c:x",         ":",    "u:x",
+                                 "oce:x",           "./ufs:x",   "./oceanfs:x", "%s%n", " a b ",
+                                 "new\nline",       "-",         "\xff\xfe",    longest};
+
+    memset(longest, ':', NAME_MAX);
+    enter();
+    ONCE_FOR_ALL(mkdir("run:7", 0755));
+    for (int i = 0; i < 2 * LENGTH(names); i++) {
+        const char *name = names[i / 2];
+        FORMAT(prefixed, "%s%s", i % 2 ? "oceanfs:" : "", name);
+        REQUIRE((i % 2 ? unsetenv("ROMIO_FSTYPE_FORCE")
+                       : setenv("ROMIO_FSTYPE_FORCE", "oceanfs:", 1)) == 0);
+        MPI_File fh = open_on(MPI_COMM_WORLD, prefixed, CREATE, "");
+        write_turns(fh);
+        CHECK(MPI_File_close(&fh));
+        if (rank == 0) {
+            EXPECT(size_of(name), INTS(TURNS * ranks));
+            CHECK(MPI_File_delete(prefixed, MPI_INFO_NULL));
+        }
+    }
+    ONCE_FOR_ALL(rmdir("run:7"));
+    leave(NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(closed_parent, ONCE, 1),
-        CASE(directory_is_renamed, ONCE, 1),
-        CASE(deferred_open_finds_its_file, ONCE, 1),
-        CASE(only_its_own_file_is_deleted, ONCE, 1),
-        CASE(shared_pointer_needs_no_file, ONCE, 1),
+        CASE(names_mean_themselves, ONCE, 1),         CASE(closed_parent, ONCE, 1),
+        CASE(directory_is_renamed, ONCE, 1),          CASE(deferred_open_finds_its_file, ONCE, 1),
+        CASE(only_its_own_file_is_deleted, ONCE, 1),  CASE(shared_pointer_needs_no_file, ONCE, 1),
         CASE(shared_pointer_outlives_hints, ONCE, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));

@@ -1,8 +1,10 @@
-/* handlers inherited|request|fatal|hints FILE
+/* handlers MODE FILE
  *
  *   inherited   a failed call reaches the right error handler, once, with the file and the class
  *   request     so does a nonblocking collective that fails, on a FILE that is always full
  *   fatal       MPI_ERRORS_ARE_FATAL ends the job
+ *   fatal-open  also for a FILE that is missing
+ *   session     a program without MPI_Init writes the ranks' numbers
  *   hints       prints all the hints of the file, to compare one run with another */
 #include <mpi.h>
 #include <stdio.h>
@@ -18,6 +20,12 @@ static void record(MPI_File *file, int *code, ...)
     calls++;
     seen_file = *file;
     seen_code = *code;
+}
+
+/* It takes the place of a handler that is freed too soon. */
+static void ignore(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
 }
 
 static void expect(int condition, const char *what)
@@ -37,10 +45,6 @@ static int class_of(int code)
 
 static void expect_handled(int code, MPI_File file, int class, const char *what)
 {
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40300000
-    /* Its own MPI-IO layer returns success once a handler has run. */
-    code = code == MPI_SUCCESS ? seen_code : code;
-#endif
     expect(calls == 1 && seen_file == file && class_of(seen_code) == class &&
                class_of(code) == class,
            what);
@@ -72,14 +76,23 @@ static void test_inherited(const char *name)
     MPI_File file;
     int value = 0;
 
-    /* Never freed: ROMIO 4.0 releases an inherited handler once more than it holds it. */
     MPI_File_create_errhandler(record, &handler);
     MPI_File_set_errhandler(MPI_FILE_NULL, handler);
+    MPI_Errhandler_free(&handler);
     expect_handled(MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_RDONLY, MPI_INFO_NULL, &file),
                    MPI_FILE_NULL, MPI_ERR_NO_SUCH_FILE, "a missing file");
 
     MPI_Barrier(MPI_COMM_WORLD);
     file = create(name);
+    /* From here only the file keeps the handler alive. */
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
+    for (int i = 0; i < 3; i++) {
+        MPI_File_get_errhandler(file, &handler);
+        MPI_File_set_errhandler(file, handler);
+        MPI_Errhandler_free(&handler);
+    }
+    MPI_Comm_create_errhandler(ignore, &handler);
+    expect(MPI_File_f2c(MPI_File_c2f(file)) == file, "the Fortran handle");
     expect_handled(set_backward_view(file), file, MPI_ERR_IO, "an illegal view");
     expect_handled(MPI_File_write_at(file, 0, &value, -1, MPI_INT, MPI_STATUS_IGNORE), file,
                    MPI_ERR_COUNT, "a negative count");
@@ -91,6 +104,12 @@ static void test_inherited(const char *name)
 
     MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
     expect(class_of(set_backward_view(file)) == MPI_ERR_IO && calls == 0, "MPI_ERRORS_RETURN");
+    MPI_Errhandler_free(&handler);
+    for (int i = 0; i < 20; i++) {
+        MPI_File_get_errhandler(file, &handler);
+        expect(handler == MPI_ERRORS_RETURN && MPI_Errhandler_free(&handler) == MPI_SUCCESS,
+               "get_errhandler");
+    }
     expect(MPI_File_close(&file) == MPI_SUCCESS, "close");
 }
 
@@ -149,6 +168,45 @@ static void test_fatal(const char *name)
     MPI_File_close(&file);
 }
 
+static void test_fatal_open(const char *name)
+{
+    MPI_File file;
+
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+    puts("survived");
+}
+
+#if MPI_VERSION >= 4
+static void test_session(const char *name)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_File file;
+    int rank;
+
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "handlers", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_rank(comm, &rank);
+    expect(MPI_File_open(comm, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file) ==
+                   MPI_SUCCESS &&
+               MPI_File_write_ordered(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+               MPI_File_close(&file) == MPI_SUCCESS,
+           "a file in a session");
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
+}
+#else
+static void test_session(const char *name)
+{
+    (void)name;
+    puts("this MPI has no sessions");
+}
+#endif
+
 static void print_hints(const char *name)
 {
     MPI_File file = create(name);
@@ -171,6 +229,10 @@ static void print_hints(const char *name)
 int main(int argc, char **argv)
 {
     expect(argc == 3, "the arguments");
+    if (strcmp(argv[1], "session") == 0) {
+        test_session(argv[2]);
+        return EXIT_SUCCESS;
+    }
     MPI_Init(&argc, &argv);
     if (strcmp(argv[1], "inherited") == 0)
         test_inherited(argv[2]);
@@ -178,6 +240,8 @@ int main(int argc, char **argv)
         test_request(argv[2]);
     else if (strcmp(argv[1], "fatal") == 0)
         test_fatal(argv[2]);
+    else if (strcmp(argv[1], "fatal-open") == 0)
+        test_fatal_open(argv[2]);
     else
         print_hints(argv[2]);
     MPI_Finalize();

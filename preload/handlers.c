@@ -1,0 +1,240 @@
+/* The error handlers of our files.
+ *
+ * MPI has no call that gives a handler's function or adds a reference to it. So we note the
+ * function when the handler is made, and count our own references. MPI_Errhandler_free uses those
+ * up first, so the host keeps the handler until the last reference of either kind is gone. */
+#include "face.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef void fortran_function(MPI_Fint *fh, MPI_Fint *code);
+
+/* Has neither function if the handler is predefined, or was made in a way that we do not see. */
+struct note {
+    MPI_Errhandler handler;
+    MPI_File_errhandler_function *in_c;
+    fortran_function *in_fortran;
+    long references;
+    struct note *next;
+};
+
+/* There is a note for each value that a handle has had, and hosts reuse those. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct note *notes;
+
+/* With the mutex held. NULL if there is none, and none is wanted or can be made. */
+static struct note *note_of(MPI_Errhandler handler, bool make)
+{
+    struct note *note = notes;
+
+    while (note && note->handler != handler)
+        note = note->next;
+    if (!note && make && (note = malloc(sizeof *note))) {
+        *note = (struct note){handler, .next = notes};
+        notes = note;
+    }
+    return note;
+}
+
+static void note_function(MPI_Errhandler handler, MPI_File_errhandler_function *in_c,
+                          fortran_function *in_fortran)
+{
+    pthread_mutex_lock(&mutex);
+    struct note *note = note_of(handler, true);
+    if (note)
+        *note = (struct note){handler, in_c, in_fortran, 0, note->next};
+    pthread_mutex_unlock(&mutex);
+}
+
+static struct note read_note(MPI_Errhandler handler)
+{
+    pthread_mutex_lock(&mutex);
+    const struct note *note = note_of(handler, false);
+    struct note copy = note ? *note : (struct note){0};
+    pthread_mutex_unlock(&mutex);
+    return copy;
+}
+
+static ofs_error add_reference(MPI_Errhandler handler)
+{
+    pthread_mutex_lock(&mutex);
+    struct note *note = note_of(handler, true);
+    if (note)
+        note->references++;
+    pthread_mutex_unlock(&mutex);
+    return note ? OFS_OK : ofs_fail(OFS_E_MEMORY);
+}
+
+static bool is_fatal(MPI_Errhandler handler)
+{
+#ifdef MPI_ERRORS_ABORT
+    if (handler == MPI_ERRORS_ABORT)
+        return true;
+#endif
+    return handler == MPI_ERRORS_ARE_FATAL;
+}
+
+static bool is_for_files(MPI_Errhandler handler)
+{
+    struct note note = read_note(handler);
+    bool refused = false;
+
+    if (handler == MPI_ERRHANDLER_NULL)
+        return false;
+    if (handler == MPI_ERRORS_RETURN || is_fatal(handler) || note.in_c || note.in_fortran)
+        return true;
+
+    MPI_File stand_in = face_open_stand_in(handler, &refused);
+    if (stand_in != MPI_FILE_NULL)
+        PMPI_File_close(&stand_in);
+    return !refused;
+}
+
+FACE_WRAPS(MPI_File_create_errhandler)
+int PMPI_File_create_errhandler(MPI_File_errhandler_function *function, MPI_Errhandler *errhandler)
+{
+    int code = host_PMPI_File_create_errhandler()(function, errhandler);
+
+    if (code == MPI_SUCCESS)
+        note_function(*errhandler, function, NULL);
+    return code;
+}
+
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 50000000
+/* Its Fortran bindings make handlers so, and the handle may be one that we have an old note of. */
+FACE_WRAPS(MPIX_File_create_errhandler_x)
+int PMPIX_File_create_errhandler_x(MPIX_File_errhandler_function_x *function,
+                                   MPIX_Destructor_function *destructor, void *state,
+                                   MPI_Errhandler *errhandler)
+{
+    int code = host_PMPIX_File_create_errhandler_x()(function, destructor, state, errhandler);
+
+    if (code == MPI_SUCCESS)
+        note_function(*errhandler, NULL, NULL);
+    return code;
+}
+#endif
+
+#ifdef OPEN_MPI
+/* Its Fortran bindings make a handler without the C call. mpi_f08 uses the first of these names. */
+void ompi_file_create_errhandler_f(fortran_function *function, MPI_Fint *errhandler,
+                                   MPI_Fint *code);
+__typeof__(ompi_file_create_errhandler_f) mpi_file_create_errhandler_
+    __attribute__((alias("ompi_file_create_errhandler_f")));
+
+FACE_HOST(ompi_file_create_errhandler_f)
+
+void ompi_file_create_errhandler_f(fortran_function *function, MPI_Fint *errhandler, MPI_Fint *code)
+{
+    MPI_Fint result;
+
+    host_ompi_file_create_errhandler_f()(function, errhandler, &result);
+    if (result == MPI_SUCCESS)
+        note_function(PMPI_Errhandler_f2c(*errhandler), NULL, function);
+    if (code)
+        *code = result;
+}
+#endif
+
+FACE_WRAPS(MPI_Errhandler_free)
+int PMPI_Errhandler_free(MPI_Errhandler *errhandler)
+{
+    pthread_mutex_lock(&mutex);
+    struct note *note = errhandler ? note_of(*errhandler, false) : NULL;
+    bool counted_here = note && note->references > 0;
+    if (counted_here) {
+        note->references--;
+        *errhandler = MPI_ERRHANDLER_NULL;
+    }
+    pthread_mutex_unlock(&mutex);
+    return counted_here ? MPI_SUCCESS : host_PMPI_Errhandler_free()(errhandler);
+}
+
+FACE_WRAPS(MPI_File_set_errhandler)
+int PMPI_File_set_errhandler(MPI_File fh, MPI_Errhandler errhandler)
+{
+    if (!face_owns(fh = face_resolve(fh)))
+        return host_PMPI_File_set_errhandler()(fh, errhandler);
+
+    struct handle *handle = face_find(fh);
+    if (!handle)
+        return face_raise_closed();
+
+    ofs_error error =
+        is_for_files(errhandler) ? add_reference(errhandler) : ofs_fail(OFS_E_HANDLER);
+    if (!error)
+        PMPI_Errhandler_free(&(MPI_Errhandler){atomic_exchange(&handle->handler, errhandler)});
+    return face_raise(handle, error);
+}
+
+FACE_WRAPS(MPI_File_get_errhandler)
+int PMPI_File_get_errhandler(MPI_File fh, MPI_Errhandler *errhandler)
+{
+    if (!face_owns(fh = face_resolve(fh)))
+        return host_PMPI_File_get_errhandler()(fh, errhandler);
+
+    const struct handle *handle = face_find(fh);
+    if (!handle)
+        return face_raise_closed();
+    if (!errhandler)
+        return face_raise(handle, ofs_fail(OFS_E_NULL_ARGUMENT));
+    *errhandler = handle->handler;
+    return face_raise(handle, add_reference(*errhandler));
+}
+
+FACE_WRAPS(MPI_File_call_errhandler)
+int PMPI_File_call_errhandler(MPI_File fh, int errorcode)
+{
+    if (!face_owns(fh = face_resolve(fh)))
+        return host_PMPI_File_call_errhandler()(fh, errorcode);
+
+    const struct handle *handle = face_find(fh);
+    if (!handle)
+        return face_raise_closed();
+    face_call_handler(handle->handler, fh, errorcode);
+    return MPI_SUCCESS;
+}
+
+static void end_job(int code)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int class = MPI_ERR_IO;
+
+    PMPI_Error_string(code, text, &(int){0});
+    PMPI_Error_class(code, &class);
+    (void)fprintf(stderr, "oceanfs: fatal error in a call on a file: %s\n", text);
+    PMPI_Abort(MPI_COMM_WORLD, class);
+}
+
+static void have_host_call(MPI_Errhandler handler, MPI_File fh, int code)
+{
+#ifdef MPIR_ERRORS_THROW_EXCEPTIONS
+    /* MPICH's C++ binding throws for the code that we return. */
+    if (handler == MPIR_ERRORS_THROW_EXCEPTIONS)
+        return;
+#endif
+    MPI_File stand_in = face_open_stand_in(handler, &(bool){false});
+
+    if (stand_in == MPI_FILE_NULL)
+        return;
+    face_alias(stand_in, fh);
+    host_PMPI_File_call_errhandler()(stand_in, code);
+    face_alias(NULL, NULL);
+    PMPI_File_close(&stand_in);
+}
+
+void face_call_handler(MPI_Errhandler handler, MPI_File fh, int code)
+{
+    struct note note = read_note(handler);
+
+    if (note.in_c)
+        note.in_c(&fh, &code, NULL);
+    else if (note.in_fortran)
+        note.in_fortran(&(MPI_Fint){PMPI_File_c2f(fh)}, &(MPI_Fint){code});
+    else if (is_fatal(handler))
+        end_job(code);
+    else if (handler != MPI_ERRORS_RETURN)
+        have_host_call(handler, fh, code);
+}
