@@ -3,6 +3,7 @@ util_sources = \
     ad_oceanfs/util/bulk.c ad_oceanfs/util/bulk.h \
     ad_oceanfs/util/error.c ad_oceanfs/util/error.h \
     ad_oceanfs/util/notice.c ad_oceanfs/util/notice.h \
+    ad_oceanfs/util/pages.c ad_oceanfs/util/pages.h \
     ad_oceanfs/util/parse.c ad_oceanfs/util/parse.h \
     ad_oceanfs/util/scratch.h \
     ad_oceanfs/util/stats.c ad_oceanfs/util/stats.h \

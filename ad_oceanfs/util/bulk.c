@@ -2,27 +2,24 @@
 #define _GNU_SOURCE
 #endif
 #include "bulk.h"
+#include "pages.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 void *ofs_bulk(int64_t count, size_t bytes)
 {
-    const size_t huge = 2 << 20;
+    /* A huge page is what one page of 8-byte table entries maps: 2 MiB with pages of 4 KiB. */
+    int64_t page = ofs_page_bytes(), huge = page / 8 * page;
     char *array = calloc((size_t)count + 1, bytes);
-    size_t total = (size_t)count * bytes, skip = -(uintptr_t)array & (huge - 1);
 
     /* Only advice, so its failure changes nothing. */
-    if (array && total >= 2 * huge)
-        (void)madvise(array + skip, (total - skip) & -huge, MADV_HUGEPAGE);
+    if (array && count * (int64_t)bytes >= 2 * huge)
+        (void)ofs_advise_pages(array, count * (int64_t)bytes, MADV_HUGEPAGE);
     return array;
 }
 
 void ofs_bulk_forget(void *first, size_t bytes)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), skip = -(uintptr_t)first & (page - 1);
-
-    if (bytes >= skip + page)
-        (void)madvise((char *)first + skip, (bytes - skip) & -page, MADV_DONTNEED);
+    (void)ofs_advise_pages(first, (int64_t)bytes, MADV_DONTNEED);
 }

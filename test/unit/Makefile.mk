@@ -1,7 +1,7 @@
 EXTRA_DIST += test/unit/unit.test
 
 ## Each layer's suites. NAME.c defines NAME_tests, and naming the file here is all that it needs.
-util_suites = test/unit/text.c
+util_suites = test/unit/pages.c test/unit/text.c
 layout_suites = test/unit/copy.c test/unit/coverage.c test/unit/layout.c test/unit/merge.c
 storage_suites = test/unit/flusher.c test/unit/independent.c test/unit/path.c test/unit/queue.c
 hints_suites = test/unit/hints.c

@@ -1,0 +1,20 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "pages.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+int64_t ofs_page_bytes(void)
+{
+    return sysconf(_SC_PAGESIZE);
+}
+
+bool ofs_advise_pages(void *first, int64_t bytes, int advice)
+{
+    int64_t page = ofs_page_bytes(), head = (int64_t)(-(uintptr_t)first & (uintptr_t)(page - 1));
+
+    bytes = (bytes - head) & -page;
+    return bytes <= 0 || madvise((char *)first + head, (size_t)bytes, advice) == 0;
+}
