@@ -31,7 +31,7 @@ static void begin(struct ofs_reduction *reduction, const struct ofs_operand *ope
 {
     reduction->operand = *operand;
     reduction->local_rank = reduction->step = 0;
-    reduction->from = -1;
+    reduction->arrival = OFS_NOTHING;
     reduction->requests[0] = reduction->requests[1] = MPI_REQUEST_NULL;
 }
 
@@ -48,15 +48,15 @@ void ofs_allreduce_start(struct ofs_reduction *reduction, struct ofs_comm *comm,
     topology->allreduces[comm->lane]++;
     comm->activity++;
     comm->stats->counts[OFS_N_ALLREDUCES] += topology->rank == 0;
-    post(comm, topology->node_rank, &reduction->operand);
+    post(comm, topology->team.rank, &reduction->operand);
 }
 
-static bool reduce_on_node(struct ofs_reduction *reduction, const struct ofs_comm *comm)
+static bool reduce_in_team(struct ofs_reduction *reduction, const struct ofs_comm *comm)
 {
     const struct ofs_topology *topology = comm->topology;
 
-    for (; reduction->local_rank < topology->node_size; reduction->local_rank++) {
-        if (reduction->local_rank == topology->node_rank)
+    for (; reduction->local_rank < topology->team.size; reduction->local_rank++) {
+        if (reduction->local_rank == topology->team.rank)
             continue;
         const struct ofs_operand *operand = posted(comm, reduction->local_rank);
         if (!operand)
@@ -67,43 +67,77 @@ static bool reduce_on_node(struct ofs_reduction *reduction, const struct ofs_com
     return true;
 }
 
-/* Whom a node sends to and hears from in a step of recursive doubling, or -1. The first nodes pair
- * up so that a power of two remain: the even one hands its operand over and gets the result back.
- * Returns false after the last step. */
-static bool partners(int node, int nodes, int step, int *to, int *from)
+/* A rank sends its operand to one rank and hears from one, either of which may be -1. */
+struct step {
+    int to, from;
+    enum ofs_arrival arrival;
+};
+
+/* Recursive doubling. The first nodes pair up so that a power of two remain: the even one hands its
+ * operand over in the first step, and gets the result back in the last. */
+static struct step step_across_nodes(const struct ofs_topology *topology, int number, int doublings)
 {
-    int doublings = 31 - __builtin_clz((unsigned)nodes);
-    int pairs = nodes - (1 << doublings);
+    int node = topology->node.index, pairs = topology->node.count - (1 << doublings);
     bool paired = node < 2 * pairs, resting = paired && !(node & 1);
 
-    *to = *from = -1;
-    if (step == 0 || step == doublings + 1) {
-        if (paired)
-            *((step == 0) == resting ? to : from) = node ^ 1;
-    } else if (!resting && step <= doublings) {
-        int other = (paired ? node >> 1 : node - pairs) ^ (1 << (step - 1));
-        *to = *from = other < pairs ? 2 * other + 1 : other + pairs;
+    if (number == 0 || number > doublings) {
+        if (!paired)
+            return (struct step){-1, -1, OFS_NOTHING};
+        if ((number == 0) == resting)
+            return (struct step){topology->leaders[node ^ 1], -1, OFS_NOTHING};
+        return (struct step){-1, topology->leaders[node ^ 1],
+                             resting ? OFS_RESULT : OFS_OF_EARLIER_NODES};
     }
-    return step <= doublings + 1;
+    if (resting)
+        return (struct step){-1, -1, OFS_NOTHING};
+
+    int other = (paired ? node >> 1 : node - pairs) ^ (1 << (number - 1));
+    other = other < pairs ? 2 * other + 1 : other + pairs;
+    return (struct step){topology->leaders[other], topology->leaders[other],
+                         other < node ? OFS_OF_EARLIER_NODES : OFS_OF_LATER_NODES};
 }
 
-static void take_incoming(struct ofs_reduction *reduction, int node)
+/* Returns false after the last step. Without shared memory, a leader first hears from each other
+ * rank of its node, and tells each the result at the end. */
+static bool find_step(const struct ofs_topology *topology, int number, struct step *step)
 {
-    /* After the first doubling, only the finished result comes from next door. */
-    if (reduction->from == (node ^ 1) && reduction->step > 2)
-        reduction->operand = reduction->incoming;
-    else if (reduction->from > node)
-        reduction->operand = ofs_operand_join(reduction->operand, &reduction->incoming);
+    int doublings = 31 - __builtin_clz((unsigned)topology->node.count);
+    int others = topology->node_size - topology->team.size, across = others + doublings + 2;
+
+    if (!ofs_is_leader(topology)) {
+        int leader = topology->leaders[topology->node.index];
+        *step = (struct step){leader, leader, OFS_RESULT};
+        return number == 0;
+    }
+    if (number < others)
+        *step = (struct step){-1, topology->node_ranks[number], OFS_OF_THIS_NODE};
+    else if (number < across)
+        *step = step_across_nodes(topology, number - others, doublings);
+    else if (number < across + others)
+        *step = (struct step){topology->node_ranks[number - across], -1, OFS_NOTHING};
     else
-        reduction->operand = ofs_operand_join(reduction->incoming, &reduction->operand);
+        return false;
+    return true;
 }
 
-static bool reduce_across_nodes(struct ofs_reduction *reduction, const struct ofs_comm *comm)
+static void take_incoming(struct ofs_reduction *reduction)
 {
-    const struct ofs_topology *topology = comm->topology;
+    if (reduction->arrival == OFS_OF_THIS_NODE)
+        ofs_operand_add(&reduction->operand, &reduction->incoming);
+    else if (reduction->arrival == OFS_OF_EARLIER_NODES)
+        reduction->operand = ofs_operand_join(reduction->incoming, &reduction->operand);
+    else if (reduction->arrival == OFS_OF_LATER_NODES)
+        reduction->operand = ofs_operand_join(reduction->operand, &reduction->incoming);
+    else if (reduction->arrival == OFS_RESULT)
+        reduction->operand = reduction->incoming;
+}
+
+static bool reduce_by_messages(struct ofs_reduction *reduction, const struct ofs_comm *comm)
+{
     int tag = OFS_TAG_ALLREDUCE + (int)comm->lane;
     MPI_Status statuses[2];
-    int done, to, code = MPI_SUCCESS;
+    struct step step;
+    int done, code = MPI_SUCCESS;
 
     while (code == MPI_SUCCESS) {
         code = PMPI_Testall(2, reduction->requests, &done, statuses);
@@ -111,18 +145,16 @@ static bool reduce_across_nodes(struct ofs_reduction *reduction, const struct of
             break;
         if (!done)
             return false;
-        if (reduction->from >= 0)
-            take_incoming(reduction, topology->node.index);
-        if (!partners(topology->node.index, topology->node.count, reduction->step++, &to,
-                      &reduction->from))
+        take_incoming(reduction);
+        if (!find_step(comm->topology, reduction->step++, &step))
             return true;
-        if (reduction->from >= 0)
-            code = PMPI_Irecv(&reduction->incoming, sizeof reduction->incoming, MPI_BYTE,
-                              topology->leaders[reduction->from], tag, comm->mpi,
-                              &reduction->requests[0]);
-        if (to >= 0 && code == MPI_SUCCESS)
-            code = PMPI_Isend(&reduction->operand, sizeof reduction->operand, MPI_BYTE,
-                              topology->leaders[to], tag, comm->mpi, &reduction->requests[1]);
+        reduction->arrival = step.arrival;
+        if (step.from >= 0)
+            code = PMPI_Irecv(&reduction->incoming, sizeof reduction->incoming, MPI_BYTE, step.from,
+                              tag, comm->mpi, &reduction->requests[0]);
+        if (step.to >= 0 && code == MPI_SUCCESS)
+            code = PMPI_Isend(&reduction->operand, sizeof reduction->operand, MPI_BYTE, step.to,
+                              tag, comm->mpi, &reduction->requests[1]);
     }
     reduction->operand.error = ofs_mpi(code);
     return true;
@@ -134,17 +166,17 @@ bool ofs_allreduce_poll(struct ofs_reduction *reduction, struct ofs_comm *comm)
 
     if (topology->size == 1)
         return true;
-    if (topology->node.count == 1)
-        return reduce_on_node(reduction, comm);
-    if (!ofs_is_leader(topology)) {
-        const struct ofs_operand *result = posted(comm, topology->node_size);
+    if (ofs_all_share_memory(topology))
+        return reduce_in_team(reduction, comm);
+    if (!ofs_leads_team(topology)) {
+        const struct ofs_operand *result = posted(comm, topology->team.size);
         if (result)
             reduction->operand = *result;
         return result != NULL;
     }
-    if (!reduce_on_node(reduction, comm) || !reduce_across_nodes(reduction, comm))
+    if (!reduce_in_team(reduction, comm) || !reduce_by_messages(reduction, comm))
         return false;
-    post(comm, topology->node_size, &reduction->operand);
+    post(comm, topology->team.size, &reduction->operand);
     return true;
 }
 

@@ -1,19 +1,29 @@
 /* A reduction over a topology, which can be polled and is also a barrier.
  *
- * Inside a node it goes through shared memory. Between nodes the leaders double their way through
- * it with one message each in a step. What a rank stored in shared memory before it started is
- * visible to its node once the allreduce is over. */
+ * Inside a node it goes through shared memory, or else by a message to the leader and one back.
+ * Between nodes the leaders double their way through it with one message each in a step. What a
+ * rank stored in shared memory before it started is visible to its team once the allreduce is over.
+ */
 #ifndef OFS_ALLREDUCE_H
 #define OFS_ALLREDUCE_H
 
 #include "wait.h"
+
+/* What to do with an operand that has come by message. */
+enum ofs_arrival {
+    OFS_NOTHING,
+    OFS_OF_THIS_NODE,
+    OFS_OF_EARLIER_NODES,
+    OFS_OF_LATER_NODES,
+    OFS_RESULT,
+};
 
 struct ofs_reduction {
     struct ofs_operand operand; /* the result, once the allreduce is over */
     struct ofs_operand incoming;
     int local_rank; /* the next slot to count */
     int step;
-    int from; /* the node that `incoming` is from, or -1 */
+    enum ofs_arrival arrival;
     MPI_Request requests[2];
 };
 

@@ -13,18 +13,18 @@ struct ofs_segment {
     int64_t bytes;
 };
 
-/* What another process of the node needs to attach. */
+/* Where the creator holds the memory, and how to know it. */
 struct ofs_ticket {
     int64_t pid, fd, device, inode;
 };
 
-/* On failure the ticket's fd is -1. Otherwise withdraw the ticket once all have attached. */
-bool ofs_segment_create(struct ofs_segment *segment, int64_t bytes, struct ofs_ticket *ticket);
-bool ofs_segment_attach(struct ofs_segment *segment, int64_t bytes,
-                        const struct ofs_ticket *ticket);
-void ofs_ticket_withdraw(struct ofs_ticket *ticket);
+/* These two return a descriptor for the caller to close, or -1 and errno. The second goes through
+ * /proc, which takes the creator's PID and user namespaces, and its descriptor still open. */
+int ofs_segment_create(int64_t bytes, struct ofs_ticket *ticket);
+int ofs_segment_open(const struct ofs_ticket *ticket);
 
-/* For a rank that shares with no other. */
+/* These two set errno if they fail. The second is for a rank that shares with no other. */
+bool ofs_segment_map(struct ofs_segment *segment, int64_t bytes, int fd);
 bool ofs_segment_private(struct ofs_segment *segment, int64_t bytes);
 
 /* Gives the whole pages among these bytes back to the system, for all ranks. They are zero again.

@@ -1,14 +1,16 @@
 #include "topology.h"
 #include "../hints/config_list.h"
 #include "../host/collectives.h"
+#include "../host/warn.h"
 #include "../util/text.h"
 #include "placement.h"
+#include "share.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    PAGE_BYTES = 4096,
     LEAST_BUDGET_BYTES = OFS_MIB,
     MOST_ON_ONE_NODE = 8, /* aggregators by default; more only fight over one client */
 };
@@ -90,103 +92,135 @@ static void place_aggregators(struct forming *forming)
 
 static size_t slot_count(const struct ofs_topology *topology)
 {
-    return ((size_t)topology->node_size + 1) * 2 * OFS_LANES;
+    return ((size_t)topology->team.size + 1) * 2 * OFS_LANES;
+}
+
+static int listed_ranks(const struct ofs_topology *topology)
+{
+    return topology->node.count + topology->node.all_aggregators + topology->node_size;
 }
 
 static int64_t header_bytes(const struct ofs_topology *topology)
 {
-    size_t lists = sizeof(int) * (size_t)(topology->node.count + topology->node.all_aggregators);
+    size_t lists = sizeof(int) * (size_t)listed_ranks(topology);
     size_t slots = sizeof(struct ofs_slot) * slot_count(topology);
 
-    return ofs_round_up((int64_t)(slots + sizeof(struct ofs_node_count) + lists), PAGE_BYTES);
+    return ofs_round_up((int64_t)(slots + sizeof(struct ofs_node_count) + lists),
+                        topology->page_bytes);
 }
 
-static void divide_segment(const struct forming *forming)
+static void divide_segment(struct forming *forming)
 {
     struct ofs_topology *topology = forming->topology;
     struct ofs_slot *slots = (void *)topology->segment.base;
 
     topology->count = (void *)(slots + slot_count(topology));
     int *leaders = (void *)(topology->count + 1), *aggregators = leaders + topology->node.count;
+    int *node_ranks = aggregators + topology->node.all_aggregators;
     if (ofs_is_leader(topology)) {
         memcpy(leaders, forming->leader_ranks, sizeof(int) * (size_t)topology->node.count);
         memcpy(aggregators, forming->aggregator_ranks,
                sizeof(int) * (size_t)topology->node.all_aggregators);
+        memcpy(node_ranks, forming->node_ranks, sizeof(int) * (size_t)topology->node_size);
     }
+    if (topology->by_messages)
+        check(forming, PMPI_Bcast(leaders, listed_ranks(topology), MPI_INT, topology->node_size - 1,
+                                  forming->node));
     topology->leaders = leaders;
     topology->aggregators = aggregators;
+    topology->node_ranks = node_ranks;
     topology->arena = topology->segment.base + header_bytes(topology);
 }
 
-/* Returns whether every node has its memory. */
-static bool share_memory(struct forming *forming)
-{
-    struct ofs_topology *topology = forming->topology;
-    int64_t bytes = header_bytes(topology) + forming->spec->arena_bytes(topology);
-    struct ofs_ticket ticket = {.fd = -1};
-    int mapped = false;
-
-    if (topology->node_size == 1)
-        mapped = ofs_segment_private(&topology->segment, bytes);
-    else if (topology->node_rank == 0)
-        mapped = ofs_segment_create(&topology->segment, bytes, &ticket);
-    check(forming, PMPI_Bcast(&ticket, sizeof ticket, MPI_BYTE, 0, forming->node));
-    if (topology->node_rank > 0 && ticket.fd >= 0)
-        mapped = ofs_segment_attach(&topology->segment, bytes, &ticket);
-    if (mapped)
-        divide_segment(forming);
-    check(forming, PMPI_Allreduce(MPI_IN_PLACE, &mapped, 1, MPI_INT, MPI_MIN, forming->all));
-    if (topology->node_rank == 0)
-        ofs_ticket_withdraw(&ticket);
-    return mapped;
-}
-
-/* With less memory, calls only take more rounds. */
-static bool share_what_there_is(struct forming *forming)
+/* Gets each team a segment. With less memory, calls only take more rounds. */
+static ofs_error find_memory(struct forming *forming)
 {
     struct ofs_topology *topology = forming->topology;
 
-    for (topology->budget_bytes = topology->memory.budget_bytes; !share_memory(forming);
+    for (topology->budget_bytes = topology->memory.budget_bytes;;
          topology->budget_bytes = ofs_max(topology->budget_bytes / 16, LEAST_BUDGET_BYTES)) {
-        ofs_segment_free(&topology->segment);
-        if (topology->budget_bytes <= LEAST_BUDGET_BYTES)
-            return false;
+        ofs_error failure = ofs_share_segment(
+            &topology->segment, header_bytes(topology) + forming->spec->arena_bytes(topology),
+            topology->by_messages ? MPI_COMM_NULL : forming->node, forming->all);
+        if (ofs_error_cause(failure) != OFS_E_MEMORY ||
+            topology->budget_bytes <= LEAST_BUDGET_BYTES)
+            return failure;
     }
-    return true;
 }
 
-/* Forms the topology over forming->node, which it frees. Returns whether it got its memory. */
-static bool form_on_nodes(struct forming *forming)
+static void warn_of_messages(int rank, ofs_error failure)
+{
+    char text[400];
+
+    (void)snprintf(text, sizeof text,
+                   "ranks on one host cannot share memory (%s), so they exchange data by messages, "
+                   "which is slower; if each runs in a container, give them common namespaces, as "
+                   "apptainer exec --sharens does",
+                   strerror(ofs_error_errno(failure)));
+    ofs_warn(rank, "shared memory", text);
+}
+
+static void form_teams(struct forming *forming)
 {
     struct ofs_topology *topology = forming->topology;
-    bool leader = ofs_is_leader(topology), mapped = false;
+    const struct ofs_node_facts *node = &topology->node;
+
+    topology->team = (struct ofs_team){node->index,
+                                       node->count,
+                                       topology->node_rank,
+                                       topology->node_size,
+                                       node->first_aggregator,
+                                       node->aggregators};
+    ofs_error failure = find_memory(forming), error = failure;
+    if (failure && ofs_error_cause(failure) != OFS_E_MPI && node->count < topology->size) {
+        topology->by_messages = true;
+        topology->team =
+            (struct ofs_team){.index = topology->rank,
+                              .count = topology->size,
+                              .size = 1,
+                              .first_aggregator = node->first_aggregator + topology->node_rank,
+                              .aggregators = ofs_is_aggregator(topology)};
+        if (!(error = find_memory(forming)))
+            warn_of_messages(topology->rank, failure);
+    }
+    if (error)
+        forming->error = ofs_fail(ofs_error_cause(error));
+    else
+        divide_segment(forming);
+}
+
+static void form_on_nodes(struct forming *forming)
+{
+    struct ofs_topology *topology = forming->topology;
+    bool leader = ofs_is_leader(topology);
     int root = topology->node_size - 1;
 
     check(forming, PMPI_Comm_split(forming->all, leader ? 0 : MPI_UNDEFINED, topology->rank,
                                    &forming->leaders));
     if (leader && !forming->error)
         prepare_leader(forming);
-    if (all_well(forming)) {
-        check(forming, PMPI_Gather(&topology->rank, 1, MPI_INT, forming->node_ranks, 1, MPI_INT,
-                                   root, forming->node));
-        if (leader)
-            place_aggregators(forming);
-        check(forming,
-              PMPI_Bcast(&topology->node, sizeof topology->node, MPI_BYTE, root, forming->node));
-        mapped = share_what_there_is(forming);
-    }
+    if (!all_well(forming))
+        return;
+    check(forming, PMPI_Gather(&topology->rank, 1, MPI_INT, forming->node_ranks, 1, MPI_INT, root,
+                               forming->node));
+    if (leader)
+        place_aggregators(forming);
+    check(forming,
+          PMPI_Bcast(&topology->node, sizeof topology->node, MPI_BYTE, root, forming->node));
+    form_teams(forming);
+}
+
+static void end_forming(struct forming *forming)
+{
     free(forming->quotas);
     free(forming->firsts);
     free(forming->node_ranks);
     free(forming->leader_ranks);
     free(forming->aggregator_ranks);
-    forming->leader_ranks = forming->aggregator_ranks = NULL;
-    forming->quotas = forming->firsts = forming->node_ranks = NULL;
     if (forming->leaders != MPI_COMM_NULL)
         PMPI_Comm_free(&forming->leaders);
     if (forming->node != MPI_COMM_NULL)
         PMPI_Comm_free(&forming->node);
-    return mapped;
 }
 
 static void apply_config_list(struct forming *forming, const char *list)
@@ -211,7 +245,8 @@ static void form(struct forming *forming, const char *config_list)
 
     check(forming, PMPI_Comm_split_type(forming->all, MPI_COMM_TYPE_SHARED, topology->rank,
                                         MPI_INFO_NULL, &forming->node));
-    if (forming->error)
+    /* One rank may be out of communicators or memory when the others are not. */
+    if (!all_well(forming))
         return;
     check(forming, PMPI_Comm_rank(forming->node, &topology->node_rank));
     check(forming, PMPI_Comm_size(forming->node, &topology->node_size));
@@ -221,18 +256,7 @@ static void form(struct forming *forming, const char *config_list)
     forming->quota = topology->node_size;
     if (*config_list)
         apply_config_list(forming, config_list);
-    if (form_on_nodes(forming) || !all_well(forming))
-        return;
-
-    /* Without shared memory each rank is a node of its own. The aggregators stay the same. */
-    forming->quota = ofs_is_aggregator(topology);
-    forming->wanted = topology->node.all_aggregators;
-    topology->by_messages = true;
-    topology->node_rank = 0;
-    topology->node_size = 1;
-    check(forming, PMPI_Comm_split(forming->all, topology->rank, 0, &forming->node));
-    if (!form_on_nodes(forming))
-        forming->error = ofs_first_error(forming->error, ofs_fail(OFS_E_MEMORY));
+    form_on_nodes(forming);
 }
 
 ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64_t id,
@@ -243,9 +267,12 @@ ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64
         .id = id,
         .leaders = &only_rank,
         .aggregators = &only_rank,
+        .node_ranks = &only_rank,
         .spec_hash = ofs_topology_spec_hash(spec),
         .node_size = 1,
         .node = {.count = 1, .aggregators = 1, .all_aggregators = 1, .most_aggregators = 1},
+        .team = {.count = 1, .size = 1, .aggregators = 1},
+        .page_bytes = ofs_page_bytes(),
         .budget_bytes = spec.memory.budget_bytes,
         .memory = spec.memory};
     struct forming forming = {.topology = &topology,
@@ -263,10 +290,14 @@ ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64
         if (error)
             return error;
         form(&forming, spec.config_list);
+        end_forming(&forming);
     }
     *formed = allocate(&forming, 1, sizeof topology);
 
+    /* MPI promises no order for memory that is not its own, such as the leader's lists. */
+    atomic_thread_fence(memory_order_release);
     bool well = all_well(&forming);
+    atomic_thread_fence(memory_order_acquire);
     if (forming.all != comm)
         PMPI_Comm_free(&forming.all);
     if (well && *formed) {

@@ -39,7 +39,7 @@ static void rest(double idle_since)
 void ofs_wait(struct ofs_comm *comm, bool (*poll)(void *), void *state)
 {
     /* A poll of shared memory takes nanoseconds, and one of the network microseconds. */
-    const int patience = comm->topology->node.count == 1 ? 2000 : 4;
+    const int patience = ofs_all_share_memory(comm->topology) ? 2000 : 4;
     enum ofs_phase outer = ofs_enter(comm->stats, OFS_T_WAIT);
     uint64_t activity = comm->activity;
     double idle_since = 0;

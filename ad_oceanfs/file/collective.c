@@ -251,7 +251,7 @@ static bool take_path(struct ofs_collective *call)
     if (thin_out(call, path))
         return false;
     count_path(call, path);
-    if (path == OFS_N_PATH_SMALL && file->comm.topology->node.count > 1 &&
+    if (path == OFS_N_PATH_SMALL && !ofs_all_share_memory(file->comm.topology) &&
         direction_of(call) == OFS_WRITE && !call->sparse_ranks_left && !call->edges_left)
         ofs_series_add(&file->series, &call->all);
     else

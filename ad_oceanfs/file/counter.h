@@ -1,6 +1,6 @@
 /* The shared file pointer as independent calls move it: a counter that any rank can advance alone.
  *
- * It lives in the node's shared memory if there is one node, and else in a file beside the data.
+ * It lives in shared memory if all ranks have the same, and else in a file beside the data.
  * Where no file can be made, it lives in rank 0's memory and is reached by one-sided MPI. */
 #ifndef OFS_COUNTER_H
 #define OFS_COUNTER_H

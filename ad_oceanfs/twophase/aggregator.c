@@ -2,12 +2,12 @@
 
 static struct ofs_open_chunk *entry_of(const struct ofs_context *context, int64_t chunk)
 {
-    return ofs_open_chunk(context->arena, context->comm->topology->node_rank, chunk);
+    return ofs_open_chunk(context->arena, context->comm->topology->team.rank, chunk);
 }
 
 static struct ofs_buffer_state *states_of(const struct ofs_context *context)
 {
-    return ofs_aggregators_own(context->arena, context->comm->topology->node_rank,
+    return ofs_aggregators_own(context->arena, context->comm->topology->team.rank,
                                context->arena->states);
 }
 
@@ -138,7 +138,7 @@ static bool open_next(struct ofs_aggregator *aggregator, struct ofs_context *con
     state->chunk = aggregator->opened++;
     ofs_buffer_task_init(
         &state->io, context->direction,
-        ofs_buffer_of(context, context->comm->topology->node_rank, entry->buffer, chunk),
+        ofs_buffer_of(context, context->comm->topology->team.rank, entry->buffer, chunk),
         &aggregator->policy);
     if (reading)
         submit(aggregator, context, state);
@@ -159,7 +159,7 @@ bool ofs_aggregator_poll(struct ofs_aggregator *aggregator, struct ofs_context *
                          int64_t round)
 {
     const struct ofs_arena *arena = context->arena;
-    int local_rank = context->comm->topology->node_rank;
+    int local_rank = context->comm->topology->team.rank;
     int64_t needed = ofs_min(ofs_round_start(&context->plan, round), aggregator->chunks);
 
     aggregator->queue->sharers = context->comm->topology->node.aggregators;

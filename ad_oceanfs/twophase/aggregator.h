@@ -1,7 +1,7 @@
 /* An aggregator's collective buffers, on their way to and from the storage.
  *
  * It opens its domain's chunks in order, each with a free buffer: at once for a write, and after
- * reading ahead for a read. When every node is past a chunk it retires it, and for a write submits
+ * reading ahead for a read. When every team is past a chunk it retires it, and for a write submits
  * it. A buffer is free again as soon as its own request is done, so a slow request holds up no
  * other. After a failure it goes on without the storage, so that nobody waits for it. */
 #ifndef OFS_AGGREGATOR_H
@@ -25,7 +25,7 @@ struct ofs_aggregator {
 void ofs_aggregator_begin(struct ofs_aggregator *aggregator, const struct ofs_context *context,
                           int domain, struct ofs_queue *queue, const struct ofs_policy *policy);
 
-/* No node needs a round before `round` any more. Returns whether all is stored. */
+/* No team needs a round before `round` any more. Returns whether all is stored. */
 bool ofs_aggregator_poll(struct ofs_aggregator *aggregator, struct ofs_context *context,
                          int64_t round);
 

@@ -1,6 +1,6 @@
-/* The memory that a node uses for two-phase I/O, within the budget of oceanfs_node_memory.
+/* The memory that a team uses for two-phase I/O, within its node's budget, oceanfs_node_memory.
  *
- * It lies in the node's shared segment, and a page costs nothing until it is touched. Where one
+ * It lies in the team's shared segment, and a page costs nothing until it is touched. Where one
  * process tells another that something is ready, it stores a mark with release order, and the other
  * loads it with acquire order. */
 #ifndef OFS_ARENA_H
@@ -16,24 +16,24 @@ enum {
 
 /* A rank's word that it has done its part of a step. Each has two, used in turn. */
 struct ofs_step_post {
-    _Alignas(128) _Atomic uint64_t mark;
+    _Alignas(OFS_LINE_BYTES) _Atomic uint64_t mark;
     int64_t next_round;       /* in which it has more to do */
     struct ofs_range domains; /* in which it may have bytes */
 };
 
-/* A rank's packets of one step, for aggregators on other nodes. Each has two, used in turn. */
+/* A rank's packets of one step, for aggregators in other teams. Each has two, used in turn. */
 struct ofs_send_buffer {
-    _Alignas(128) int64_t used_bytes;
+    _Alignas(OFS_LINE_BYTES) int64_t used_bytes;
     int64_t sent_bytes; /* the leader's to change */
-    _Alignas(128) char packets[];
+    _Alignas(OFS_LINE_BYTES) char packets[];
 };
 
 /* An aggregator's word that a chunk's buffer may be filled or, for a read, emptied. */
 struct ofs_open_chunk {
-    _Alignas(128) _Atomic int64_t mark; /* the chunk's number plus 1; 0 between calls */
-    int buffer;                         /* -1 if the chunk needs none */
-    atomic_bool touched;                /* by a write */
-    int64_t eof;                        /* as in struct ofs_buffer_task */
+    _Alignas(OFS_LINE_BYTES) _Atomic int64_t mark; /* the chunk's number plus 1; 0 between calls */
+    int buffer;                                    /* -1 if the chunk needs none */
+    atomic_bool touched;                           /* by a write */
+    int64_t eof;                                   /* as in struct ofs_buffer_task */
 };
 
 /* What an aggregator keeps for each of its buffers. */
@@ -44,7 +44,7 @@ struct ofs_buffer_state {
 };
 
 struct ofs_arena {
-    /* The same on all nodes. */
+    /* The same in all teams, whatever the size of their hosts' pages. */
     int64_t buffer_bytes, message_bytes;
     int round_chunks;
 

@@ -48,16 +48,16 @@ static inline uint64_t ofs_step_mark(const struct ofs_context *context, int64_t 
     return context->serial << 32 | (uint32_t)steps;
 }
 
-/* The local rank of a domain's aggregator, or -1 if it is on another node. */
+/* The local rank of a domain's aggregator, or -1 if it is in another team. */
 static inline int ofs_local_owner(const struct ofs_context *context, int domain)
 {
-    const struct ofs_node_facts *node = &context->comm->topology->node;
-    int local_rank = ofs_domain_owner(&context->plan.domains, domain) - node->first_aggregator;
+    const struct ofs_team *team = &context->comm->topology->team;
+    int local_rank = ofs_domain_owner(&context->plan.domains, domain) - team->first_aggregator;
 
-    return local_rank >= 0 && local_rank < node->aggregators ? local_rank : -1;
+    return local_rank >= 0 && local_rank < team->aggregators ? local_rank : -1;
 }
 
-/* A chunk of an aggregator of this node, or NULL if it has yet to open it. */
+/* A chunk of an aggregator of this team, or NULL if it has yet to open it. */
 static inline struct ofs_open_chunk *ofs_chunk_if_open(const struct ofs_context *context,
                                                        int local_rank, int64_t chunk)
 {
@@ -73,7 +73,7 @@ static inline struct ofs_buffer ofs_buffer_of(const struct ofs_context *context,
     const struct ofs_arena *arena = context->arena;
     char *image =
         ofs_aggregators_own(arena, local_rank, arena->images + buffer * arena->buffer_stride);
-    void *coverage = image + ((arena->buffer_bytes + 127) & ~(int64_t)127);
+    void *coverage = image + ((arena->buffer_bytes + OFS_LINE_BYTES - 1) & -OFS_LINE_BYTES);
 
     return (struct ofs_buffer){image, {coverage, context->shift}, chunk.origin, chunk.range};
 }

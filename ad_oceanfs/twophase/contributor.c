@@ -32,7 +32,7 @@ static struct ofs_range before_eof(const struct ofs_transfer *transfer, struct o
 
 static struct ofs_send_buffer *own_send_buffer(const struct ofs_context *context, int64_t step)
 {
-    return ofs_send_buffer(context->arena, context->comm->topology->node_rank, step);
+    return ofs_send_buffer(context->arena, context->comm->topology->team.rank, step);
 }
 
 static void unpack_replies(const struct ofs_transfer *transfer, struct ofs_send_buffer *buffer)
@@ -49,7 +49,7 @@ static void unpack_replies(const struct ofs_transfer *transfer, struct ofs_send_
 
 static void reclaim(struct ofs_contributor *contributor, struct ofs_context *context)
 {
-    if (context->comm->topology->node.count == 1)
+    if (ofs_all_share_memory(context->comm->topology))
         contributor->reclaimed = contributor->step;
     for (; contributor->reclaimed < contributor->step &&
            ofs_is_delivered(context, contributor->reclaimed);
@@ -142,17 +142,17 @@ static bool copy_domain(struct ofs_contributor *contributor, struct ofs_context 
 }
 
 /* An aggregator starts with its own buffer, so that ranks do not all fill the same one at once. */
-static bool copy_on_node(struct ofs_contributor *contributor, struct ofs_context *context)
+static bool copy_in_team(struct ofs_contributor *contributor, struct ofs_context *context)
 {
     const struct ofs_topology *topology = context->comm->topology;
-    const struct ofs_node_facts *node = &topology->node;
+    const struct ofs_team *team = &topology->team;
 
-    for (; contributor->local_turn < node->aggregators; contributor->local_turn++) {
+    for (; contributor->local_turn < team->aggregators; contributor->local_turn++) {
         int local_rank =
-            contributor->local_turn + (ofs_is_aggregator(topology) ? topology->node_rank : 0);
-        local_rank -= local_rank < node->aggregators ? 0 : node->aggregators;
+            contributor->local_turn + (ofs_is_aggregator(topology) ? topology->team.rank : 0);
+        local_rank -= local_rank < team->aggregators ? 0 : team->aggregators;
 
-        int domain = ofs_domain_of(&context->plan.domains, node->first_aggregator + local_rank);
+        int domain = ofs_domain_of(&context->plan.domains, team->first_aggregator + local_rank);
         if (domain >= contributor->domains.first && domain < contributor->domains.end &&
             !copy_domain(contributor, context, local_rank, domain))
             return false;
@@ -164,8 +164,9 @@ static void post_step(struct ofs_contributor *contributor, const struct ofs_cont
 {
     const struct ofs_topology *topology = context->comm->topology;
     struct ofs_step_post *post =
-        ofs_step_post(context->arena, topology->node_rank, contributor->step);
-    bool all_packed = topology->node.count == 1 || contributor->domain == contributor->domains.end;
+        ofs_step_post(context->arena, topology->team.rank, contributor->step);
+    bool all_packed =
+        ofs_all_share_memory(topology) || contributor->domain == contributor->domains.end;
 
     if (contributor->own_round == contributor->round && all_packed)
         enter_round(contributor, context,
@@ -183,12 +184,12 @@ bool ofs_contribute(struct ofs_contributor *contributor, struct ofs_context *con
     if (contributor->round == OFS_NO_ROUND)
         return contributor->reclaimed == contributor->step;
     if (contributor->stage == OFS_PACKING && contributor->step - contributor->reclaimed < 2) {
-        if (context->comm->topology->node.count > 1)
+        if (!ofs_all_share_memory(context->comm->topology))
             pack(contributor, context);
         contributor->stage = OFS_COPYING;
     }
     if (contributor->stage == OFS_COPYING &&
-        (contributor->own_round != contributor->round || copy_on_node(contributor, context))) {
+        (contributor->own_round != contributor->round || copy_in_team(contributor, context))) {
         post_step(contributor, context);
         contributor->stage = OFS_POSTED;
     }
@@ -199,7 +200,7 @@ bool ofs_end_step(struct ofs_contributor *contributor, struct ofs_context *conte
 {
     if (contributor->stage != OFS_POSTED)
         return false;
-    for (; contributor->posts_seen < context->comm->topology->node_size;
+    for (; contributor->posts_seen < context->comm->topology->team.size;
          contributor->posts_seen++) {
         const struct ofs_step_post *post =
             ofs_step_post(context->arena, contributor->posts_seen, contributor->step);
@@ -207,7 +208,7 @@ bool ofs_end_step(struct ofs_contributor *contributor, struct ofs_context *conte
             ofs_step_mark(context, contributor->step + 1))
             return false;
         contributor->next_round = ofs_min(contributor->next_round, post->next_round);
-        contributor->node_domains = ofs_hull(contributor->node_domains, post->domains);
+        contributor->team_domains = ofs_hull(contributor->team_domains, post->domains);
     }
     contributor->round = contributor->next_round;
     contributor->next_round = OFS_NO_ROUND;

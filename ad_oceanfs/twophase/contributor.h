@@ -1,7 +1,7 @@
 /* Every rank's part in a two-phase call: moving its own bytes to or from the collective buffers.
  *
- * The ranks of a node go through the rounds together, one step each, or more if a send buffer
- * fills up. In a step a rank packs its shares for other nodes, copies those for its own node's
+ * The ranks of a team go through the rounds together, one step each, or more if a send buffer
+ * fills up. In a step a rank packs its shares for other teams, copies those for its own team's
  * aggregators straight to or from their buffers, and posts the next round that it needs. */
 #ifndef OFS_CONTRIBUTOR_H
 #define OFS_CONTRIBUTOR_H
@@ -16,7 +16,7 @@ struct ofs_contributor {
         OFS_COPYING,
         OFS_POSTED,
     } stage;
-    int64_t step, round; /* the node's; OFS_NO_ROUND after the last step */
+    int64_t step, round; /* the team's; OFS_NO_ROUND after the last step */
     int64_t own_round;   /* the next in which this rank has bytes */
     int64_t reclaimed;   /* steps whose send buffer it has back */
 
@@ -28,7 +28,7 @@ struct ofs_contributor {
     /* The posts of this step so far. */
     int posts_seen;
     int64_t next_round;
-    struct ofs_range node_domains;
+    struct ofs_range team_domains;
 };
 
 /* The file pattern must ascend. */
@@ -38,7 +38,7 @@ void ofs_contributor_begin(struct ofs_contributor *contributor, const struct ofs
 /* Does what it can of this rank's part of the step. Returns whether all its bytes are moved. */
 bool ofs_contribute(struct ofs_contributor *contributor, struct ofs_context *context);
 
-/* Moves to the next step and returns true, if all the node's ranks have posted this one. */
+/* Moves to the next step and returns true, if all the team's ranks have posted this one. */
 bool ofs_end_step(struct ofs_contributor *contributor, struct ofs_context *context);
 
 #endif

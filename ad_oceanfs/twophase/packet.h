@@ -1,4 +1,4 @@
-/* A request packet: one rank's share of one chunk, on its way to an aggregator on another node.
+/* A request packet: one rank's share of one chunk, on its way to an aggregator in another team.
  *
  * It is a head, which lists the runs, and a body. For a write the whole packet travels. For a read
  * the head does, and the reply fills the body. Packets lie back to back, in a send buffer and in a
@@ -20,8 +20,8 @@ struct ofs_packet {
     uint32_t run_count;
     int32_t data_bytes;
     /* These two count in a message's first packet only. */
-    int32_t continued;  /* the node's next message is of the same step */
-    int64_t next_round; /* of the node's next step for this aggregator */
+    int32_t continued;  /* the team's next message is of the same step */
+    int64_t next_round; /* of the team's next step for this aggregator */
     struct ofs_wire_run runs[];
 };
 

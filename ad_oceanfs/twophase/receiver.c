@@ -1,9 +1,9 @@
 #include "receiver.h"
 
-/* Each node's next round. */
+/* Each team's next round. */
 static int64_t *expected_rounds(const struct ofs_context *context)
 {
-    return ofs_aggregators_own(context->arena, context->comm->topology->node_rank,
+    return ofs_aggregators_own(context->arena, context->comm->topology->team.rank,
                                context->arena->expected);
 }
 
@@ -12,7 +12,7 @@ static char *message_of(const struct ofs_receiver *receiver, const struct ofs_co
 {
     const struct ofs_arena *arena = context->arena;
 
-    return ofs_aggregators_own(arena, context->comm->topology->node_rank,
+    return ofs_aggregators_own(arena, context->comm->topology->team.rank,
                                arena->receive_buffers +
                                    (receive - receiver->receives) * arena->message_bytes);
 }
@@ -20,21 +20,21 @@ static char *message_of(const struct ofs_receiver *receiver, const struct ofs_co
 void ofs_receiver_begin(struct ofs_receiver *receiver, const struct ofs_context *context,
                         int domain)
 {
-    const struct ofs_node_facts *node = &context->comm->topology->node;
+    const struct ofs_team *team = &context->comm->topology->team;
     int64_t *expected = expected_rounds(context);
 
     *receiver =
-        (struct ofs_receiver){.domain = domain, .round = node->count > 1 ? 0 : OFS_NO_ROUND};
-    for (int other = 0; other < node->count; other++)
-        expected[other] = other == node->index ? OFS_NO_ROUND : 0;
+        (struct ofs_receiver){.domain = domain, .round = team->count > 1 ? 0 : OFS_NO_ROUND};
+    for (int other = 0; other < team->count; other++)
+        expected[other] = other == team->index ? OFS_NO_ROUND : 0;
 }
 
-/* After a failure of MPI, nothing more is expected of the node. */
+/* After a failure of MPI, nothing more is expected of the team. */
 static void give_up_on(struct ofs_receiver *receiver, struct ofs_context *context,
                        struct ofs_receive *receive, int code)
 {
     ofs_note_mpi(context, code);
-    expected_rounds(context)[receive->node] = OFS_NO_ROUND;
+    expected_rounds(context)[receive->team] = OFS_NO_ROUND;
     receiver->unfinished--;
     receive->stage = OFS_UNUSED;
 }
@@ -44,25 +44,25 @@ static void post(struct ofs_receiver *receiver, struct ofs_context *context,
 {
     int code =
         PMPI_Irecv(message_of(receiver, context, receive), (int)context->arena->message_bytes,
-                   MPI_BYTE, context->comm->topology->leaders[receive->node], OFS_TAG_PACKETS,
-                   context->comm->mpi, &receive->request);
+                   MPI_BYTE, ofs_team_leader(context->comm->topology, receive->team),
+                   OFS_TAG_PACKETS, context->comm->mpi, &receive->request);
 
     receive->stage = OFS_RECEIVING;
     if (code != MPI_SUCCESS)
         give_up_on(receiver, context, receive, code);
 }
 
-/* Each aggregator starts with its own neighbour, so that no node is asked by all at once. A pass
- * ends before the next begins: else fast nodes could take up all receives, and wait for good. */
-static bool post_for_next_node(struct ofs_receiver *receiver, struct ofs_context *context,
+/* Each aggregator starts with its own neighbour, so that no team is asked by all at once. A pass
+ * ends before the next begins: else fast teams could take up all receives, and wait for good. */
+static bool post_for_next_team(struct ofs_receiver *receiver, struct ofs_context *context,
                                struct ofs_receive *receive)
 {
-    const struct ofs_node_facts *node = &context->comm->topology->node;
+    const struct ofs_team *team = &context->comm->topology->team;
 
-    while (receiver->round != OFS_NO_ROUND && receiver->visited < node->count) {
-        int other = node->index + receiver->visited++;
-        receive->node = other < node->count ? other : other - node->count;
-        if (expected_rounds(context)[receive->node] == receiver->round) {
+    while (receiver->round != OFS_NO_ROUND && receiver->visited < team->count) {
+        int other = team->index + receiver->visited++;
+        receive->team = other < team->count ? other : other - team->count;
+        if (expected_rounds(context)[receive->team] == receiver->round) {
             receiver->unfinished++;
             post(receiver, context, receive);
             return true;
@@ -77,8 +77,8 @@ static void end_pass(struct ofs_receiver *receiver, const struct ofs_context *co
 
     receiver->round = OFS_NO_ROUND;
     receiver->visited = 0;
-    for (int node = 0; node < context->comm->topology->node.count; node++)
-        receiver->round = ofs_min(receiver->round, expected[node]);
+    for (int team = 0; team < context->comm->topology->team.count; team++)
+        receiver->round = ofs_min(receiver->round, expected[team]);
 }
 
 static struct ofs_packet *packet_after(const struct ofs_context *context, struct ofs_packet *packet)
@@ -93,7 +93,7 @@ static bool chunks_are_open(const struct ofs_context *context, struct ofs_packet
 {
     for (; (char *)packet < end; packet = packet_after(context, packet))
         if (packet->data_bytes &&
-            !ofs_chunk_if_open(context, context->comm->topology->node_rank, packet->chunk))
+            !ofs_chunk_if_open(context, context->comm->topology->team.rank, packet->chunk))
             return false;
     return true;
 }
@@ -102,7 +102,7 @@ static bool chunks_are_open(const struct ofs_context *context, struct ofs_packet
 static char *apply(const struct ofs_receiver *receiver, const struct ofs_context *context,
                    struct ofs_packet *packet, char *end)
 {
-    int local_rank = context->comm->topology->node_rank;
+    int local_rank = context->comm->topology->team.rank;
     char *reply = end;
 
     for (; (char *)packet < end && packet->data_bytes; packet = packet_after(context, packet)) {
@@ -142,13 +142,13 @@ static void serve(struct ofs_receiver *receiver, struct ofs_context *context,
     ofs_enter(context->comm->stats, outer);
     if (reply_end > reply) {
         ofs_note_mpi(context, PMPI_Isend(reply, (int)(reply_end - reply), MPI_BYTE,
-                                         context->comm->topology->leaders[receive->node],
+                                         ofs_team_leader(context->comm->topology, receive->team),
                                          OFS_TAG_REPLY, context->comm->mpi, &receive->request));
         ofs_count_message(context, reply_end - reply);
     }
     receive->continued = first->continued;
     if (!first->continued) {
-        expected_rounds(context)[receive->node] = first->next_round;
+        expected_rounds(context)[receive->team] = first->next_round;
         receiver->unfinished--;
     }
     receive->stage = OFS_REPLYING;
@@ -176,18 +176,18 @@ static void advance(struct ofs_receiver *receiver, struct ofs_context *context,
 
 bool ofs_receiver_poll(struct ofs_receiver *receiver, struct ofs_context *context)
 {
-    int nodes = context->comm->topology->node.count, count = (int)ofs_min(nodes, OFS_RECEIVES);
+    int teams = context->comm->topology->team.count, count = (int)ofs_min(teams, OFS_RECEIVES);
     bool idle = true;
 
     for (int i = 0; i < count; i++)
         advance(receiver, context, &receiver->receives[i]);
-    if (receiver->visited == nodes && receiver->unfinished == 0)
+    if (receiver->visited == teams && receiver->unfinished == 0)
         end_pass(receiver, context);
     /* In turn, so that the memory that a call touches does not depend on its luck. */
     for (int i = 0, turn = receiver->turn; i < count; i++) {
         struct ofs_receive *receive = &receiver->receives[turn];
         turn = turn + 1 < count ? turn + 1 : 0;
-        if (receive->stage == OFS_UNUSED && post_for_next_node(receiver, context, receive))
+        if (receive->stage == OFS_UNUSED && post_for_next_team(receiver, context, receive))
             receiver->turn = turn;
         idle &= receive->stage == OFS_UNUSED;
     }

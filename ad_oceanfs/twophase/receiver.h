@@ -1,8 +1,8 @@
 /* An aggregator's side of the exchange.
  *
- * It knows each node's next round, and goes through the nodes of the earliest one, posting a
+ * It knows each team's next round, and goes through the teams of the earliest one, posting a
  * receive for each ahead of the data. A large message does not travel until then, so nothing else
- * has to hold a fast node back. */
+ * has to hold a fast team back. */
 #ifndef OFS_RECEIVER_H
 #define OFS_RECEIVER_H
 
@@ -10,8 +10,8 @@
 
 struct ofs_receiver {
     int domain;
-    int64_t round;  /* of this pass through the nodes; all earlier ones are complete */
-    int visited;    /* nodes, in this pass */
+    int64_t round;  /* of this pass through the teams; all earlier ones are complete */
+    int visited;    /* teams, in this pass */
     int turn;       /* the receive to use next, if it is free */
     int unfinished; /* of those: their step has not all been applied */
 
@@ -24,7 +24,7 @@ struct ofs_receiver {
         } stage;
         MPI_Request request;
         MPI_Status status;
-        int node;
+        int team;
         bool continued;
     } receives[OFS_RECEIVES];
 };

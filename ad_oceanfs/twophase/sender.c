@@ -39,7 +39,7 @@ static bool gather(const struct ofs_context *context, int64_t step, int domain,
     int64_t room = context->arena->message_bytes;
 
     message->count = 0;
-    for (int local_rank = 0; local_rank < context->comm->topology->node_size; local_rank++) {
+    for (int local_rank = 0; local_rank < context->comm->topology->team.size; local_rank++) {
         struct ofs_send_buffer *buffer = ofs_send_buffer(context->arena, local_rank, step);
         while (buffer->sent_bytes < buffer->used_bytes) {
             struct ofs_packet *packet = (void *)(buffer->packets + buffer->sent_bytes);
@@ -99,7 +99,7 @@ static void post(struct ofs_context *context, const struct message *message, boo
         ofs_note_mpi(context,
                      PMPI_Irecv(start, items, type, message->peer, OFS_TAG_REPLY, comm, request));
     } else {
-        /* Small messages would let a node run ahead without bound, and pile up at the aggregator.
+        /* Small messages would let a team run ahead without bound, and pile up at the aggregator.
          */
         bool paced = context->direction == OFS_WRITE && first->next_round != OFS_NO_ROUND;
         int64_t bytes = 0;

@@ -1,8 +1,8 @@
-/* The node leader's side of the exchange.
+/* The team leader's side of the exchange.
  *
- * In each step it merges its node's packets into one message for each aggregator. A message names
+ * In each step it merges its team's packets into one message for each aggregator. A message names
  * the round of the next one, so an aggregator always knows whom to expect, and no rounds need
- * agreeing. Every aggregator hears from every node in round 0, if only that nothing more follows.
+ * agreeing. Every aggregator hears from every team in round 0, if only that nothing more follows.
  */
 #ifndef OFS_SENDER_H
 #define OFS_SENDER_H
@@ -16,12 +16,12 @@ struct ofs_sender {
 
 void ofs_sender_begin(struct ofs_sender *sender, const struct ofs_context *context);
 
-/* Sends the next step, whose packets all the node's ranks have posted. The node has bytes for
+/* Sends the next step, whose packets all the team's ranks have posted. The team has bytes for
  * `domains` only. */
 void ofs_sender_send(struct ofs_sender *sender, struct ofs_context *context, int64_t round,
                      int64_t next_round, struct ofs_range domains);
 
-/* Tells the node's ranks which steps have arrived and, for a read, been answered. */
+/* Tells the team's ranks which steps have arrived and, for a read, been answered. */
 void ofs_sender_poll(struct ofs_sender *sender, struct ofs_context *context);
 
 /* On any rank. Its send buffer of that step is then its own again. */

@@ -6,7 +6,7 @@ void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call 
     const struct ofs_topology *topology = call.comm->topology;
     struct ofs_context *context = &twophase->context;
     int64_t sizes = call.domains->block_bytes.value | call.arena->buffer_bytes | OFS_COARSEST_GRAIN;
-    int domain = ofs_domain_of(call.domains, topology->node.first_aggregator + topology->node_rank);
+    int domain = ofs_domain_of(call.domains, topology->team.first_aggregator + topology->team.rank);
 
     *context = (struct ofs_context){call.comm, call.arena, .direction = transfer->direction,
                                     .shift = __builtin_ctzll(call.grain | (uint64_t)sizes),
@@ -15,7 +15,7 @@ void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call 
                   call.queue->store->filesystem->caching != OFS_LOCAL);
     ofs_contributor_begin(&twophase->contributor, context, transfer);
 
-    twophase->sends = ofs_is_leader(topology) && topology->node.count > 1;
+    twophase->sends = ofs_leads_team(topology) && !ofs_all_share_memory(topology);
     if (twophase->sends)
         ofs_sender_begin(&twophase->sender, context);
     twophase->aggregates =
@@ -40,7 +40,7 @@ static void end_step(struct ofs_twophase *twophase)
         return;
     if (twophase->sends)
         ofs_sender_send(&twophase->sender, &twophase->context, round, contributor->round,
-                        contributor->node_domains);
+                        contributor->team_domains);
     comm->stats->counts[OFS_N_ROUNDS] += comm->topology->rank == 0 && contributor->round != round;
 }
 
@@ -68,9 +68,9 @@ bool ofs_twophase_poll(struct ofs_twophase *twophase)
         end_step(twophase);
         if (twophase->sends)
             ofs_sender_poll(&twophase->sender, context);
-        /* A local file takes one write at a time. So on a single node, odd ranks do their I/O
+        /* A local file takes one write at a time. So in a single team, odd ranks do their I/O
          * before they copy, and even ones after. */
-        if (topology->node.count == 1 && topology->node_rank & 1)
+        if (ofs_all_share_memory(topology) && topology->team.rank & 1)
             aggregate(twophase);
         twophase->contributed = ofs_contribute(&twophase->contributor, context);
         if (aggregate(twophase) && twophase->contributed)

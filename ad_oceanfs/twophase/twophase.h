@@ -1,6 +1,6 @@
 /* Two-phase I/O: one resumable loop for reads and writes.
  *
- * Every rank is a contributor. A node's leader is also its sender, and each aggregator is also a
+ * Every rank is a contributor. A team's leader is also its sender, and each aggregator is also a
  * receiver. The roles run side by side, and each waits only for what it depends on. No round ends
  * in an allreduce, so the caller agrees on the result afterwards. */
 #ifndef OFS_TWOPHASE_H

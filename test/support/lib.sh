@@ -142,6 +142,8 @@ place_ranks() {
 
 # mpi_run [--nodes N] RANKS PROGRAM [ARG...]
 # Exported variables reach the ranks, and so does $EXTRA_PRELOAD, as part of their LD_PRELOAD.
+# Each rank is started by the command in the array `container`, if the caller has set one.
+container=()
 mpi_run() {
     local nodes='' ranks launch=("$mpiexec") yield='' preload status
     if [ "$1" = --nodes ]; then
@@ -158,7 +160,7 @@ mpi_run() {
     # A sanitizer's runtime has to be loaded before everything else.
     preload="${TEST_SANITIZER:-} ${EXTRA_PRELOAD:-} ${TEST_PRELOAD:-} $yield"
     timeout --kill-after=5 "${TEST_TIMEOUT:-$((long ? 1800 : 300))}" \
-        "${launch[@]}" -n "$ranks" env LD_PRELOAD="$preload" "$@" </dev/null
+        "${launch[@]}" -n "$ranks" "${container[@]}" env LD_PRELOAD="$preload" "$@" </dev/null
     status=$?
     [ "$status" -ne 124 ] || echo "mpi_run: $1 ran out of time" >&2
     return "$status"

@@ -5,7 +5,7 @@ util_suites = test/unit/pages.c test/unit/text.c
 layout_suites = test/unit/copy.c test/unit/coverage.c test/unit/layout.c test/unit/merge.c
 storage_suites = test/unit/flusher.c test/unit/independent.c test/unit/path.c test/unit/queue.c
 hints_suites = test/unit/hints.c
-twophase_suites = test/unit/domain.c test/unit/plan.c
+twophase_suites = test/unit/arena.c test/unit/domain.c test/unit/handover.c test/unit/plan.c
 report_suites = test/unit/advice.c
 
 ## Each layer with those below it. These share libengine's objects, so nothing is compiled again.

@@ -8,6 +8,7 @@
 
 static uint64_t state;
 static int seed;
+static const char *skipped_for;
 
 bool same(int64_t got, int64_t want, const char *text, const char *file, int line)
 {
@@ -15,6 +16,11 @@ bool same(int64_t got, int64_t want, const char *text, const char *file, int lin
         printf("    %s:%d: %s is %" PRId64 ", not %" PRId64 " (seed %d)\n", file, line, text, got,
                want, seed);
     return CU_assertImplementation(got == want, (unsigned)line, text, file, "", CU_FALSE);
+}
+
+void skip_test(const char *reason)
+{
+    skipped_for = reason;
 }
 
 void for_seeds(int count, void (*trial)(void))
@@ -62,11 +68,15 @@ int run_suite(const char *name, const CU_TestInfo *tests)
 
     for (; suite && tests->pName; tests++) {
         CU_pTest test = CU_add_test(suite, tests->pName, tests->pTestFunc);
+        skipped_for = NULL;
         bool passed = test && CU_run_test(suite, test) == CUE_SUCCESS &&
                       CU_get_number_of_failures() == 0 && CU_get_number_of_asserts() > 0;
-        printf("%s - %s: %s\n", passed ? "ok" : "FAIL", name, tests->pName);
+        if (skipped_for)
+            printf("skip - %s: %s: %s\n", name, tests->pName, skipped_for);
+        else
+            printf("%s - %s: %s\n", passed ? "ok" : "FAIL", name, tests->pName);
         fflush(stdout);
-        failed += !passed;
+        failed += !passed && !skipped_for;
     }
     return suite ? failed : 1;
 }

@@ -17,6 +17,9 @@
 
 bool same(int64_t got, int64_t want, const char *text, const char *file, int line);
 
+/* Says why the running test cannot be made here. */
+void skip_test(const char *reason);
+
 /* Runs a trial once for each seed, and stops at the first that fails. */
 void for_seeds(int count, void (*trial)(void));
 int64_t between(int64_t least, int64_t most);

@@ -54,7 +54,8 @@ void print_topology(struct ofs_topology *topology, const struct site *site, stru
         if (topology->list_ignored)
             puts("  warning: cb_config_list allows no aggregator on any host, and is ignored");
         printf("\nRanks %d, nodes %d, aggregators %d%s:\n", topology->size, topology->node.count,
-               count, topology->by_messages ? " (no shared memory, so each rank is a node)" : "");
+               count,
+               topology->by_messages ? " (no shared memory, so ranks exchange by messages)" : "");
     }
     /* A failure of MPI ends the tool. */
     (void)ofs_gather_nodes(&(struct ofs_comm){.mpi = MPI_COMM_WORLD, .topology = topology},
