@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct report {
     uint64_t handle;
@@ -23,6 +24,7 @@ struct report {
 
 /* Changes only inside MPI_Finalize and after it, when one thread is left in MPI. */
 static struct report *held;
+static pid_t holder; /* a forked child inherits the list, and must not deliver it again */
 
 static bool compose(const struct ofs_summary *summary, struct report *report)
 {
@@ -81,7 +83,7 @@ static void drop(struct report **link)
 
 static void deliver_held(void)
 {
-    for (; held; drop(&held))
+    for (; held && getpid() == holder; drop(&held))
         deliver(held);
 }
 
@@ -102,6 +104,7 @@ static bool hold(const struct report *report)
     }
     if (!held)
         ofs_late_in_finalize(deliver_late);
+    holder = getpid();
     *copy = *report;
     copy->next = held;
     held = copy;

@@ -8,8 +8,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* MPI_Finalize would wait for a late rank anyway, so this costs time only where it ends a deadlock.
- */
+/* MPI_Finalize waits for a late rank anyway, so this costs time only where it ends a deadlock. */
 #define PATIENCE_SECONDS 20.0
 
 enum {
@@ -30,13 +29,15 @@ static struct sending {
 
 /* One limit for all files, so that many of them take no longer than one. */
 static double waiting_since;
+static bool has_given_up;
 
 /* Returns false once it is time to give up. */
 static bool wait_a_little(void)
 {
     if (waiting_since == 0)
         waiting_since = ofs_now();
-    if (ofs_now() - waiting_since > PATIENCE_SECONDS)
+    has_given_up |= ofs_now() - waiting_since > PATIENCE_SECONDS;
+    if (has_given_up)
         return false;
     ofs_progress();
     nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);

@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 static const char *directory;
 static int rank;
@@ -78,6 +80,14 @@ static void library(int early, int closes)
         fh = MPI_FILE_NULL;
 }
 
+/* Rank 1 is in the library's step, and stays there until rank 0 has given up on all files. */
+static void stalled(void)
+{
+    library(1, 0);
+    for (int i = 0; i < 10; i++)
+        use(MPI_COMM_WORLD, "more", i);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -93,9 +103,14 @@ int main(int argc, char **argv)
     else if (strcmp(argv[2], "uneven") == 0)
         library(0, 1);
     else
-        library(1, 0);
+        stalled();
     MPI_Finalize();
     if (getenv("QUICK_EXIT"))
         _Exit(0);
+    if (getenv("FORK")) {
+        pid_t child = fork();
+
+        return child < 0 || (child > 0 && waitpid(child, NULL, 0) != child);
+    }
     return 0;
 }
