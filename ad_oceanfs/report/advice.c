@@ -231,8 +231,7 @@ static bool on_alignment(const struct side *side)
            side->bytes <= 4 * block * side->transfers &&
            add(side->advice, "unaligned",
                "Large pieces shared blocks between nodes, which took a second trip. Have each "
-               "start "
-               "and end at a multiple of %.0f bytes, and ranks write them directly.",
+               "start and end at a multiple of %.0f bytes, and ranks write them directly.",
                block);
 }
 

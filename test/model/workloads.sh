@@ -55,6 +55,7 @@ strided_independent_reads|local8|64-byte pieces|reading=1 $fine|collective=1
 aggregation_disabled|$all|writes|collective=1 $strided OCEANFS_CB_WRITE=disable|OCEANFS_CB_WRITE=automatic
 aggregation_disabled|local8|writes|collective=1 $fine OCEANFS_CB_WRITE=disable|OCEANFS_CB_WRITE=automatic
 aggregation_disabled|group|reads|reading=1 collective=1 $wide OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
+aggregation_disabled|local8|reads|reading=1 collective=1 $fine OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
 atomic_mode|$all|interleaved writes|collective=1 atomic=1 $strided|atomic=0
 atomic_mode|local8|interleaved writes|collective=1 atomic=1 $fine|atomic=0
 piecewise_writes|gpfs|close pieces|$sieved OCEANFS_DS_WRITE=disable|OCEANFS_DS_WRITE=automatic
@@ -71,6 +72,8 @@ unaligned|group gpfs|4 blocks a rank|collective=1 piece=16777216 pieces=1 shift=
 (unaligned)|lustre|2 blocks a rank|collective=1 piece=2097152 pieces=4 shift=1000|shift=0
 (no_shared_memory)|$all|one wide call|collective=1 $wide no_memfd=1|no_memfd=0
 END
+    # Without threads, liboceanfs cannot write collective calls behind. The built-in driver can.
+    [ "$face" = adio ] || echo 'small_collective_writes|group|ior-hard, without threads|collective=1|per_call=100'
 }
 
 # workload SHAPE STORAGE WORD...: prints its seconds, and leaves its reports in $report.
