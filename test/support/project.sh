@@ -2,7 +2,7 @@
 # For tests that build, pack or install the project itself, or need other projects' packages.
 
 # shellcheck source=test/support/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+declare -F check >/dev/null || . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 # shellcheck source=build-aux/cache.sh
 . "$srcdir/build-aux/cache.sh"
 
