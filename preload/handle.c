@@ -1,5 +1,6 @@
-/* Our handles. Each is a serial number, which in Fortran is far above the host's, and in C is odd.
- * So the handle of a closed file is told from that of any open one. */
+/* Our handles. Each is an odd serial number, far above the host's Fortran handles, so the handle of
+ * a closed file is told from that of any open one. It is the same number in C and in Fortran, since
+ * MPICH 4 has a Fortran error handler called with the C handle. */
 #define _GNU_SOURCE
 #include "face.h"
 
@@ -18,7 +19,7 @@ static _Thread_local MPI_File alias_from, alias_to;
 
 static MPI_File from_number(unsigned number)
 {
-    return (MPI_File)((uintptr_t)number << 1 | 1);
+    return (MPI_File)(uintptr_t)number;
 }
 
 static int compare(const void *a, const void *b)
@@ -47,7 +48,7 @@ static bool give_number(struct handle *handle)
 
     pthread_mutex_lock(&mutex);
     do {
-        handle->fh = from_number(FIRST_NUMBER + serial++ % FIRST_NUMBER);
+        handle->fh = from_number(FIRST_NUMBER + (2 * serial++ + 1) % FIRST_NUMBER);
         node = tsearch(handle, &handles, compare);
     } while (node && *node != handle);
     pthread_mutex_unlock(&mutex);
@@ -99,7 +100,7 @@ MPI_File face_resolve(MPI_File fh)
     type P##to_number(MPI_File fh)                                                                 \
     {                                                                                              \
         fh = face_resolve(fh);                                                                     \
-        return face_owns(fh) ? (type)((uintptr_t)fh >> 1) : host_P##to_number()(fh);               \
+        return face_owns(fh) ? (type)(uintptr_t)fh : host_P##to_number()(fh);                      \
     }                                                                                              \
     FACE_WRAPS(to_handle)                                                                          \
     MPI_File P##to_handle(type number)                                                             \

@@ -25,7 +25,9 @@ contains
     integer :: code
 
     call expect_full(code)
+#ifndef CALLED_BY_MPICH
     if (failed /= file) error stop 'the handler got another file'
+#endif
     calls = calls + 1
   end subroutine
 end module
