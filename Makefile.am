@@ -45,8 +45,8 @@ mpich_flags = --with-file-system=oceanfs+ufs+nfs$(SITE_FILE_SYSTEMS) --with-devi
     --with-libfabric=$(LIBFABRIC_PREFIX) --with-hwloc=$(HWLOC_PREFIX) \
     --with-datatype-engine=dataloop --disable-cxx --disable-static --disable-maintainer-mode \
     CC='$(CC)'
-# These may be how configure found Lustre or GPFS. Under these names they stay out of mpicc.
-mpich_flags += $(if $(SITE_FILE_SYSTEMS),MPICHLIB_CPPFLAGS='$(CPPFLAGS)' MPICHLIB_LDFLAGS='$(LDFLAGS)')
+# These may be how configure found Lustre or GPFS.
+mpich_flags += $(if $(SITE_FILE_SYSTEMS),MPICHLIB_CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)')
 if HAVE_FORTRAN
 mpich_flags += --enable-fortran=all FC='$(MPICH_FC)' FFLAGS='$(LAX_FCFLAGS)' FCFLAGS='$(LAX_FCFLAGS)'
 else
