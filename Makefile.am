@@ -21,7 +21,7 @@ noinst_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md adio autogen.sh doc \
-    quickstart build-aux/build-mpich build-aux/cache.sh build-aux/modulefile.in
+    quickstart build-aux/build-mpich build-aux/cache.sh build-aux/debian-names build-aux/modulefile.in
 # Automake packs a manual page only if this build installs it.
 EXTRA_DIST += tools/oceanfs-run.1
 
