@@ -20,8 +20,9 @@ noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md adio autogen.sh doc \
-    quickstart build-aux/build-mpich build-aux/cache.sh build-aux/debian-names build-aux/modulefile.in
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README adio autogen.sh doc quickstart \
+    build-aux/build-mpich build-aux/cache.sh build-aux/debian-names build-aux/hints-man.awk \
+    build-aux/module-file build-aux/spack_repo
 # Automake packs a manual page only if this build installs it.
 EXTRA_DIST += tools/oceanfs-run.1
 
@@ -66,21 +67,33 @@ distclean-local:
 uninstall-local:
 	cd mpich/image && find . ! -type d -printf '$(DESTDIR)$(prefix)/%P\0' | xargs -0 rm -f
 
-module_usage = Build with this module's mpicc, and put oceanfs: before a file's name.
+module_libdir = $(prefix)/lib
+module_usage = This is MPICH with the driver in it. Select files with OCEANFS_FILES='*.nc,*.h5'.
 else
-module_usage = Start a program as: mpiexec -n 4 oceanfs-run --all ./program
+module_libdir = $(libdir)
+module_usage = Load that MPI too. Then: mpiexec -n 4 oceanfs-run --files '*.nc,*.h5' ./program
 endif
 
-modulefile = $(datadir)/modulefiles/$(PACKAGE)/$(VERSION)
+module_file = $(srcdir)/build-aux/module-file
+module_arguments = '$(DESTDIR)$(moduledir)/$(PACKAGE)' '$(VERSION)' '$(MPI_NAME)' '$(bindir)'
 
 install-data-local:
-	$(MKDIR_P) "$$(dirname '$(DESTDIR)$(modulefile)')"
-	sed -e 's|[@]VERSION@|$(VERSION)|' -e "s|[@]usage@|$(module_usage)|" \
-	    -e 's|[@]bindir@|$(bindir)|' -e 's|[@]libdir@|$(libdir)|' -e 's|[@]mandir@|$(mandir)|' \
-	    $(srcdir)/build-aux/modulefile.in >'$(DESTDIR)$(modulefile)'
+	$(module_file) install $(module_arguments) '$(module_libdir)' '$(mandir)' "$(module_usage)"
 
 uninstall-hook:
-	rm -f '$(DESTDIR)$(modulefile)'
+	$(module_file) uninstall $(module_arguments)
+
+# The manual keeps its place beside the README and the examples, so that its links hold.
+dist_doc_DATA += NEWS README.md
+manualdir = $(docdir)/doc
+manual_DATA = $(wildcard $(srcdir)/doc/*.*)
+
+# doc/hints.md in turn is checked against the driver's table, which a cross build could not run.
+man7_MANS = oceanfs-hints.7
+CLEANFILES += oceanfs-hints.7
+oceanfs-hints.7: doc/hints.md build-aux/hints-man.awk Makefile
+	$(AM_V_GEN)docdir='$(docdir)' $(AWK) -f $(srcdir)/build-aux/hints-man.awk \
+	    $(srcdir)/doc/hints.md >$@.tmp && mv $@.tmp $@
 
 FORCE:
 .PHONY: FORCE

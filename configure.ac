@@ -11,6 +11,12 @@ AC_ARG_WITH([mpich-source],
     [AS_HELP_STRING([--with-mpich-source=DIR],
         [build a private copy of the MPICH in DIR, with the driver in it])],
     [], [with_mpich_source=no])
+AC_ARG_WITH([moduledir],
+    [AS_HELP_STRING([--with-moduledir=DIR],
+        [install the module file under DIR @<:@default: DATADIR/modulefiles@:>@])],
+    [AS_CASE([$withval], [/* | '$'*], [], [AC_MSG_ERROR([--with-moduledir needs an absolute path])])],
+    [with_moduledir='${datadir}/modulefiles'])
+AC_SUBST([moduledir], [$with_moduledir])
 AC_ARG_ENABLE([fortran],
     [AS_HELP_STRING([--enable-fortran],
         [build MPICH's Fortran bindings and the Fortran example @<:@default: no with
@@ -19,7 +25,8 @@ AC_ARG_ENABLE([fortran],
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings in our own C errors])])
 AC_ARG_VAR([MPICH_FLAGS], [more arguments for MPICH's configure; they override ours])
 AC_ARG_VAR([MPICC], [C compiler of an installed MPI, to build liboceanfs for])
-AC_ARG_VAR([MPIEXEC], [that MPI's launcher, for the tests @<:@default: named like MPICC@:>@])
+AC_ARG_VAR([MPI_NAME], [the MPI in the module's name @<:@default: such as openmpi-4.1.4@:>@])
+AC_ARG_VAR([MPIEXEC], [that MPI's launcher @<:@default: named like MPICC@:>@])
 AC_ARG_VAR([MPIFC], [that MPI's Fortran compiler @<:@default: named like MPICC@:>@])
 AC_ARG_VAR([HDF5_CPPFLAGS], [preprocessor flags for a parallel HDF5 @<:@default: Debian's@:>@])
 AC_ARG_VAR([HDF5_LIBS], [linker flags for that HDF5])
@@ -37,8 +44,10 @@ AS_IF([test "$with_mpich_source" != no], [
 ], [test -n "$MPICC"], [
     mpicc_path=$(command -v "$MPICC") || AC_MSG_ERROR([MPICC: cannot find '$MPICC'])
     CC=$MPICC
-    : "${MPIEXEC:=$(echo "$mpicc_path" | sed 's,mpi[[^/.]]*\([[^/]]*\)$,mpiexec\1,')}"
-    : "${MPIFC:=$(echo "$mpicc_path" | sed 's,mpi[[^/.]]*\([[^/]]*\)$,mpif90\1,')}"
+    : "${MPIEXEC:=$(echo "$mpicc_path" | sed -n 's,mpi[[^/.]]*\([[^/]]*\)$,mpiexec\1,p')}"
+    : "${MPIFC:=$(echo "$mpicc_path" | sed -n 's,mpi[[^/.]]*\([[^/]]*\)$,mpif90\1,p')}"
+    # Cray's compiler is plain cc, and these go with it.
+    : "${MPIEXEC:=srun}" "${MPIFC:=ftn}"
 ], [
     AC_MSG_ERROR([give --with-mpich-source=DIR to build MPICH with the driver in it,
 or MPICC=mpicc to build liboceanfs for an MPI that is already installed])
@@ -48,6 +57,7 @@ AM_CONDITIONAL([WITH_MPICH_SOURCE], [test -n "$MPICH_SOURCE"])
 AM_CONDITIONAL([WITH_PRELOAD], [test -z "$MPICH_SOURCE"])
 
 AC_PROG_CC
+AC_PROG_CPP
 AM_PROG_AR
 LT_INIT([disable-static])
 WARNING_CFLAGS="-Wall -Wextra"
@@ -80,6 +90,33 @@ AS_IF([test -n "$MPICH_SOURCE"], [
     AC_CHECK_FUNC([MPI_File_open], [], [AC_MSG_FAILURE([$MPICC cannot link an MPI-IO program])])
     AC_CHECK_DECL([OPEN_MPI], [hdf5_package=hdf5-openmpi], [], [[#include <mpi.h>]])
 ])
+
+# MPICH's derivatives define its version too, so it comes last.
+AC_MSG_CHECKING([for the name of the MPI])
+AS_IF([test -n "$MPI_NAME"], [], [test -n "$MPICH_SOURCE"], [
+    MPI_NAME=mpich-$(sed -n 's/^[[^#]]*MPICH_VERSION_m4., *.\([[0-9a-z.]]*\).*/\1/p' \
+        "$MPICH_SOURCE/maint/version.m4")-builtin
+], [
+    AC_PREPROC_IFELSE([AC_LANG_SOURCE([[#include <mpi.h>
+#if defined OPEN_MPI
+ofs_name "openmpi-" OMPI_MAJOR_VERSION "." OMPI_MINOR_VERSION "." OMPI_RELEASE_VERSION
+#elif defined I_MPI_VERSION
+ofs_name "intelmpi-" I_MPI_VERSION
+#elif defined CRAY_MPICH_VERSION
+ofs_name "cray-mpich-" CRAY_MPICH_VERSION
+#elif defined MVAPICH2_VERSION
+ofs_name "mvapich2-" MVAPICH2_VERSION
+#elif defined MVAPICH_VERSION
+ofs_name "mvapich-" MVAPICH_VERSION
+#elif defined MPICH_VERSION
+ofs_name "mpich-" MPICH_VERSION
+#else
+ofs_name "mpi"
+#endif]])], [MPI_NAME=$(sed -n '/^#/d; /^ofs_name/,$ { s/^ofs_name//; p; }' conftest.i | tr -d '" \n')])
+])
+AC_MSG_RESULT([$MPI_NAME])
+AS_CASE([$MPI_NAME], ['' | *[[!A-Za-z0-9._-]]*],
+    [AC_MSG_ERROR([MPI_NAME may have only letters, digits, '.', '_' and '-', not '$MPI_NAME'])])
 
 # MPICH's own mpifort does not exist yet, so a plain compiler stands in for it here.
 AS_IF([test -z "$MPICH_SOURCE"], [FC=$MPIFC], [test "$enable_fortran" != yes], [enable_fortran=no])

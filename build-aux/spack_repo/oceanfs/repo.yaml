@@ -1,0 +1,3 @@
+repo:
+  namespace: oceanfs
+  api: v2.0
