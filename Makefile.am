@@ -18,6 +18,7 @@ dist_pkgdata_DATA =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
+pkglibexec_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README adio autogen.sh doc quickstart \
@@ -30,6 +31,7 @@ include ad_oceanfs/Makefile.mk
 include preload/Makefile.mk
 include tools/Makefile.mk
 include tools/info/Makefile.mk
+include tools/accept/Makefile.mk
 include examples/Makefile.mk
 include test/Makefile.mk
 include test/unit/Makefile.mk

@@ -5,6 +5,8 @@
  *
  *   TEST_LOCKS     "global" if a lock holds across hosts, "local" if it holds on one host only
  *   TEST_VISIBLE   the handles that must claim romio_visibility_immediate: "read-write" or "all"
+ *
+ * It is also installed, for oceanfs-accept.  Its buffers hold 53 ranks; see TEST_MOST_RANKS.
  */
 #define _GNU_SOURCE
 #include "slots.h"
@@ -207,7 +209,7 @@ static void expect_edition(MPI_Comm comm, int bytes, int edition)
 static void close_and_expect(MPI_File *fh, int bytes, int edition)
 {
     CHECK(MPI_File_close(fh));
-    expect_edition(MPI_COMM_WORLD, bytes, edition);
+    expect_edition(world, bytes, edition);
 }
 
 static bool told(const char *variable, const char *value)
@@ -222,8 +224,13 @@ static bool shares_host_with(int other)
     int length = 0;
     CHECK(MPI_Get_processor_name(mine, &length));
     memcpy(theirs, mine, sizeof theirs);
-    CHECK(MPI_Bcast(theirs, sizeof theirs, MPI_CHAR, other, MPI_COMM_WORLD));
+    CHECK(MPI_Bcast(theirs, sizeof theirs, MPI_CHAR, other, world));
     return strcmp(mine, theirs) == 0;
+}
+
+static bool on_one_host(void)
+{
+    return over_ranks(MPI_MIN, shares_host_with(0));
 }
 
 /* ---- Disjoint writes ---- */
@@ -268,12 +275,12 @@ static void disjoint(const char *name, MPI_Comm comm, enum way_id how, bool hole
 
 static void records_independent(void)
 {
-    disjoint(__func__, MPI_COMM_WORLD, AT, false);
+    disjoint(__func__, world, AT, false);
 }
 
 static void records_collective(void)
 {
-    disjoint(__func__, MPI_COMM_WORLD, AT_ALL, false);
+    disjoint(__func__, world, AT_ALL, false);
 }
 
 static void records_own_handles(void)
@@ -283,12 +290,12 @@ static void records_own_handles(void)
 
 static void holes_independent(void)
 {
-    disjoint(__func__, MPI_COMM_WORLD, POINTER, true);
+    disjoint(__func__, world, POINTER, true);
 }
 
 static void holes_collective(void)
 {
-    disjoint(__func__, MPI_COMM_WORLD, ALL, true);
+    disjoint(__func__, world, ALL, true);
 }
 
 static void holes_own_handles(void)
@@ -304,7 +311,7 @@ static void holes_own_handles_collective(void)
 static void holes_handle_a_host(void)
 {
     MPI_Comm host = MPI_COMM_NULL;
-    CHECK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
+    CHECK(MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
     disjoint(__func__, host, ALL, true);
     CHECK(MPI_Comm_free(&host));
 }
@@ -345,6 +352,8 @@ static void write_through_both(MPI_File holed, MPI_File plain, int call, bool co
 static void two_handles(const char *name, MPI_Comm second, bool collective)
 {
     int bytes = (ranks + 1) * CALLS * CALL_BYTES;
+    /* One host may have a local file system, where the driver does not look for other handles. */
+    const char *hints = on_one_host() ? "romio_ds_write=disable" : "";
     for (int variant = 0; variant < (long_run() ? 4 : 2); variant++) {
         bool holed_first = variant & 1, old = variant < 2;
         set_context("%s, %s file, the handle %s holes opens first", name, old ? "old" : "new",
@@ -358,7 +367,7 @@ static void two_handles(const char *name, MPI_Comm second, bool collective)
             plain = open_cached(second, READ_WRITE, old ? bytes : 0);
             fill_holes(plain, 0);
         }
-        MPI_File holed = open_file(READ_WRITE, "");
+        MPI_File holed = open_file(READ_WRITE, hints);
         set_holes(holed, ranks + 1);
         put(collective ? AT_ALL : AT, holed, interleaved(0, ranks + 1), 1);
         if (holed_first) {
@@ -374,12 +383,12 @@ static void two_handles(const char *name, MPI_Comm second, bool collective)
 
 static void second_handle_independent(void)
 {
-    two_handles(__func__, MPI_COMM_WORLD, false);
+    two_handles(__func__, world, false);
 }
 
 static void second_handle_collective(void)
 {
-    two_handles(__func__, MPI_COMM_WORLD, true);
+    two_handles(__func__, world, true);
 }
 
 static void second_own_handles_independent(void)
@@ -451,7 +460,7 @@ static void turns_with_reader(MPI_Comm comm, bool syncing)
 
 static void sync_one_handle(void)
 {
-    turns_on_one(MPI_COMM_WORLD, true);
+    turns_on_one(world, true);
 }
 
 static void sync_own_handles(void)
@@ -462,12 +471,12 @@ static void sync_own_handles(void)
 static void sync_read_only_reader(void)
 {
     turns_with_reader(MPI_COMM_SELF, true);
-    turns_with_reader(MPI_COMM_WORLD, true);
+    turns_with_reader(world, true);
 }
 
 static void visible_one_handle(void)
 {
-    turns_on_one(MPI_COMM_WORLD, false);
+    turns_on_one(world, false);
 }
 
 static void visible_own_handles(void)
@@ -478,14 +487,14 @@ static void visible_own_handles(void)
 static void visible_read_only_reader(void)
 {
     turns_with_reader(MPI_COMM_SELF, false);
-    turns_with_reader(MPI_COMM_WORLD, false);
+    turns_with_reader(world, false);
 }
 
 static void visible_after_collective(void)
 {
     struct pieces all = stretch(0, ranks * CALL_BYTES);
     cached_file(all.bytes);
-    MPI_File writer = open_cached(MPI_COMM_WORLD, READ_WRITE, all.bytes);
+    MPI_File writer = open_cached(world, READ_WRITE, all.bytes);
     MPI_File reader = open_cached(MPI_COMM_SELF, READ_WRITE, all.bytes);
     bool claimed = claims_visibility(writer, READ_WRITE) && claims_visibility(reader, READ_WRITE);
     for (int turn = 1; claimed && turn <= TURNS; turn++) {
@@ -505,7 +514,7 @@ static void visible_after_collective(void)
 static MPI_File open_with_holes(void)
 {
     cached_file(ranks * CALL_BYTES);
-    MPI_File fh = open_cached(MPI_COMM_WORLD, READ_WRITE, ranks * CALL_BYTES);
+    MPI_File fh = open_cached(world, READ_WRITE, ranks * CALL_BYTES);
     set_holes(fh, ranks);
     return fh;
 }
@@ -549,7 +558,7 @@ static void size_after_collective(void)
 static void size_after_resize(void)
 {
     cached_file(STRETCH);
-    MPI_File fh = open_cached(MPI_COMM_WORLD, READ_WRITE, STRETCH);
+    MPI_File fh = open_cached(world, READ_WRITE, STRETCH);
     put(AT, fh, stretch(STRETCH + rank * RECORD, RECORD), 1);
     sync_all(fh);
     CHECK(MPI_File_set_size(fh, RECORD));
@@ -598,7 +607,7 @@ static void create_after_missing(void)
 {
     for (int variant = 0; variant < 4; variant++) {
         see_missing(variant & 1);
-        write_edition(MPI_COMM_WORLD, variant & 2 ? WRITE_ONLY | MPI_MODE_EXCL : READ_WRITE, 1);
+        write_edition(world, variant & 2 ? WRITE_ONLY | MPI_MODE_EXCL : READ_WRITE, 1);
     }
 }
 
@@ -618,7 +627,7 @@ static void from_each_side(const char *name, void (*run)(MPI_Comm comm, int acto
     for (int variant = 0; variant < 4; variant++) {
         int actor = variant & 1 ? ranks - 1 : 0;
         set_context("%s, by rank %d, %s", name, actor, variant & 2 ? "own handles" : "one handle");
-        run(variant & 2 ? MPI_COMM_SELF : MPI_COMM_WORLD, actor);
+        run(variant & 2 ? MPI_COMM_SELF : world, actor);
     }
 }
 
@@ -730,7 +739,7 @@ static void tally_record(const int *record, int *tally)
 
 static void sum_tallies(int *tally)
 {
-    CHECK(MPI_Allreduce(MPI_IN_PLACE, tally, ranks * RECORDS, MPI_INT, MPI_SUM, MPI_COMM_WORLD));
+    CHECK(MPI_Allreduce(MPI_IN_PLACE, tally, ranks * RECORDS, MPI_INT, MPI_SUM, world));
 }
 
 /* The file must hold each record that a rank has tallied once, and nothing else. */
@@ -840,7 +849,7 @@ static void ordered_writes(void)
 static bool becomes_atomic(MPI_File fh)
 {
     int atomic = -1;
-    bool across = over_ranks(MPI_MAX, !shares_host_with(0));
+    bool across = !on_one_host();
     bool worked = granted(MPI_File_set_atomicity(fh, 1), across);
     CHECK(MPI_File_get_atomicity(fh, &atomic));
     EXPECT(atomic, worked);
@@ -851,7 +860,7 @@ static bool becomes_atomic(MPI_File fh)
 static void atomic_visibility(void)
 {
     cached_file(STRETCH);
-    MPI_File fh = open_cached(MPI_COMM_WORLD, READ_WRITE, STRETCH);
+    MPI_File fh = open_cached(world, READ_WRITE, STRETCH);
     if (becomes_atomic(fh))
         take_turns(fh, fh, false);
     CHECK(MPI_File_close(&fh));
@@ -870,7 +879,7 @@ static void atomic_calls_are_whole(void)
     MPI_Datatype type = one_piece_in(2);
     for (int readable = 0; readable < 2; readable++) {
         cached_file(STRETCH);
-        MPI_File fh = open_cached(MPI_COMM_WORLD, readable ? READ_WRITE : WRITE_ONLY, STRETCH);
+        MPI_File fh = open_cached(world, readable ? READ_WRITE : WRITE_ONLY, STRETCH);
         CHECK(MPI_File_set_view(fh, 0, MPI_BYTE, type, "native", MPI_INFO_NULL));
         bool atomic = becomes_atomic(fh);
         for (int turn = 0; atomic && turn < TURNS; turn++) {

@@ -141,7 +141,7 @@ void expect_file(void)
     int count = (int)over_ranks(MPI_MAX, recorded > seeded ? recorded : seeded);
     unsigned char *all = allocate((size_t)count, 1);
     /* MPICH 4.0's MPI_Reduce drops the part of a root that is alone on its node. */
-    CHECK(MPI_Allreduce(outcomes, all, count, MPI_UNSIGNED_CHAR, MPI_MAX, MPI_COMM_WORLD));
+    CHECK(MPI_Allreduce(outcomes, all, count, MPI_UNSIGNED_CHAR, MPI_MAX, world));
     if (rank == 0)
         compare_file(all, count);
     free(all);
