@@ -155,8 +155,8 @@ static void print_site(const char *path, const struct site *site)
     printf("Block size:   %" PRId64 "\n", site->hints.values[OFS_STRIPING_UNIT]);
     printf("Selection:    %s\n", ofs_is_oceanfs(site->statfs_type)
                                      ? "automatic"
-                                     : "by the oceanfs: prefix, ROMIO_FSTYPE_FORCE=oceanfs: or "
-                                       "oceanfs-run --all");
+                                     : "by OCEANFS_FILES, the oceanfs: prefix, "
+                                       "ROMIO_FSTYPE_FORCE=oceanfs: or oceanfs-run --all");
 }
 
 static int run(const struct options *options, struct site *site, struct ofs_complaints *complaints)
