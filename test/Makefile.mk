@@ -1,5 +1,5 @@
 EXTRA_DIST += test/run test/support/lib.sh test/support/yield.c test/support/project.sh \
-    test/support/cluster.sh test/support/cephcluster test/support/minicluster \
+    test/support/arm.sh test/support/cluster.sh test/support/cephcluster test/support/minicluster \
     test/support/nfscluster test/support/spack-steps.py \
     test/cluster test/extra test/package test/suites
 
