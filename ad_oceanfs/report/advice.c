@@ -84,20 +84,19 @@ static bool is_strided(const struct side *side)
 }
 
 /* Whether ranks also filled each other's holes, so that two-phase I/O would have less to do. It
- * takes more ranks where holes are cheap: in a read, and in the page cache. */
+ * takes more ranks in a read, where holes are cheap. Writes to the page cache gain nothing. */
 static bool is_interleaved(const struct side *side)
 {
-    if (!is_strided(side))
+    if (!is_strided(side) || (side->writing && !side->summary->shared_storage))
         return false;
 
     double sharers = side->traits[OFS_EXTENT] / side->extent;
     double spread = side->traits[OFS_STRIDED_SPAN] / side->traits[OFS_STRIDED_BYTES];
     double span = side->traits[OFS_STRIDED_SPAN] / side->traits[OFS_STRIDED];
-    bool costly = side->writing && side->summary->shared_storage;
-    double least = costly ? 1.5 : 7;
+    double least = side->writing ? 1.5 : 7;
 
     return sharers >= least && spread >= least && spread <= 1.5 * sharers &&
-           (costly || span >= 16 * MIB);
+           (side->writing || span >= 16 * MIB);
 }
 
 static bool is_setting_unused(const struct side *side)
@@ -258,15 +257,15 @@ static void on_side(const struct ofs_summary *summary, struct ofs_advice *advice
                on_small_calls(&side) || on_holes(&side) || on_alignment(&side));
 }
 
-/* cb_buffer_size bounds a round. Small calls take one each, whatever it is. */
+/* cb_buffer_size bounds a round. Rounds overlap, so a few hundred in a call cost nothing. */
 static void on_rounds(const struct ofs_summary *summary, struct ofs_advice *advice)
 {
     const int64_t *counts = summary->figures.counts;
     int64_t bytes = summary->hints->values[OFS_CB_BUFFER_SIZE];
     int64_t calls = counts[OFS_N_COLLECTIVE_READS] + counts[OFS_N_COLLECTIVE_WRITES];
 
-    if (summary->shared_storage && bytes <= 32 * OFS_KIB && counts[OFS_N_ROUNDS] >= OFS_MANY &&
-        counts[OFS_N_ROUNDS] >= 10 * (calls / summary->ranks))
+    if (summary->shared_storage && bytes <= 32 * OFS_KIB && calls > 0 &&
+        counts[OFS_N_ROUNDS] / 1000 >= ofs_max(calls / summary->ranks, 1))
         add(advice, "small_window",
             "%.0f rounds used a buffer of only %.0f bytes. Set OCEANFS_CB_BUFFER_SIZE=16M.",
             (double)counts[OFS_N_ROUNDS], (double)bytes);

@@ -46,18 +46,17 @@ small_collective_writes|local|250 bytes a call|collective=1 $tiny|per_call=32768
 small_collective_reads|local|250 bytes a call|reading=1 collective=1 $tiny|per_call=32768
 small_collective_reads|group|scattered|reading=1 collective=1 scattered=1|scattered=0 per_call=100
 strided_independent_writes|$all|with HDF5|hdf5 $strided|collective=1
-strided_independent_writes|local8|64-byte pieces|$fine|collective=1
-(strided_independent_writes)|local|64-byte pieces|$fine|collective=1
+(strided_independent_writes)|local8 local|64-byte pieces|$fine|collective=1
 strided_independent_reads|$all|one wide call|reading=1 $wide|collective=1
 strided_independent_reads|local8|64-byte pieces|reading=1 $fine|collective=1
 (strided_independent_reads)|group|narrow calls|reading=1 piece=1024 pieces=4096 per_call=128|collective=1
 (strided_independent_reads)|group|a region for each rank|reading=1 $wide gap=1024 apart=1|collective=1
 aggregation_disabled|$all|writes|collective=1 $strided OCEANFS_CB_WRITE=disable|OCEANFS_CB_WRITE=automatic
-aggregation_disabled|local8|writes|collective=1 $fine OCEANFS_CB_WRITE=disable|OCEANFS_CB_WRITE=automatic
+(aggregation_disabled)|local8|writes|collective=1 $fine OCEANFS_CB_WRITE=disable|OCEANFS_CB_WRITE=automatic
 aggregation_disabled|group|reads|reading=1 collective=1 $wide OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
 aggregation_disabled|local8|reads|reading=1 collective=1 $fine OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
 atomic_mode|$all|interleaved writes|collective=1 atomic=1 $strided|atomic=0
-atomic_mode|local8|interleaved writes|collective=1 atomic=1 $fine|atomic=0
+(atomic_mode)|local8|interleaved writes|collective=1 atomic=1 $fine|atomic=0
 piecewise_writes|gpfs|close pieces|$sieved OCEANFS_DS_WRITE=disable|OCEANFS_DS_WRITE=automatic
 piecewise_writes|local|close pieces|$sieved $more OCEANFS_DS_WRITE=disable|OCEANFS_DS_WRITE=automatic
 (piecewise_writes)|group|under a group lock|$sieved OCEANFS_DS_WRITE=disable|OCEANFS_DS_WRITE=automatic
@@ -65,7 +64,8 @@ piecewise_reads|$all|close pieces|reading=1 $sieved OCEANFS_DS_READ=disable|OCEA
 piecewise_reads|local|close pieces|reading=1 $sieved $more OCEANFS_DS_READ=disable|OCEANFS_DS_READ=automatic
 holes|gpfs lustre local|a call for each of 2 fields|$fields passes=2 per_call=2048|passes=1 per_call=4096
 (holes)|gpfs|E3SM: a call for each record, with holes|$fields gap=512 per_call=2048|per_call=4096
-small_window|$all|32 KiB|$fields per_call=4096 OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
+small_window|$all|32 KiB, for 128 MiB|$fields $more OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
+(small_window)|group gpfs|32 KiB, for 32 MiB|$fields per_call=4096 OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
 many_syncs|group local|after each call|sync_every=1|sync_every=100
 unaligned|group gpfs|2 blocks a rank|collective=1 piece=8388608 pieces=2 shift=1000|shift=0
 unaligned|group gpfs|4 blocks a rank|collective=1 piece=16777216 pieces=1 shift=1000|shift=0

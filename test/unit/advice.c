@@ -120,6 +120,7 @@ static void small_pieces(void)
     struct calls calls = {1, .writing = true, .bytes = 8 * OFS_MIB, .pieces = 50000, .spread = 8};
 
     EXPECT(alone_draw(true, calls, "strided_independent_writes "), true);
+    EXPECT(alone_draw(false, calls, ""), true);
     calls.bytes = OFS_MIB;
     EXPECT(alone_draw(true, calls, "write_behind "), true);
     EXPECT(alone_draw(false, calls, ""), true);
@@ -153,9 +154,12 @@ static void settings(void)
     EXPECT(draws(""), true);
 
     begin(true, "cb_buffer_size", "4K");
-    stats[0].counts[OFS_N_ROUNDS] = 100;
+    stats[0].counts[OFS_N_COLLECTIVE_WRITES] = RANKS;
+    stats[0].counts[OFS_N_ROUNDS] = 999;
+    EXPECT(draws(""), true);
+    stats[0].counts[OFS_N_ROUNDS] = 1000;
     EXPECT(draws("small_window "), true);
-    stats[0].counts[OFS_N_COLLECTIVE_WRITES] = 400;
+    stats[0].counts[OFS_N_COLLECTIVE_WRITES] += RANKS;
     EXPECT(draws(""), true);
 }
 
