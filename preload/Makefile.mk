@@ -9,5 +9,5 @@ preload_liboceanfs_la_CPPFLAGS = $(AM_CPPFLAGS) -DPMPI_Test=face_test -DPMPI_Tes
     -DPMPI_Wait=face_wait
 preload_liboceanfs_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 preload_liboceanfs_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
-    -export-symbols-regex '^(P?MPIX?|o?mpi)_'
+    -export-symbols-regex '^(P?MPI[IX]?|o?mpi)_'
 preload_liboceanfs_la_LIBADD = -ldl

@@ -102,6 +102,19 @@ int PMPI_File_create_errhandler(MPI_File_errhandler_function *function, MPI_Errh
     return code;
 }
 
+#ifdef MPICH_VERSION
+/* Its C++ binding makes a handler as if for C, and then says that the function is not one. */
+void MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, void (*caller)(void));
+
+FACE_HOST(MPII_Errhandler_set_cxx)
+
+void MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, void (*caller)(void))
+{
+    host_MPII_Errhandler_set_cxx()(errhandler, caller);
+    note_function(errhandler, NULL, NULL);
+}
+#endif
+
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 50000000
 /* Its Fortran bindings make handlers so, and the handle may be one that we have an old note of. */
 FACE_WRAPS(MPIX_File_create_errhandler_x)

@@ -45,12 +45,14 @@ static bool comes_before(const struct link_map *earlier, const struct link_map *
 static const struct link_map *hidden_profiler(void)
 {
     const struct link_map *host = library_of(dlsym(RTLD_NEXT, "PMPI_Get_version")), *first = NULL;
+    /* No profiler has this name, but a second copy of liboceanfs does. */
+    const struct link_map *copy = library_of(dlsym(RTLD_NEXT, "PMPI_Errhandler_free"));
     void *handle = host ? dlopen(host->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 
     for (size_t i = 0; handle && i < sizeof calls / sizeof *calls; i++) {
         void *hosts = dlsym(handle, calls[i]), *next = dlsym(RTLD_NEXT, calls[i]);
         const struct link_map *found = hosts && next != hosts ? library_of(next) : NULL;
-        if (found && (!first || comes_before(found, first)))
+        if (found && found != copy && (!first || comes_before(found, first)))
             first = found;
     }
     return first;

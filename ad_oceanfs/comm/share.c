@@ -18,10 +18,7 @@ struct sharing {
 /* All MPI calls here are nonblocking ones, for the reason in collectives.h. */
 static int64_t reduce(struct sharing *sharing, int64_t value, MPI_Op operation, MPI_Comm comm)
 {
-    MPI_Request request;
-    int code = PMPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, operation, comm, &request);
-
-    sharing->mpi_error |= ofs_mpi(ofs_finish_request(code, &request));
+    sharing->mpi_error |= ofs_mpi(ofs_reduce_in_place(&value, operation, comm));
     return value;
 }
 

@@ -34,8 +34,7 @@ static void check(struct forming *forming, int code)
 static bool all_well(struct forming *forming)
 {
     forming->error = ofs_error_on_rank(forming->error, forming->topology->rank);
-    check(forming,
-          PMPI_Allreduce(MPI_IN_PLACE, &forming->error, 1, MPI_INT64_T, MPI_MAX, forming->all));
+    check(forming, ofs_reduce_in_place(&forming->error, MPI_MAX, forming->all));
     return !forming->error;
 }
 
@@ -124,8 +123,9 @@ static void divide_segment(struct forming *forming)
         memcpy(node_ranks, forming->node_ranks, sizeof(int) * (size_t)topology->node_size);
     }
     if (topology->by_messages)
-        check(forming, PMPI_Bcast(leaders, listed_ranks(topology), MPI_INT, topology->node_size - 1,
-                                  forming->node));
+        check(forming,
+              ofs_broadcast_from(topology->node_size - 1, leaders,
+                                 (int)sizeof(int) * listed_ranks(topology), forming->node));
     topology->leaders = leaders;
     topology->aggregators = aggregators;
     topology->node_ranks = node_ranks;
@@ -205,8 +205,7 @@ static void form_on_nodes(struct forming *forming)
                                forming->node));
     if (leader)
         place_aggregators(forming);
-    check(forming,
-          PMPI_Bcast(&topology->node, sizeof topology->node, MPI_BYTE, root, forming->node));
+    check(forming, ofs_broadcast_from(root, &topology->node, sizeof topology->node, forming->node));
     form_teams(forming);
 }
 
@@ -227,11 +226,12 @@ static void apply_config_list(struct forming *forming, const char *list)
 {
     struct ofs_topology *topology = forming->topology;
     char host[MPI_MAX_PROCESSOR_NAME] = "";
-    int length, most = 0;
+    int length;
 
     check(forming, PMPI_Get_processor_name(host, &length));
     int quota = ofs_config_list_quota(list, host, topology->node_size);
-    check(forming, PMPI_Allreduce(&quota, &most, 1, MPI_INT, MPI_MAX, forming->all));
+    int64_t most = quota;
+    check(forming, ofs_reduce_in_place(&most, MPI_MAX, forming->all));
     topology->list_ignored = most <= 0;
     if (most > 0) {
         forming->quota = quota;
@@ -252,7 +252,7 @@ static void form(struct forming *forming, const char *config_list)
     check(forming, PMPI_Comm_size(forming->node, &topology->node_size));
     topology->spans_hosts = topology->node_size < topology->size;
     topology->host = topology->rank;
-    check(forming, PMPI_Bcast(&topology->host, 1, MPI_INT, 0, forming->node));
+    check(forming, ofs_broadcast_from(0, &topology->host, sizeof topology->host, forming->node));
     forming->quota = topology->node_size;
     if (*config_list)
         apply_config_list(forming, config_list);

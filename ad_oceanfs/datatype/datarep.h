@@ -22,6 +22,7 @@ struct ofs_datarep {
     ofs_large_conversion *convert_large[2];
     MPI_Datarep_extent_function *extent;
     void *state;
+    bool in_fortran; /* the functions are Fortran procedures; set when it is registered */
 };
 
 extern const struct ofs_datarep ofs_native;

@@ -1,7 +1,8 @@
 /* Collective calls on a file's communicator.
  *
  * After a few blocking ones, MPICH gives a communicator buffers in /dev/shm for as long as it
- * lives, and a container may have little room there. It does not count nonblocking ones. */
+ * lives. A container may have little room there, and MPICH crashes if a rank has no descriptor to
+ * spare for them. It does not count nonblocking ones. */
 #ifndef OFS_COLLECTIVES_H
 #define OFS_COLLECTIVES_H
 
@@ -12,22 +13,33 @@ static inline int ofs_finish_request(int code, MPI_Request *request)
     return code == MPI_SUCCESS ? PMPI_Wait(request, MPI_STATUS_IGNORE) : code;
 }
 
+static inline int ofs_broadcast_from(int root, void *data, int bytes, MPI_Comm comm)
+{
+    MPI_Request request;
+
+    return ofs_finish_request(PMPI_Ibcast(data, bytes, MPI_BYTE, root, comm, &request), &request);
+}
+
 /* From rank 0. */
 static inline ofs_error ofs_broadcast(void *data, int bytes, MPI_Comm comm)
 {
+    return ofs_mpi(ofs_broadcast_from(0, data, bytes, comm));
+}
+
+static inline int ofs_reduce_in_place(int64_t *value, MPI_Op operation, MPI_Comm comm)
+{
     MPI_Request request;
 
-    return ofs_mpi(
-        ofs_finish_request(PMPI_Ibcast(data, bytes, MPI_BYTE, 0, comm, &request), &request));
+    return ofs_finish_request(
+        PMPI_Iallreduce(MPI_IN_PLACE, value, 1, MPI_INT64_T, operation, comm, &request), &request);
 }
 
 /* False if MPI fails. */
-static inline int ofs_true_on_all(int value, MPI_Comm comm)
+static inline bool ofs_true_on_all(bool value, MPI_Comm comm)
 {
-    MPI_Request request;
-    int code = PMPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, comm, &request);
+    int64_t least = value;
 
-    return ofs_finish_request(code, &request) == MPI_SUCCESS && value;
+    return ofs_reduce_in_place(&least, MPI_MIN, comm) == MPI_SUCCESS && least;
 }
 
 /* A copy for blocking calls, to be freed soon. */
@@ -46,11 +58,16 @@ static inline ofs_error ofs_duplicate(MPI_Comm comm, MPI_Comm *copy)
     int code = PMPI_Comm_get_errhandler(comm, &usual);
 
     if (code == MPI_SUCCESS) {
-        PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+        if (usual != MPI_ERRORS_RETURN)
+            PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
         code = PMPI_Comm_dup(comm, copy);
-        PMPI_Comm_set_errhandler(comm, usual);
+        /* What we found may be only another thread's doing, and must not outlast it. */
+        if (usual != MPI_ERRORS_RETURN)
+            PMPI_Comm_set_errhandler(comm, usual);
         PMPI_Errhandler_free(&usual);
     }
+    if (code == MPI_SUCCESS)
+        PMPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN);
     if (ofs_true_on_all(code == MPI_SUCCESS, comm))
         return OFS_OK;
     if (code == MPI_SUCCESS)

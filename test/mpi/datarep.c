@@ -250,7 +250,7 @@ static void a_function_fails(void)
 
 static void refusals(void)
 {
-    char name[MPI_MAX_DATAREP_STRING + 2] = "";
+    char name[MPI_MAX_DATAREP_STRING + 1] = "";
     MPI_File fh = open_ints("unconverted", WIDE_INT);
 
     EXPECT_CLASS(MPI_File_write_all(fh, &rank, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_CONVERSION);

@@ -57,6 +57,7 @@ static void bad_data(void)
         large_counts = large;
         make_mistake(fh, (struct mistake){-1, MPI_INT, false, MPI_ERR_COUNT});
         make_mistake(fh, (struct mistake){1, MPI_DATATYPE_NULL, false, MPI_ERR_TYPE});
+        make_mistake(fh, (struct mistake){.count = 1, .class = MPI_ERR_TYPE});
         make_mistake(fh, (struct mistake){1, MPI_INT, true, MPI_ERR_ARG});
         make_mistake(fh, (struct mistake){2, spaced, true, MPI_ERR_ARG});
         /* liboceanfs takes such a type as if it were committed. */
