@@ -23,7 +23,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README adio autogen.sh doc quickstart \
     build-aux/build-mpich build-aux/cache.sh build-aux/debian-names build-aux/hints-man.awk \
-    build-aux/module-file build-aux/spack_repo
+    build-aux/module-file build-aux/spack_repo containers
 # Automake packs a manual page only if this build installs it.
 EXTRA_DIST += tools/oceanfs-run.1
 
