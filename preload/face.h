@@ -73,7 +73,7 @@ face_function *face_next(face_function *_Atomic *cache, const char *symbol);
 
 /* Before the definition of P##name: gives it the name without the P too, and finds the host's. */
 #define FACE_WRAPS(name)                                                                           \
-    __typeof__(P##name) name __attribute__((alias("P" #name)));                                    \
+    __typeof__(P##name)(name) __attribute__((alias("P" #name)));                                   \
     FACE_HOST(P##name)
 
 #endif

@@ -379,7 +379,7 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
 ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct ofs_face face,
                    struct ofs_file **opened)
 {
-    MPI_Comm own;
+    MPI_Comm own = MPI_COMM_NULL;
     ofs_error error = ofs_duplicate(comm, &own);
 
     if (error)

@@ -48,6 +48,7 @@ static int convert(enum direction direction, void *user, MPI_Datatype type, MPI_
                    unsigned char *file, MPI_Offset position, void *state)
 {
     const unsigned char *start = file;
+    REQUIRE(user != NULL);
     EXPECT(state == &conversions && pthread_equal(pthread_self(), conversions.thread), true);
     conversions.calls++;
     for (MPI_Offset i = position; i < position + count; i++) {

@@ -21,8 +21,8 @@ static int *device;
 static long copies;
 
 /* In place of the library's. */
-int MPIX_Query_cuda_support(
-    void); /* NOLINT(readability-redundant-declaration): only in some mpi.h */
+/* NOLINTNEXTLINE(readability-redundant-declaration): only in some mpi.h */
+int MPIX_Query_cuda_support(void);
 int MPIX_Query_cuda_support(void)
 {
     return 1;
