@@ -48,7 +48,9 @@ program fortran_datarep
   call get_command_argument(1, name)
   call MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL, code)
   call MPI_Register_datarep('shifted', to_file, to_file, extent, shift, code)
+#ifndef STATE_BY_ADDRESS
   shift = 0
+#endif
   values = [(i - 7, i = 0, 99)]
   call MPI_File_open(MPI_COMM_WORLD, trim(name), MPI_MODE_CREATE + MPI_MODE_WRONLY, MPI_INFO_NULL, file, code)
   call MPI_File_set_view(file, start, MPI_INTEGER, MPI_INTEGER, 'shifted', MPI_INFO_NULL, code)
