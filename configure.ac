@@ -88,6 +88,8 @@ AS_IF([test -n "$MPICH_SOURCE"], [
     AC_MSG_NOTICE([ROMIO will have the drivers oceanfs+ufs+nfs$SITE_FILE_SYSTEMS])
 ], [
     AC_CHECK_FUNC([MPI_File_open], [], [AC_MSG_FAILURE([$MPICC cannot link an MPI-IO program])])
+    # These are MPI 5's, but some libraries have them earlier.
+    AC_CHECK_DECLS([MPI_File_toint], [], [], [[#include <mpi.h>]])
     AC_CHECK_DECL([OPEN_MPI], [hdf5_package=hdf5-openmpi], [], [[#include <mpi.h>]])
 ])
 

@@ -113,6 +113,6 @@ MPI_File face_resolve(MPI_File fh)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 CONVERSIONS(MPI_File_c2f, MPI_File_f2c, MPI_Fint)
-#if MPI_VERSION >= 5
+#if HAVE_DECL_MPI_FILE_TOINT
 CONVERSIONS(MPI_File_toint, MPI_File_fromint, int)
 #endif

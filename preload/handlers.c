@@ -219,6 +219,8 @@ static void end_job(int code)
     PMPI_Error_class(code, &class);
     (void)fprintf(stderr, "oceanfs: fatal error in a call on a file: %s\n", text);
     PMPI_Abort(MPI_COMM_WORLD, class);
+    /* MPICH 5 may return from that, and leave it to the launcher to end the process. */
+    _Exit(class);
 }
 
 static void have_host_call(MPI_Errhandler handler, MPI_File fh, int code)
