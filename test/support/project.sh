@@ -23,11 +23,11 @@ snapshot() {
     find "$1" -printf '%P %y %m %s %T@\n' | sort
 }
 
-# unpack_release DIR: what `make dist` packs.
+# unpack_release DIR: what `make dist` packs. Scripts that run side by side take turns.
 unpack_release() {
-    mkdir -p "$1" && make -s -C "$builddir" dist &&
+    mkdir -p "$1" && flock 7 && make -s -C "$builddir" dist &&
         tar -C "$1" --strip-components=1 -xf "$builddir/ad_oceanfs-$(configured VERSION).tar.gz"
-}
+} 7<"$builddir/config.status"
 
 # build_preload NAME CONFIGURE-ARG...: builds liboceanfs, the tools and the tests in $workdir/NAME.
 build_preload() {
