@@ -3,7 +3,6 @@ comm_sources = \
     ad_oceanfs/comm/background.c ad_oceanfs/comm/background.h \
     ad_oceanfs/comm/exposure.c ad_oceanfs/comm/exposure.h \
     ad_oceanfs/comm/handover.c ad_oceanfs/comm/handover.h \
-    ad_oceanfs/comm/operand.h \
     ad_oceanfs/comm/placement.c ad_oceanfs/comm/placement.h \
     ad_oceanfs/comm/pool.c ad_oceanfs/comm/pool.h \
     ad_oceanfs/comm/roster.c ad_oceanfs/comm/roster.h \

@@ -2,53 +2,50 @@
 
 #include <string.h>
 
-static const struct ofs_operand blank = OFS_BLANK_OPERAND;
-
-/* Most allreduces only say that all is well, and then one word is all that passes between cores. */
-static inline void post(const struct ofs_comm *comm, int local_rank,
-                        const struct ofs_operand *operand)
+static void post(const struct ofs_comm *comm, int local_rank, const struct ofs_reduction *reduction)
 {
-    struct ofs_slot *slot = ofs_topology_slot(comm->topology, comm->lane, local_rank);
-    bool filled = operand != &blank && memcmp(operand, &blank, sizeof blank) != 0;
+    struct ofs_slot *slot = ofs_topology_slot(comm->topology, comm->channel, local_rank);
 
-    if (filled)
-        slot->operand = *operand;
-    atomic_store_explicit(&slot->mark, comm->topology->allreduces[comm->lane] << 1 | filled,
+    memcpy(&slot->operand, &reduction->operand, sizeof(ofs_error) + reduction->values.bytes);
+    atomic_store_explicit(&slot->mark, comm->topology->allreduces[comm->channel],
                           memory_order_release);
 }
 
 static const struct ofs_operand *posted(const struct ofs_comm *comm, int local_rank)
 {
-    struct ofs_slot *slot = ofs_topology_slot(comm->topology, comm->lane, local_rank);
+    struct ofs_slot *slot = ofs_topology_slot(comm->topology, comm->channel, local_rank);
     uint64_t mark = atomic_load_explicit(&slot->mark, memory_order_acquire);
 
-    if (mark >> 1 != comm->topology->allreduces[comm->lane])
-        return NULL;
-    return mark & 1 ? &slot->operand : &blank;
+    return mark == comm->topology->allreduces[comm->channel] ? &slot->operand : NULL;
 }
 
-static void begin(struct ofs_reduction *reduction, const struct ofs_operand *operand)
-{
-    reduction->operand = *operand;
-    reduction->local_rank = reduction->step = 0;
-    reduction->arrival = OFS_NOTHING;
-    reduction->requests[0] = reduction->requests[1] = MPI_REQUEST_NULL;
-}
-
-void ofs_allreduce_start(struct ofs_reduction *reduction, struct ofs_comm *comm,
-                         const struct ofs_operand *operand)
+void ofs_allreduce_start(struct ofs_reduction *reduction, struct ofs_comm *comm, ofs_error error,
+                         struct ofs_values values)
 {
     struct ofs_topology *topology = comm->topology;
 
-    begin(reduction, operand);
+    reduction->values = values;
+    reduction->operand = (struct ofs_operand){.error = error};
     if (topology->size == 1)
         return;
-    reduction->operand.error = ofs_error_on_rank(operand->error, topology->rank);
-    reduction->operand.warning = ofs_error_on_rank(operand->warning, topology->rank);
-    topology->allreduces[comm->lane]++;
+    reduction->operand.error = ofs_error_on_rank(error, topology->rank);
+    if (values.data)
+        memcpy(reduction->operand.values, values.data, values.bytes);
+    reduction->local_rank = reduction->step = 0;
+    reduction->arrival = OFS_NOTHING;
+    reduction->requests[0] = reduction->requests[1] = MPI_REQUEST_NULL;
+    topology->allreduces[comm->channel]++;
     comm->activity++;
     comm->stats->counts[OFS_N_ALLREDUCES] += topology->rank == 0;
-    post(comm, topology->team.rank, &reduction->operand);
+    post(comm, topology->team.rank, reduction);
+}
+
+static void add(const struct ofs_reduction *reduction, struct ofs_operand *sum,
+                const struct ofs_operand *other, bool of_later_nodes)
+{
+    sum->error = ofs_max(sum->error, other->error);
+    if (reduction->values.data)
+        reduction->values.combine(sum->values, other->values, of_later_nodes);
 }
 
 static bool reduce_in_team(struct ofs_reduction *reduction, const struct ofs_comm *comm)
@@ -61,8 +58,7 @@ static bool reduce_in_team(struct ofs_reduction *reduction, const struct ofs_com
         const struct ofs_operand *operand = posted(comm, reduction->local_rank);
         if (!operand)
             return false;
-        if (operand != &blank)
-            ofs_operand_add(&reduction->operand, operand);
+        add(reduction, &reduction->operand, operand, false);
     }
     return true;
 }
@@ -122,19 +118,19 @@ static bool find_step(const struct ofs_topology *topology, int number, struct st
 
 static void take_incoming(struct ofs_reduction *reduction)
 {
-    if (reduction->arrival == OFS_OF_THIS_NODE)
-        ofs_operand_add(&reduction->operand, &reduction->incoming);
-    else if (reduction->arrival == OFS_OF_EARLIER_NODES)
-        reduction->operand = ofs_operand_join(reduction->incoming, &reduction->operand);
-    else if (reduction->arrival == OFS_OF_LATER_NODES)
-        reduction->operand = ofs_operand_join(reduction->operand, &reduction->incoming);
-    else if (reduction->arrival == OFS_RESULT)
+    enum ofs_arrival arrival = reduction->arrival;
+
+    if (arrival == OFS_OF_THIS_NODE || arrival == OFS_OF_LATER_NODES)
+        add(reduction, &reduction->operand, &reduction->incoming, arrival == OFS_OF_LATER_NODES);
+    if (arrival == OFS_OF_EARLIER_NODES)
+        add(reduction, &reduction->incoming, &reduction->operand, true);
+    if (arrival == OFS_OF_EARLIER_NODES || arrival == OFS_RESULT)
         reduction->operand = reduction->incoming;
 }
 
 static bool reduce_by_messages(struct ofs_reduction *reduction, const struct ofs_comm *comm)
 {
-    int tag = OFS_TAG_ALLREDUCE + (int)comm->lane;
+    int tag = OFS_TAG_ALLREDUCE + (int)comm->channel;
     MPI_Status statuses[2];
     struct step step;
     int done, code = MPI_SUCCESS;
@@ -160,12 +156,10 @@ static bool reduce_by_messages(struct ofs_reduction *reduction, const struct ofs
     return true;
 }
 
-bool ofs_allreduce_poll(struct ofs_reduction *reduction, struct ofs_comm *comm)
+static bool reduce(struct ofs_reduction *reduction, const struct ofs_comm *comm)
 {
     const struct ofs_topology *topology = comm->topology;
 
-    if (topology->size == 1)
-        return true;
     if (ofs_all_share_memory(topology))
         return reduce_in_team(reduction, comm);
     if (!ofs_leads_team(topology)) {
@@ -176,35 +170,76 @@ bool ofs_allreduce_poll(struct ofs_reduction *reduction, struct ofs_comm *comm)
     }
     if (!reduce_in_team(reduction, comm) || !reduce_by_messages(reduction, comm))
         return false;
-    post(comm, topology->team.size, &reduction->operand);
+    post(comm, topology->team.size, reduction);
+    return true;
+}
+
+bool ofs_allreduce_poll(struct ofs_reduction *reduction, struct ofs_comm *comm, ofs_error *error)
+{
+    if (comm->topology->size > 1) {
+        if (!reduce(reduction, comm))
+            return false;
+        if (reduction->values.data)
+            memcpy(reduction->values.data, reduction->operand.values, reduction->values.bytes);
+    }
+    *error = reduction->operand.error;
+    comm->activity++;
     return true;
 }
 
 struct blocking {
     struct ofs_comm *comm;
+    ofs_error error;
     struct ofs_reduction reduction;
 };
 
-static bool poll_blocking(void *state)
+static enum ofs_poll poll_blocking(void *state)
 {
     struct blocking *blocking = state;
 
-    return ofs_allreduce_poll(&blocking->reduction, blocking->comm);
+    return ofs_allreduce_poll(&blocking->reduction, blocking->comm, &blocking->error) ? OFS_DONE
+                                                                                      : OFS_STILL;
 }
 
-ofs_error ofs_allreduce(struct ofs_comm *comm, struct ofs_operand *operand)
+ofs_error ofs_allreduce(struct ofs_comm *comm, ofs_error error, struct ofs_values values)
 {
-    struct blocking blocking = {.comm = comm};
+    struct blocking blocking;
+    enum ofs_phase outer = ofs_enter(comm->stats, OFS_T_WAIT);
 
-    ofs_allreduce_start(&blocking.reduction, comm, operand);
-    ofs_wait(comm, poll_blocking, &blocking);
-    *operand = blocking.reduction.operand;
-    return operand->error;
+    blocking.comm = comm;
+    ofs_allreduce_start(&blocking.reduction, comm, error, values);
+    ofs_wait(comm->mpi, ofs_all_share_memory(comm->topology), poll_blocking, &blocking);
+    ofs_enter(comm->stats, outer);
+    return blocking.error;
 }
 
 ofs_error ofs_agree(struct ofs_comm *comm, ofs_error error)
 {
-    struct ofs_operand operand = ofs_operand(error);
+    return ofs_allreduce(comm, error, (struct ofs_values){0});
+}
 
-    return ofs_allreduce(comm, &operand);
+static void combine_flags(void *sum, const void *other, bool unused)
+{
+    (void)unused;
+    *(uint64_t *)sum |= *(const uint64_t *)other;
+}
+
+ofs_error ofs_agree_on_flags(struct ofs_comm *comm, ofs_error error, uint64_t *flags)
+{
+    return ofs_allreduce(comm, error, OFS_VALUES(flags, combine_flags));
+}
+
+static void combine_ranges(void *sum, const void *other, bool unused)
+{
+    struct ofs_range *range = sum;
+
+    (void)unused;
+    *range = ofs_bounds(*range, *(const struct ofs_range *)other);
+}
+
+ofs_error ofs_agree_on_bounds(struct ofs_comm *comm, ofs_error error, int64_t value,
+                              struct ofs_range *bounds)
+{
+    *bounds = (struct ofs_range){value, value};
+    return ofs_allreduce(comm, error, OFS_VALUES(bounds, combine_ranges));
 }

@@ -91,7 +91,7 @@ static void place_aggregators(struct forming *forming)
 
 static size_t slot_count(const struct ofs_topology *topology)
 {
-    return ((size_t)topology->team.size + 1) * 2 * OFS_LANES;
+    return ((size_t)topology->team.size + 1) * 2 * OFS_CHANNELS;
 }
 
 static int listed_ranks(const struct ofs_topology *topology)
@@ -334,6 +334,9 @@ ofs_error ofs_count_hosts(MPI_Comm comm, int *hosts)
 
     if (code == MPI_SUCCESS)
         code = PMPI_Comm_rank(node, &local_rank) | PMPI_Comm_free(&node);
-    return ofs_mpi(code |
-                   PMPI_Allreduce(&(int){local_rank == 0}, hosts, 1, MPI_INT, MPI_SUM, comm));
+
+    int64_t firsts = local_rank == 0;
+    code |= ofs_reduce_in_place(&firsts, MPI_SUM, comm);
+    *hosts = (int)firsts;
+    return code == MPI_SUCCESS ? OFS_OK : ofs_fail(OFS_E_COMMUNICATOR);
 }

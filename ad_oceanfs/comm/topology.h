@@ -11,8 +11,9 @@
 #define OFS_TOPOLOGY_H
 
 #include "../host/host.h"
+#include "../util/arith.h"
+#include "../util/count.h"
 #include "../util/pages.h"
-#include "operand.h"
 #include "segment.h"
 
 #include <stdatomic.h>
@@ -38,28 +39,28 @@ struct ofs_topology_spec {
     int64_t (*arena_bytes)(const struct ofs_topology *topology);
 };
 
-/* Allreduces come in order within a lane. Ranks can agree on a call in one while a write goes on in
- * the other. */
-enum ofs_lane {
-    OFS_IO_LANE,
-    OFS_CALL_LANE,
-    OFS_LANES
+/* Allreduces come in order within a channel. Ranks can agree on a call in one while a write goes on
+ * in the other. */
+enum ofs_channel {
+    OFS_IO_CHANNEL,
+    OFS_CALL_CHANNEL,
+    OFS_CHANNELS
 };
 
-/* One rank's part in an allreduce. Each has two a lane, used in turn, on cache lines of their own.
- */
+/* What ranks put together in an allreduce. */
+struct ofs_operand {
+    ofs_error error;
+    int64_t values[16];
+};
+
+/* One rank's part in an allreduce. Each has two a channel, used in turn, on cache lines of their
+ * own. */
 struct ofs_slot {
-    /* Twice the allreduce's number, plus 1 if `operand` counts. */
-    _Alignas(OFS_LINE_BYTES) _Atomic uint64_t mark;
+    _Alignas(OFS_LINE_BYTES) _Atomic uint64_t mark; /* the allreduce's number */
     struct ofs_operand operand;
 };
 
-/* The shared file pointer, and its place in memory that all ranks share. */
-struct ofs_count {
-    uint64_t epoch;
-    int64_t position;
-};
-
+/* The shared file pointer's place in memory that all ranks share. */
 struct ofs_node_count {
     _Alignas(OFS_LINE_BYTES) atomic_bool busy;
     struct ofs_count count;
@@ -88,7 +89,7 @@ struct ofs_topology {
     bool spans_hosts;
     bool by_messages;  /* shared memory failed, so each rank is a team */
     bool list_ignored; /* cb_config_list matched no host */
-    uint64_t allreduces[OFS_LANES];
+    uint64_t allreduces[OFS_CHANNELS];
 
     struct ofs_memory_spec memory;
     int64_t budget_bytes; /* of a node; less than the spec's if that much could not be had */
@@ -138,12 +139,12 @@ static inline bool ofs_is_aggregator(const struct ofs_topology *topology)
 
 /* Slot team.size holds the leader's result. */
 static inline struct ofs_slot *ofs_topology_slot(const struct ofs_topology *topology,
-                                                 enum ofs_lane lane, int local_rank)
+                                                 enum ofs_channel channel, int local_rank)
 {
-    size_t pair = lane * ((size_t)topology->team.size + 1) + (size_t)local_rank;
+    size_t pair = channel * ((size_t)topology->team.size + 1) + (size_t)local_rank;
 
     return (struct ofs_slot *)(void *)topology->segment.base + 2 * pair +
-           (topology->allreduces[lane] & 1);
+           (topology->allreduces[channel] & 1);
 }
 
 #endif

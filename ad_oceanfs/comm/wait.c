@@ -36,24 +36,21 @@ static void rest(double idle_since)
     }
 }
 
-void ofs_wait(struct ofs_comm *comm, bool (*poll)(void *), void *state)
+void ofs_wait(MPI_Comm comm, bool in_memory, enum ofs_poll (*poll)(void *), void *state)
 {
     /* A poll of shared memory takes nanoseconds, and one of the network microseconds. */
-    const int patience = ofs_all_share_memory(comm->topology) ? 2000 : 4;
-    enum ofs_phase outer = ofs_enter(comm->stats, OFS_T_WAIT);
-    uint64_t activity = comm->activity;
+    const int patience = in_memory ? 2000 : 4;
     double idle_since = 0;
+    int polls = 0;
 
-    for (int polls = 0; !poll(state);) {
-        if (activity != comm->activity) {
-            activity = comm->activity;
+    for (enum ofs_poll found; (found = poll(state)) != OFS_DONE;) {
+        if (found == OFS_MOVED) {
             polls = 0;
         } else if (polls < patience) {
             idle_since = ++polls == patience ? ofs_now() : 0;
         } else {
-            ofs_idle(comm->mpi);
+            ofs_idle(comm);
             rest(idle_since);
         }
     }
-    ofs_enter(comm->stats, outer);
 }

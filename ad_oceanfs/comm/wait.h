@@ -7,12 +7,12 @@
 #include "background.h"
 #include "topology.h"
 
-/* A file's ranks, as the layers that communicate see them. */
+/* One channel to a file's ranks. One thread at a time uses it. */
 struct ofs_comm {
     MPI_Comm mpi; /* the file's own duplicate */
     struct ofs_topology *topology;
     struct ofs_stats *stats;
-    enum ofs_lane lane;
+    enum ofs_channel channel;
     uint64_t activity; /* grows whenever a call gets something done */
 };
 
@@ -22,7 +22,13 @@ void ofs_idle(MPI_Comm comm);
 /* Waits for a request of the MPI library. */
 int ofs_await(MPI_Request *request);
 
-/* Polls until done. */
-void ofs_wait(struct ofs_comm *comm, bool (*poll)(void *), void *state);
+enum ofs_poll {
+    OFS_STILL,
+    OFS_MOVED,
+    OFS_DONE,
+};
+
+/* Polls until done. `in_memory` says that a poll looks at shared memory, and not at the network. */
+void ofs_wait(MPI_Comm comm, bool in_memory, enum ofs_poll (*poll)(void *), void *state);
 
 #endif

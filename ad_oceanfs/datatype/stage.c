@@ -33,9 +33,14 @@ static struct ofs_value value_at(const struct ofs_staging *stage, int64_t positi
                             : (struct ofs_value){.native = position, .external = position};
 }
 
+static int64_t cut(const struct ofs_staging *stage, struct ofs_range stream, int64_t bytes)
+{
+    return value_at(stage, ofs_min(stream.first + bytes, stream.end)).external;
+}
+
 int64_t ofs_stage_cut(const struct ofs_staging *stage, struct ofs_range stream)
 {
-    return value_at(stage, ofs_min(stream.first + OFS_STAGE_BYTES, stream.end)).external;
+    return cut(stage, stream, OFS_STAGE_BYTES);
 }
 
 static ofs_error copy_native(const struct ofs_staging *stage, struct ofs_range stream, char *packed)
@@ -80,7 +85,13 @@ ofs_error ofs_stage_copy(const struct ofs_staging *stage, struct ofs_range strea
 {
     ofs_error error = OFS_OK;
 
-    for (int64_t end; !error && (end = ofs_stage_cut(stage, stream)) > stream.first;
+    /* A conversion of ours goes through a second copy, which should stay in the processor's cache.
+     */
+    bool is_ours = stage->datarep->kind == OFS_EXTERNAL32 && stage->device == MPI_COMM_NULL;
+
+    for (int64_t end;
+         !error &&
+         (end = cut(stage, stream, is_ours ? 128 * OFS_KIB : OFS_STAGE_BYTES)) > stream.first;
          stream.first = end) {
         error = copy_piece(stage, value_at(stage, stream.first), value_at(stage, end), copy);
         copy += end - stream.first;

@@ -1,19 +1,18 @@
-/* What reads and writes of all kinds share. All of these need the mutex for calls. */
+/* Carries out a call's data. Staged data is converted or copied here, by the calling thread, and
+ * becomes one operation for each piece. */
 #ifndef OFS_ACCESS_H
 #define OFS_ACCESS_H
 
 #include "data.h"
 
-/* ofs_data_prepare, after which the rank's read-ahead holds nothing that the call outdates. */
-ofs_error ofs_access_prepare(struct ofs_file *file, const struct ofs_call *call,
-                             struct ofs_data *data);
+/* Returns when the operation has reached the milestone that it awaits, which is not OFS_QUEUED. If
+ * any rank's data is staged, it is stored by then. */
+void ofs_run(struct ofs_file *file, struct ofs_data *data);
 
-/* Both return when the data has been moved, or is in the backlog. */
-ofs_error ofs_access_alone(struct ofs_file *file, struct ofs_data *data);
-ofs_error ofs_access_together(struct ofs_file *file, struct ofs_data *data, ofs_error error);
+/* Waits until it is stored, and finishes the data. Returns the bytes for the status. */
+int64_t ofs_conclude(struct ofs_file *file, struct ofs_data *data);
 
-/* ofs_data_finish, after which a call that failed can be made again from the same place. */
-int64_t ofs_access_finish(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data,
-                          ofs_error error);
+/* Whether handing an independent operation to a thread would take longer than carrying it out. */
+bool ofs_is_tiny(const struct ofs_file *file, const struct ofs_op *op);
 
 #endif

@@ -1,29 +1,43 @@
 /* Calls on a file as a whole: sync, size and atomicity. */
-#include "coherence.h"
-#include "order.h"
+#include "control.h"
+#include "facts.h"
+#include "handles.h"
 #include "trial.h"
+
+static ofs_error drain_and_sync(struct ofs_file *file, enum ofs_sync kind)
+{
+    ofs_settle_other_handles(file);
+    ofs_cache_drain(&file->cache);
+    ofs_sched_take_turn(&file->sched);
+    return ofs_sched_end_turn(&file->sched, ofs_coherence_sync(&file->coherence, kind));
+}
+
+ofs_error ofs_flush(struct ofs_file *file)
+{
+    return drain_and_sync(file, OFS_FLUSH);
+}
+
+ofs_error ofs_take_failures(struct ofs_file *file)
+{
+    return ofs_first_error(ofs_sched_take_late_error(&file->sched), ofs_take_unclaimed(file));
+}
 
 ofs_error ofs_sync(struct ofs_file *file)
 {
-    ofs_lock_collective(file);
-    file->stats.counts[OFS_N_SYNCS]++;
+    ofs_error error = drain_and_sync(file, OFS_SYNC);
 
-    ofs_error late = atomic_exchange(&file->late_error, OFS_OK);
-    ofs_error error = ofs_writable(file) ? ofs_flush_all(file, late, true) : OFS_OK;
-    /* The next read must see what other handles have synchronised. */
-    if (file->store.weak)
-        ofs_store_drop_cache(&file->store, (struct ofs_range){0, OFS_LIMIT});
-    return ofs_unlock(file, error);
+    file->meeting_stats.counts[OFS_N_SYNCS]++;
+    error = ofs_first_error(ofs_take_failures(file), error);
+    return ofs_writable(file) ? ofs_agree(&file->calls, error) : error;
 }
 
-static ofs_error agree_on_value(struct ofs_file *file, ofs_error error, int64_t value)
+static ofs_error flush_and_agree_on(struct ofs_file *file, ofs_error error, int64_t value)
 {
-    struct ofs_operand operand = ofs_operand(error);
+    struct ofs_range bounds;
 
-    operand.range = (struct ofs_range){value, value};
-    if (ofs_allreduce(&file->comm, &operand))
-        return operand.error;
-    return operand.range.first == operand.range.end ? OFS_OK : ofs_fail(OFS_E_NOT_SAME);
+    error =
+        ofs_agree_on_bounds(&file->calls, ofs_first_error(error, ofs_flush(file)), value, &bounds);
+    return error || bounds.first == bounds.end ? error : ofs_fail(OFS_E_NOT_SAME);
 }
 
 static ofs_error change_size(struct ofs_file *file, int64_t bytes,
@@ -31,17 +45,21 @@ static ofs_error change_size(struct ofs_file *file, int64_t bytes,
 {
     if (file->amode & (MPI_MODE_RDONLY | MPI_MODE_SEQUENTIAL))
         return ofs_fail(ofs_writable(file) ? OFS_E_SEQUENTIAL : OFS_E_READ_ONLY);
-    ofs_lock_collective(file);
 
     ofs_error error = bytes < 0 ? ofs_fail(OFS_E_NEGATIVE) : OFS_OK;
-    error = agree_on_value(file, bytes >= OFS_LIMIT ? ofs_fail(OFS_E_TOO_FAR) : error, bytes);
-    if (error || (error = ofs_flush_all(file, OFS_OK, false)))
-        return ofs_unlock(file, error);
+    if ((error =
+             flush_and_agree_on(file, bytes >= OFS_LIMIT ? ofs_fail(OFS_E_TOO_FAR) : error, bytes)))
+        return error;
     /* A client that writes behind may hold on to the size that its own last write gave. */
-    if (file->rank == 0 || (change == ofs_store_resize && ofs_client_writes_behind(file) &&
-                            file->rank == file->comm.topology->host))
+    if (file->rank == 0 ||
+        (change == ofs_store_resize && file->filesystem->caching == OFS_WRITE_BEHIND &&
+         file->rank == file->calls.topology->host)) {
+        ofs_sched_take_turn(&file->sched);
         error = change(&file->store, bytes);
-    return ofs_unlock(file, ofs_flush_all(file, error, false));
+        error = ofs_first_error(error, ofs_coherence_sync(&file->coherence, OFS_FLUSH));
+        ofs_sched_end_turn(&file->sched, OFS_OK);
+    }
+    return ofs_agree(&file->calls, error);
 }
 
 ofs_error ofs_set_size(struct ofs_file *file, MPI_Offset bytes)
@@ -60,58 +78,44 @@ ofs_error ofs_get_size(struct ofs_file *file, MPI_Offset *bytes)
 
     if (!bytes)
         return ofs_fail(OFS_E_NULL_ARGUMENT);
-    ofs_lock(file);
-    ofs_error error = ofs_current_size(file, &found);
+    ofs_settle_other_handles(file);
+
+    ofs_error error = ofs_cache_size(&file->cache, &found);
     *bytes = found;
-    return ofs_unlock(file, error);
+    return error;
 }
 
-/* No call leaves a group, so each rank opens the file anew. */
-static ofs_error leave_group(struct ofs_file *file)
+static ofs_error on_all_stores(struct ofs_file *file, ofs_error (*action)(struct ofs_store *))
 {
-    struct ofs_store *store = &file->store;
-    bool was_open = store->fd >= 0;
-
-    if (file->hints.values[OFS_GROUP_LOCK] == OFS_ENABLE)
-        return ofs_fail(OFS_E_ATOMIC_GROUP);
-
-    ofs_error error = ofs_agree(&file->comm, ofs_store_try_reopening(store));
-    if (error)
-        return error;
-    ofs_store_drop_cache(store, (struct ofs_range){0, OFS_LIMIT});
-    store->group = 0;
-    error = ofs_store_suspend(store);
-    if (!error && was_open)
-        error = ofs_store_open(store);
-    if ((error = ofs_agree(&file->comm, error)))
-        return error;
-    file->grouped = false;
-    store->weak = ofs_client_writes_behind(file);
-    return OFS_OK;
+    ofs_sched_take_turn(&file->sched);
+    return ofs_agree(&file->calls, ofs_sched_end_turn(&file->sched, action(&file->store)));
 }
 
 static ofs_error prepare_atomic_mode(struct ofs_file *file)
 {
-    ofs_error error = file->store.weak ? ofs_flush_all(file, OFS_OK, false) : OFS_OK;
+    if (ofs_writable(file) && !ofs_locks_hold(file))
+        return ofs_fail(OFS_E_HOST_LOCKS);
+    if (!file->grouped)
+        return OFS_OK;
+    if (file->hints.values[OFS_GROUP_LOCK] == OFS_ENABLE)
+        return ofs_fail(OFS_E_ATOMIC_GROUP);
 
-    if (!error && ofs_writable(file)) {
-        ofs_try_locks(file);
-        if (!ofs_locks_hold_in_handle(file))
-            error = ofs_fail(OFS_E_HOST_LOCKS);
-    }
-    return !error && file->grouped ? leave_group(file) : error;
+    ofs_error error = on_all_stores(file, ofs_store_try_reopening);
+    if (!error && !(error = on_all_stores(file, ofs_store_leave_group)))
+        file->grouped = false;
+    return error;
 }
 
 ofs_error ofs_set_atomicity(struct ofs_file *file, bool atomic)
 {
-    ofs_lock_collective(file);
+    ofs_error error = flush_and_agree_on(file, OFS_OK, atomic);
 
-    ofs_error error = agree_on_value(file, OFS_OK, atomic);
-    if (!error && atomic && !file->atomic)
-        error = prepare_atomic_mode(file);
-    if (!error)
-        file->atomic = atomic;
-    return ofs_unlock(file, error);
+    if (error || atomic == file->atomic || (atomic && (error = prepare_atomic_mode(file))))
+        return error;
+    file->atomic = atomic;
+    ofs_cache_bypass(&file->cache, atomic);
+    ofs_update_facts(file);
+    return OFS_OK;
 }
 
 ofs_error ofs_get_atomicity(struct ofs_file *file, int *atomic)

@@ -1,12 +1,8 @@
 #include "data.h"
 #include "../datatype/contents.h"
-#include "../datatype/converter.h"
 #include "../datatype/datatype.h"
 #include "../host/device.h"
-#include "buffers.h"
-#include "coherence.h"
-#include "pointer.h"
-#include "settings.h"
+#include "handles.h"
 
 static ofs_error check(const struct ofs_file *file, const struct ofs_call *call)
 {
@@ -41,9 +37,9 @@ static bool is_flat(struct ofs_file *file, MPI_Datatype type)
 }
 
 static ofs_error select_memory(struct ofs_file *file, const struct ofs_call *call,
-                               struct ofs_data *data)
+                               struct ofs_op *op)
 {
-    struct ofs_pattern *memory = &data->transfer.memory;
+    struct ofs_pattern *memory = &op->transfer.memory;
     int64_t bytes = 0;
 
     if (call->count == 0 || is_flat(file, call->type)) {
@@ -54,41 +50,37 @@ static ofs_error select_memory(struct ofs_file *file, const struct ofs_call *cal
     }
     enum ofs_phase outer = ofs_enter(&file->call_stats, OFS_T_DECODE);
     ofs_error error = ofs_type_is_basic(call->type)
-                          ? ofs_decode(call->type, &ofs_native, &data->layout)
-                          : ofs_decode_cached(call->type, &data->layout);
+                          ? ofs_decode(call->type, &ofs_native, &op->memory_layout)
+                          : ofs_decode_cached(call->type, &op->memory_layout);
     ofs_enter(&file->call_stats, outer);
     if (error)
         return error;
 
-    const struct ofs_node *item = data->layout->root.node;
+    const struct ofs_node *item = op->memory_layout->root.node;
     if (item && !ofs_scale(call->count, item->bytes.value, 0, &bytes))
         return ofs_fail(OFS_E_TOO_FAR);
-    return ofs_pattern_tile(memory, data->layout, 0, (struct ofs_range){0, bytes});
-}
-
-static bool is_on_device(const struct ofs_file *file, const void *address)
-{
-    return file->mpi_is_gpu_aware && ofs_is_on_device(address);
+    return ofs_pattern_tile(memory, op->memory_layout, 0, (struct ofs_range){0, bytes});
 }
 
 /* Afterwards the transfer's memory has as many bytes as the data will in the file. */
-static ofs_error represent(struct ofs_file *file, const struct ofs_call *call,
+static ofs_error represent(const struct ofs_file *file, const struct ofs_call *call,
                            struct ofs_data *data)
 {
     const struct ofs_datarep *datarep = file->view.datarep;
-    struct ofs_transfer *transfer = &data->transfer;
-    const char *first = ofs_address(call->buffer, ofs_pattern_offset(&transfer->memory, 0));
+    struct ofs_transfer *transfer = &data->op.transfer;
     int64_t bytes;
 
+    if (call->buffer && !file->mpi_is_gpu_aware && datarep->kind == OFS_NATIVE)
+        return OFS_OK;
+
+    const char *first = ofs_address(call->buffer, ofs_pattern_offset(&transfer->memory, 0));
     /* No address lies there, so the null pointer cannot be MPI_BOTTOM. */
     if (!call->buffer && (intptr_t)first < 4 * OFS_KIB)
         return ofs_fail(OFS_E_NULL_ARGUMENT);
 
-    bool on_device = is_on_device(file, first);
+    bool on_device = file->mpi_is_gpu_aware && ofs_is_on_device(first);
     if (!on_device && datarep->kind == OFS_NATIVE)
         return OFS_OK;
-    if (!on_device && datarep->kind == OFS_EXTERNAL32)
-        return ofs_converter_begin(transfer, datarep, call->type, call->count);
 
     struct ofs_staging wanted = {*transfer, call->type, datarep,
                                  on_device ? file->calls.mpi : MPI_COMM_NULL, NULL};
@@ -98,168 +90,105 @@ static ofs_error represent(struct ofs_file *file, const struct ofs_call *call,
     return error;
 }
 
-static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data)
+static ofs_error describe(struct ofs_file *file, const struct ofs_call *call, struct ofs_data *data,
+                          int64_t *etypes)
 {
+    const struct ofs_pattern *memory = &data->op.transfer.memory;
     int64_t etype_bytes = file->view.etype_bytes;
     ofs_error error = check(file, call);
 
     if (!error)
-        error = select_memory(file, call, data);
-    if (!error && data->transfer.memory.bytes > 0)
+        error = select_memory(file, call, &data->op);
+    if (!error && memory->bytes > 0)
         error = represent(file, call, data);
     if (error || etype_bytes == 0)
         return error;
-    data->etypes = data->transfer.memory.bytes / etype_bytes;
-    return data->etypes * etype_bytes == data->transfer.memory.bytes
-               ? OFS_OK
-               : ofs_fail(OFS_E_PARTIAL_ETYPE);
+    *etypes = etype_bytes == 1 ? memory->bytes : memory->bytes / etype_bytes;
+    return *etypes * etype_bytes == memory->bytes ? OFS_OK : ofs_fail(OFS_E_PARTIAL_ETYPE);
 }
 
-static int64_t position_of(const struct ofs_file *file, const struct ofs_call *call)
+static ofs_error advance_shared(struct ofs_file *file, const struct ofs_op *op, int64_t etypes,
+                                int64_t *position)
 {
-    return call->place == OFS_AT_OFFSET ? call->offset : file->pointer;
+    if (op->collective)
+        return ofs_shared_advance_ordered(&file->shared, &file->calls, op->error, etypes, position);
+    return op->error || etypes == 0 ? op->error
+                                    : ofs_shared_advance(&file->shared, etypes, position);
 }
 
-static void begin(const struct ofs_call *call, struct ofs_data *data)
+static void select_file(const struct ofs_view *view, int64_t position, struct ofs_op *op)
 {
-    data->transfer.direction = call->direction;
-    data->transfer.buffer = ofs_address(call->buffer, 0);
-    data->collective = call->collective;
-    data->layout = data->view = NULL;
-    data->transfer.converter = NULL;
-    data->stage = NULL;
-    data->etypes = data->done = 0;
-}
+    struct ofs_transfer *transfer = &op->transfer;
 
-ofs_error ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
-                           struct ofs_data *data)
-{
-    struct ofs_transfer *transfer = &data->transfer;
-    int64_t position = position_of(file, call);
-
-    begin(call, data);
-    ofs_error error = describe(file, call, data);
-    if (call->place == OFS_AT_SHARED_POINTER && call->collective)
-        error = ofs_shared_advance_ordered(file, error, data->etypes, &position);
-    else if (call->place == OFS_AT_SHARED_POINTER && !error && data->etypes > 0)
-        error = ofs_shared_advance(file, data->etypes, &position);
-    if (!error)
-        error = ofs_view_select(&file->view, position, transfer->memory.bytes, &transfer->file);
-    if (!error && call->direction == OFS_WRITE && transfer->file.bytes < transfer->memory.bytes)
-        error = ofs_fail(OFS_E_VIEW_EMPTY);
-    if (error)
+    op->error = ofs_view_select(view, position, transfer->memory.bytes, &transfer->file);
+    if (!op->error && transfer->direction == OFS_WRITE &&
+        transfer->file.bytes < transfer->memory.bytes)
+        op->error = ofs_fail(OFS_E_VIEW_EMPTY);
+    if (op->error)
         ofs_pattern_flat(&transfer->file, 0, 0);
-    if (transfer->file.bytes == 0)
-        data->etypes = 0;
-    else if (file->view.layout)
-        data->view = ofs_layout_retain(file->view.layout);
-    data->position = position;
-    if (call->place == OFS_AT_OWN_POINTER)
-        file->pointer += data->etypes;
-    ofs_count_call(&file->call_stats, call->collective, call->direction == OFS_WRITE,
-                   ofs_pattern_pieces(&transfer->file), transfer->file.bytes);
-    return error;
+    else if (view->layout && transfer->file.bytes > 0)
+        op->file_layout = ofs_layout_retain(view->layout);
 }
 
-void ofs_data_of_packed(struct ofs_data *data, enum ofs_direction direction,
-                        const struct ofs_pattern *pattern, char *packed)
+void ofs_data_prepare(struct ofs_file *file, const struct ofs_call *call,
+                      enum ofs_milestone awaited, struct ofs_data *data)
 {
-    *data = (struct ofs_data){.transfer = {.direction = direction, .file = *pattern}};
-    data->transfer.buffer = packed;
-    ofs_pattern_flat(&data->transfer.memory, 0, pattern->bytes);
-}
+    struct ofs_op *op = &data->op;
+    int64_t etypes = 0;
 
-void ofs_data_of_nothing(struct ofs_data *data, const struct ofs_data *model)
-{
-    struct ofs_pattern empty;
+    ofs_settle_other_handles(file);
+    ofs_op_init(op, call->direction, call->collective, awaited);
+    op->transfer.buffer = ofs_address(call->buffer, 0);
+    data->stage = NULL;
+    ofs_lock(file);
+    op->error = describe(file, call, data, &etypes);
 
-    ofs_pattern_flat(&empty, 0, 0);
-    ofs_data_of_packed(data, model->transfer.direction, &empty, NULL);
-    data->collective = model->collective;
-}
-
-static ofs_error move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
-{
-    const struct ofs_transfer *transfer = &data->transfer;
-    struct ofs_policy policy = ofs_policy(file, transfer->direction);
-    bool view_read = policy.view_read;
-    ofs_error error = OFS_OK;
-
-    if (company == OFS_IN_STEP && policy.lock) {
-        policy.lock = false;
-        policy.gap_bytes = 0;
+    int64_t position = call->place == OFS_AT_OFFSET ? call->offset : file->pointer;
+    if (call->place == OFS_AT_SHARED_POINTER) {
+        ofs_unlock(file, OFS_OK);
+        op->error = advance_shared(file, op, etypes, &position);
+        ofs_lock(file);
     }
-    /* Each request of scattered data takes a buffer, so even a lone rank keeps to its share. */
-    bool flat = transfer->file.top.kind == OFS_PIECE && transfer->memory.top.kind == OFS_PIECE;
-    file->queue.sharers = flat && !data->collective ? 1 : file->comm.topology->node_size;
-    policy.among_others = data->collective && file->size > 1;
-    if (transfer->direction == OFS_WRITE && !policy.lock && !policy.atomic)
-        error = ofs_store_announce(&file->store);
-    if (!error)
-        error = ofs_independent(&file->queue, &policy, transfer, &data->done);
-    if (file->queue.scratch.data)
-        ofs_buffers_note_use(file, 0);
-    error = ofs_first_error(error, ofs_conversion_error(transfer));
-    file->view_read_refused |= view_read && !policy.view_read;
-    return error;
+    if (!op->error)
+        select_file(&file->view, position, op);
+    data->moved.first = file->pointer;
+    if (call->place == OFS_AT_OWN_POINTER && ofs_op_bytes(op) > 0)
+        file->pointer += etypes;
+    data->moved.end = file->pointer;
+    ofs_count_call(&file->call_stats, call->collective, call->direction == OFS_WRITE,
+                   ofs_pattern_pieces(&op->transfer.file), ofs_op_bytes(op));
+    ofs_unlock(file, OFS_OK);
+    if (call->collective && file->size == 1)
+        ofs_data_go_alone(file, data);
 }
 
-ofs_error ofs_data_move(struct ofs_file *file, struct ofs_data *data, enum ofs_company company)
+void ofs_data_go_alone(struct ofs_file *file, struct ofs_data *data)
 {
-    enum ofs_direction direction = data->transfer.direction;
+    struct ofs_op *op = &data->op;
 
-    if (data->transfer.file.bytes == 0)
-        return OFS_OK;
-    if (!file->store.weak || company != OFS_BY_ITSELF)
-        return move(file, data, company);
-
-    struct ofs_range bounds = ofs_pattern_bounds(&data->transfer.file);
-    ofs_error error = ofs_before_own_access(file, direction, bounds);
-    if (error)
-        return error;
-    error = move(file, data, company);
-    if (direction == OFS_READ)
-        return error;
-    /* What a failed write left in this host's cache would land later, on top of another's retry. */
-    if (error)
-        (void)ofs_store_flush(&file->store);
-    return ofs_first_error(error, ofs_after_own_write(file, bounds));
+    ofs_lock(file);
+    file->call_stats.counts[ofs_op_bytes(op) > 0 ? OFS_N_PATH_ALONE : OFS_N_PATH_EMPTY] +=
+        op->collective && !op->error;
+    ofs_unlock(file, OFS_OK);
+    op->collective = false;
+    op->among_others &= file->size > 1;
 }
 
-static bool needs_care(const struct ofs_file *file, enum ofs_direction direction)
+int64_t ofs_data_finish(struct ofs_data *data)
 {
-    const struct ofs_store *store = &file->store;
-    bool may_write = store->filesystem->caching == OFS_LOCAL || store->standing == OFS_ANNOUNCED;
+    int64_t done = data->op.error ? 0 : data->op.done;
 
-    return file->view.layout || file->view.datarep->kind != OFS_NATIVE || file->atomic ||
-           store->weak || (direction == OFS_WRITE && (file->holes || !may_write));
-}
-
-bool ofs_is_one_piece(const struct ofs_file *file, const struct ofs_call *call,
-                      struct ofs_range *range)
-{
-    const struct ofs_view *view = &file->view;
-    int64_t bytes;
-
-    if (call->place == OFS_AT_SHARED_POINTER || call->type != file->flat_type || !call->buffer ||
-        needs_care(file, call->direction) || check(file, call) ||
-        (view->etype_bytes != 1 && view->etype_bytes != file->flat_type_bytes))
-        return false;
-    return ofs_scale(call->count, file->flat_type_bytes, 0, &bytes) && bytes > 0 &&
-           bytes < OFS_SMALL_CALL_BYTES &&
-           ofs_scale(position_of(file, call), view->etype_bytes, view->origin, &range->first) &&
-           ofs_scale(1, range->first, bytes, &range->end) && !is_on_device(file, call->buffer);
-}
-
-int64_t ofs_data_finish(struct ofs_data *data, ofs_error error)
-{
-    if (error)
-        data->done = 0;
-    if (data->transfer.converter)
-        ofs_converter_end(&data->transfer, &data->done);
     if (data->stage)
-        ofs_stage_end(data->stage, &data->done);
-    ofs_layout_release(data->layout);
-    ofs_layout_release(data->view);
-    return data->done;
+        ofs_stage_end(data->stage, &done);
+    data->stage = NULL;
+    ofs_op_clear(&data->op);
+    return done;
+}
+
+void ofs_data_retract(struct ofs_file *file, const struct ofs_data *data)
+{
+    ofs_lock(file);
+    if (file->pointer == data->moved.end)
+        file->pointer = data->moved.first;
+    ofs_unlock(file, OFS_OK);
 }

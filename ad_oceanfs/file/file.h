@@ -1,100 +1,81 @@
-/* An open file, and what the modules of this folder share about it. */
+/* An open file: the handle's own state, and the parts that its operations go through.
+ *
+ * No mutex is held while a rank waits for another. */
 #ifndef OFS_FILE_H
 #define OFS_FILE_H
 
-#include "../comm/allreduce.h"
+#include "../cache/cache.h"
+#include "../datatype/stage.h"
 #include "../hints/hints.h"
-#include "../storage/independent.h"
-#include "../twophase/arena.h"
-#include "counter.h"
 #include "oceanfs.h"
-#include "series.h"
+#include "pointer.h"
 #include "view.h"
 
-#include <pthread.h>
-
-/* Where writes may lie that other hosts cannot see yet; see coherence.h. */
-struct ofs_unflushed {
-    struct ofs_range own;        /* by this rank itself */
-    struct ofs_range collective; /* by all ranks together */
-    bool aggregated;             /* some of those writes were */
-    struct ofs_domains domains;  /* zero unless all were, with each byte on one aggregator */
-    bool deferred;               /* their writers may still hold the lock of flusher.h */
+/* A call's data, made ready to move: checked, decoded and placed in the view. */
+struct ofs_data {
+    struct ofs_op op;
+    struct ofs_staging *stage; /* if there is one, the operation only says where the data lies */
+    struct ofs_range moved;    /* the individual pointer, by this call */
 };
 
-struct ofs_pending_queue {
-    struct ofs_pending *first, *last;
-    atomic_long length;
-    long added, removed;
-};
-
-struct ofs_split {
-    bool active;
-    struct ofs_pending *pending; /* or NULL if `begin` did it all */
-    int64_t bytes;
-    struct ofs_range moved; /* the individual pointer, by `begin` */
-};
-
-/* A file has two mutexes, so that a call which only starts something need not wait for the I/O of
- * another. The one for calls is taken first. */
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order follows the mutexes */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order follows who may use what */
 struct ofs_file {
-    /* These change only under both, if at all. */
+    /* Set at open. */
     int rank, size, amode;
     char *name;
-    uint64_t inode;
+    uint64_t id, inode;
     int directory; /* held only if something will need it; else -1 */
     int doomed;    /* on rank 0, an O_PATH descriptor of a file to delete on close; else -1 */
     struct ofs_face face;
-    uint64_t limits; /* of any rank, on work in the background */
-    bool mpi_is_gpu_aware, mpi_allows_threads, holds_thread, serves_hdf5;
-    struct ofs_hints hints;
-    unsigned hints_version;
-    struct ofs_defaults defaults;
-    int64_t call_bytes; /* what one system call is worth, in bytes moved */
+    bool mpi_is_gpu_aware, serves_hdf5;
+    const struct ofs_filesystem *filesystem; /* the most careful that any host sees */
     struct ofs_striping striping;
-    bool grouped, atomic;
-    bool holes;                  /* in any rank's view */
-    struct ofs_backlog *backlog; /* NULL without write-behind */
+    int64_t preferred_bytes;
 
-    pthread_mutex_t call_mutex;
+    /* For collective calls, which the program makes one at a time. */
     struct ofs_comm calls;
-    struct ofs_stats call_stats;
+    struct ofs_stats meeting_stats;
+    unsigned hints_version;
+    bool grouped, holes; /* the second if any rank's view has had some */
+    enum {
+        OFS_LOCKS_UNTRIED,
+        OFS_LOCKS_FAIL,
+        OFS_LOCKS_HOLD,
+    } locks;
+    struct ofs_split {
+        bool active;
+        struct ofs_data data;
+    } split;
+
+    /* Collective calls may read these without the mutex, but for the last four. */
+    pthread_mutex_t mutex;
+    struct ofs_hints hints;
     struct ofs_view view;
-    int64_t pointer; /* in etypes, like the shared one */
-    struct ofs_shared_pointer shared;
+    atomic_bool atomic, is_visible_at_once;
+    int64_t pointer;        /* in etypes, like the shared one */
     MPI_Datatype flat_type; /* the last predefined type used in memory, and its size */
     int64_t flat_type_bytes;
-    struct ofs_split split;
-    struct ofs_range unstored; /* where the backlogs may have writes, as far as this rank knows */
-    struct ofs_read_ahead *ahead; /* NULL without read-ahead */
+    struct ofs_stats call_stats;
 
-    pthread_mutex_t io_mutex;
-    struct ofs_comm comm;
-    struct ofs_stats stats;
-    struct ofs_store store;
+    /* These guard themselves. */
+    struct ofs_shared_pointer shared;
+    struct ofs_cache cache;
+    struct ofs_sched sched;
+
+    /* For whoever has the scheduler's turn. */
+    struct ofs_facts facts;
+    struct ofs_comm io;
+    struct ofs_coherence coherence;
     struct ofs_queue queue;
-    struct ofs_arena arena;
-    struct ofs_domains widest; /* of the aggregated calls */
-    struct ofs_series series;
-    int64_t buffered_bytes; /* no more than this has gone through the buffers in one call */
-    enum ofs_lock_reach locks;
-    struct ofs_unflushed unflushed;
-    bool view_read_refused, holds_trial_lock;
-    bool announced_by_first; /* rank 0 did that at open, for all */
-    bool has_waited, flushes_at_once, wants_trial;
-    bool in_background; /* a collective call is under way there */
-    bool wants_thread;  /* the last turn left I/O for one */
+    struct ofs_store store;
+    struct ofs_stats stats;
 
-    /* Between the two. */
-    struct ofs_work work;
-    pthread_mutex_t queues_mutex;
-    struct ofs_pending_queue independents, collectives, finished;
-    _Atomic ofs_error late_error; /* of a write that has returned; kept until a sync reports it */
-
-    /* See handles.h. */
-    struct ofs_file *next, **link;
-    atomic_bool has_other_handles;
+    struct ofs_handle { /* see handles.h */
+        struct ofs_file *next, **link;
+        int visitors;
+        atomic_bool has_others;
+        _Atomic ofs_error unclaimed;
+    } handle;
 };
 
 static inline bool ofs_writable(const struct ofs_file *file)
@@ -111,26 +92,16 @@ static inline ofs_error ofs_check_type(const struct ofs_file *file, MPI_Datatype
                : OFS_OK;
 }
 
-/* Only the program can promise that no other host has the file open. */
-static inline bool ofs_is_alone_on_one_host(const struct ofs_file *file)
+static inline void ofs_lock(struct ofs_file *file)
 {
-    return file->amode & MPI_MODE_UNIQUE_OPEN && !file->comm.topology->spans_hosts;
+    pthread_mutex_lock(&file->mutex);
 }
 
-static inline bool ofs_client_writes_behind(const struct ofs_file *file)
+/* Passes `result` on. */
+static inline ofs_error ofs_unlock(struct ofs_file *file, ofs_error result)
 {
-    return file->store.filesystem->caching == OFS_WRITE_BEHIND && !ofs_is_alone_on_one_host(file);
-}
-
-/* Whether the driver's threads can do the exchange, on all ranks. */
-static inline bool ofs_threads_exchange(const struct ofs_file *file)
-{
-    return ofs_all_share_memory(file->comm.topology) || !(file->limits & OFS_ONE_MPI_THREAD);
-}
-
-static inline void ofs_release_io(struct ofs_file *file)
-{
-    pthread_mutex_unlock(&file->io_mutex);
+    pthread_mutex_unlock(&file->mutex);
+    return result;
 }
 
 #endif

@@ -2,55 +2,43 @@
 #include "../host/finalize.h"
 #include "../report/unclosed.h"
 #include "../util/notice.h"
-#include "progress.h"
-#include "read_ahead.h"
-#include "summary.h"
-#include "write_behind.h"
+#include "totals.h"
 
 #include <stdio.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t left = PTHREAD_COND_INITIALIZER;
 static struct ofs_file *first;
-static int keeping_data; /* so many of them */
+static int caching; /* so many of them */
 
-static bool keeps_data(const struct ofs_file *file)
-{
-    return file->backlog || file->ahead;
-}
-
-static bool is_other_handle(const struct ofs_file *file, const struct ofs_file *same_as)
-{
-    return file != same_as && file->inode == same_as->inode && keeps_data(file);
-}
-
-/* Calls `visit` for each file that no other thread is in, or with `same_as` only for the other
- * handles that keep data. A file stays in the list while we hold its mutex. */
+/* Calls `visit` for each file, or with `same_as` only for the other handles that have a cache. */
 static void visit_files(void (*visit)(struct ofs_file *, const struct ofs_file *),
                         const struct ofs_file *same_as)
 {
     pthread_mutex_lock(&mutex);
-    for (struct ofs_file *file = first; file; file = file->next) {
-        if ((same_as && !is_other_handle(file, same_as)) ||
-            pthread_mutex_trylock(&file->call_mutex) != 0)
+    for (struct ofs_file *file = first; file; file = file->handle.next) {
+        if (same_as &&
+            (file == same_as || file->inode != same_as->inode || !ofs_cache_is_on(&file->cache)))
             continue;
+        file->handle.visitors++;
         pthread_mutex_unlock(&mutex);
         visit(file, same_as);
         pthread_mutex_lock(&mutex);
-        pthread_mutex_unlock(&file->call_mutex);
+        file->handle.visitors--;
+        pthread_cond_broadcast(&left);
     }
     pthread_mutex_unlock(&mutex);
 }
 
 static void settle(struct ofs_file *file, const struct ofs_file *other)
 {
-    ofs_store_backlog(file);
-    if (ofs_writable(other))
-        ofs_read_ahead_drop(file, NULL);
+    ofs_cache_settle(&file->cache, ofs_writable(other), false);
 }
 
 void ofs_settle_other_handles(const struct ofs_file *file)
 {
-    visit_files(settle, file);
+    if (file->handle.has_others)
+        visit_files(settle, file);
 }
 
 static void store_at_end(struct ofs_file *file, const struct ofs_file *unused)
@@ -58,14 +46,14 @@ static void store_at_end(struct ofs_file *file, const struct ofs_file *unused)
     char cause[OFS_MESSAGE_BYTES], text[OFS_MESSAGE_BYTES + 64];
 
     (void)unused;
-    if (!file->backlog)
+    if (!ofs_cache_is_on(&file->cache))
         return;
-    ofs_write_behind_end(file);
-    ofs_take_io(file);
-    ofs_error error = ofs_first_error(file->late_error,
-                                      file->store.weak ? ofs_store_flush(&file->store) : OFS_OK);
-    ofs_release_io(file);
-    if (!error)
+    ofs_cache_settle(&file->cache, false, true);
+    ofs_sched_take_turn(&file->sched);
+
+    ofs_error error =
+        ofs_sched_end_turn(&file->sched, ofs_coherence_sync(&file->coherence, OFS_FLUSH));
+    if (!(error = ofs_first_error(ofs_sched_late_error(&file->sched), error)))
         return;
     /* No call is left that could return it. */
     ofs_error_message(error, file->name, cause);
@@ -78,14 +66,14 @@ static void send_figures(struct ofs_file *file, const struct ofs_file *unused)
 {
     (void)unused;
     if (file->rank > 0)
-        ofs_summarize_unclosed(file);
+        ofs_report_file(file, false);
 }
 
 static void collect_figures(struct ofs_file *file, const struct ofs_file *unused)
 {
     (void)unused;
     if (file->rank == 0)
-        ofs_summarize_unclosed(file);
+        ofs_report_file(file, false);
 }
 
 /* Ranks list their files in different orders, so none waits until it has sent all that it owes. */
@@ -110,24 +98,42 @@ void ofs_handles_add(struct ofs_file *file)
 
     pthread_once(&once, watch_finalize);
     pthread_mutex_lock(&mutex);
-    keeping_data += keeps_data(file);
-    for (struct ofs_file *other = first; other && keeping_data > 0; other = other->next)
+    caching += ofs_cache_is_on(&file->cache);
+    for (struct ofs_file *other = first; other && caching > 0; other = other->handle.next)
         if (other->inode == file->inode)
-            other->has_other_handles = file->has_other_handles = true;
-    file->next = first;
-    file->link = &first;
+            other->handle.has_others = file->handle.has_others = true;
+    file->handle.next = first;
+    file->handle.link = &first;
     if (first)
-        first->link = &file->next;
+        first->handle.link = &file->handle.next;
     first = file;
     pthread_mutex_unlock(&mutex);
 }
 
 void ofs_handles_remove(struct ofs_file *file)
 {
+    struct ofs_handle *handle = &file->handle;
+
     pthread_mutex_lock(&mutex);
-    keeping_data -= keeps_data(file);
-    *file->link = file->next;
-    if (file->next)
-        file->next->link = file->link;
+    while (handle->visitors > 0)
+        pthread_cond_wait(&left, &mutex);
+    caching -= ofs_cache_is_on(&file->cache);
+    *handle->link = handle->next;
+    if (handle->next)
+        handle->next->handle.link = handle->link;
     pthread_mutex_unlock(&mutex);
+}
+
+void ofs_leave_unclaimed(uint64_t id, ofs_error error)
+{
+    pthread_mutex_lock(&mutex);
+    for (struct ofs_file *file = first; file; file = file->handle.next)
+        if (file->id == id && !file->handle.unclaimed)
+            file->handle.unclaimed = error;
+    pthread_mutex_unlock(&mutex);
+}
+
+ofs_error ofs_take_unclaimed(struct ofs_file *file)
+{
+    return atomic_exchange(&file->handle.unclaimed, OFS_OK);
 }

@@ -10,11 +10,13 @@
 #include "file.h"
 
 void ofs_handles_add(struct ofs_file *file);
-
-/* With the file's mutex for calls held. */
 void ofs_handles_remove(struct ofs_file *file);
 
-/* Before taking that mutex, if the file `has_other_handles`. */
 void ofs_settle_other_handles(const struct ofs_file *file);
+
+/* A request that the program frees unseen leaves its failure with the file, if that is still open.
+ */
+void ofs_leave_unclaimed(uint64_t id, ofs_error error);
+ofs_error ofs_take_unclaimed(struct ofs_file *file);
 
 #endif

@@ -1,6 +1,4 @@
 /* The calls that set hints, and ask about them and about how the file was opened. */
-#include "coherence.h"
-#include "order.h"
 #include "settings.h"
 
 #include <string.h>
@@ -9,19 +7,16 @@
  * that is less than "true" says, so it is told nothing. */
 static const char *visibility(const struct ofs_file *file)
 {
-    if (!ofs_is_visible_at_once(file))
+    if (!file->is_visible_at_once)
         return "false";
-    if (!file->backlog && !file->ahead)
+    if (!ofs_cache_is_on(&file->cache))
         return "true";
     return file->serves_hdf5 ? NULL : "false";
 }
 
 ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info)
 {
-    struct ofs_operand operand = ofs_operand(OFS_OK);
-
-    ofs_lock_collective(file);
-    return ofs_unlock(file, ofs_allreduce_with_info(file, &operand, info));
+    return ofs_reconsider(file, OFS_OK, info, false);
 }
 
 static ofs_error fill(struct ofs_file *file, MPI_Info info)
@@ -29,7 +24,7 @@ static ofs_error fill(struct ofs_file *file, MPI_Info info)
     char number[24];
     int code = PMPI_Info_set(info, "romio_filesystem_type", OFS_DRIVER_NAME);
 
-    ofs_lock_calls(file);
+    ofs_lock(file);
     if (code == MPI_SUCCESS && visibility(file))
         code = PMPI_Info_set(info, "romio_visibility_immediate", visibility(file));
     for (int hint = 0; hint < OFS_HINT_COUNT && code == MPI_SUCCESS; hint++) {
@@ -37,7 +32,7 @@ static ofs_error fill(struct ofs_file *file, MPI_Info info)
         if (*value && strlen(value) < MPI_MAX_INFO_VAL)
             code = PMPI_Info_set(info, ofs_hint_table[hint].key, value);
     }
-    return ofs_unlock_calls(file, ofs_mpi(code));
+    return ofs_unlock(file, ofs_mpi(code));
 }
 
 ofs_error ofs_get_info(struct ofs_file *file, MPI_Info *info)
@@ -61,5 +56,5 @@ ofs_error ofs_get_amode(const struct ofs_file *file, int *amode)
 
 ofs_error ofs_get_group(const struct ofs_file *file, MPI_Group *group)
 {
-    return group ? ofs_mpi(PMPI_Comm_group(file->comm.mpi, group)) : ofs_fail(OFS_E_NULL_ARGUMENT);
+    return group ? ofs_mpi(PMPI_Comm_group(file->calls.mpi, group)) : ofs_fail(OFS_E_NULL_ARGUMENT);
 }

@@ -1,4 +1,4 @@
-/* Opening and closing. Rank 0 goes first and alone, then tells the others what it found. */
+/* Opening a file. Rank 0 goes first and alone, then tells the others what it found. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -8,20 +8,16 @@
 #include "../host/device.h"
 #include "../host/hdf5.h"
 #include "../host/warn.h"
-#include "../storage/client.h"
 #include "../storage/create.h"
 #include "../storage/lookup.h"
 #include "../storage/path.h"
 #include "../twophase/tuning.h"
 #include "../util/text.h"
-#include "buffers.h"
-#include "order.h"
-#include "pointer.h"
+#include "close.h"
+#include "facts.h"
+#include "handles.h"
 #include "settings.h"
-#include "summary.h"
-#include "trial.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,24 +30,23 @@ enum {
     MOST_SUGGESTED_STRIPES = 128,
 };
 
-/* From so many ranks on, rank 0 announces the handle at open, in place of each rank at its first
- * write. That spares the server many locks, and adds little to so many opens. */
-enum {
-    MANY_RANKS = 32
-};
-
 struct findings {
     ofs_error error, group_error;
     int amode;
-    int filesystem;   /* its row */
     bool needs_hosts; /* rank 0 cannot create the file until it knows how many there are */
     bool hdf5;        /* as far as write-behind and read-ahead need to know */
     uint64_t id, topology_id, group;
     uint64_t info_hash;
-    enum ofs_standing standing;
-    struct ofs_file_facts facts;
-    struct ofs_striping striping;
+    int64_t pointer;
+    struct ofs_found file;
     struct ofs_hints hints;
+};
+
+/* What the ranks tell each other once they have the file open. */
+struct opening {
+    ofs_error group_failure;
+    uint64_t rows, limits; /* of the hosts' file systems, and of the schedulers */
+    bool hints_differ, has_no_pointer_file;
 };
 
 static bool legal_amode(int amode)
@@ -74,7 +69,7 @@ static int open_flags(int amode, bool first)
     return flags;
 }
 
-/* Handles on different hosts must not get the same id, since it names their signals. */
+/* Handles on different hosts must not get the same id, since it names their pointer files. */
 static uint64_t new_id(void)
 {
     static atomic_uint serial;
@@ -86,68 +81,46 @@ static uint64_t new_id(void)
 static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name, int amode,
                          struct ofs_face face)
 {
-    *file = (struct ofs_file){.comm = {comm, NULL, &file->stats, OFS_IO_LANE},
-                              .calls = {comm, NULL, &file->call_stats, OFS_CALL_LANE},
+    *file = (struct ofs_file){.io = {comm, NULL, &file->stats, OFS_IO_CHANNEL},
+                              .calls = {comm, NULL, &file->stats, OFS_CALL_CHANNEL},
                               .face = face,
                               .amode = amode,
                               .name = strdup(name ? name : ""),
                               .mpi_is_gpu_aware = ofs_mpi_is_gpu_aware(),
                               .directory = -1,
                               .doomed = -1,
-                              .call_mutex = PTHREAD_MUTEX_INITIALIZER,
-                              .io_mutex = PTHREAD_MUTEX_INITIALIZER,
-                              .queues_mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .mutex = PTHREAD_MUTEX_INITIALIZER,
                               .call_stats.phase = OFS_T_NONE,
+                              .meeting_stats.phase = OFS_T_NONE,
                               .flat_type = MPI_BYTE,
                               .flat_type_bytes = 1,
                               .stats = {.phase = OFS_T_OPEN, .since = ofs_now()}};
     ofs_error error = ofs_first_error(ofs_mpi(PMPI_Comm_rank(comm, &file->rank)),
                                       ofs_mpi(PMPI_Comm_size(comm, &file->size)));
 
-    file->store = ofs_store(open_flags(amode, file->rank == 0), &file->stats);
-    file->store.rank = file->rank;
-    ofs_queue_init(&file->queue, &file->store);
-    ofs_counter_init(&file->shared);
+    ofs_store_init(&file->store, open_flags(amode, file->rank == 0), &file->stats);
+    ofs_queue_init(&file->queue, &file->store, &file->stats);
+    ofs_coherence_init(&file->coherence, &file->store, !(amode & MPI_MODE_WRONLY),
+                       ofs_writable(file));
+    ofs_sched_init(&file->sched, &file->io,
+                   (struct ofs_target){&file->queue, &file->coherence, &file->facts, &file->stats});
+    ofs_shared_init(&file->shared);
     ofs_view_init(&file->view);
     if (!name || !file->name)
         return ofs_fail(name ? OFS_E_MEMORY : OFS_E_NULL_ARGUMENT);
     return legal_amode(amode) ? error : ofs_fail(OFS_E_AMODE);
 }
 
-static void destroy(struct ofs_file *file)
-{
-    ofs_progress_end(file);
-    ofs_read_ahead_end(file);
-    free(file->backlog);
-    free(file->split.pending);
-    ofs_queue_free(&file->queue);
-    /* A descriptor is still open here only after a failure, which is the error to report. */
-    (void)ofs_store_close(&file->store);
-    if (file->doomed >= 0)
-        close(file->doomed);
-    ofs_directory_release(file->directory);
-    ofs_topology_give_back(file->comm.topology);
-    ofs_view_free(&file->view);
-    free(file->name);
-    PMPI_Comm_free(&file->comm.mpi);
-}
-
-static const struct ofs_filesystem *filesystem_of(const struct findings *found)
-{
-    return ofs_filesystem_row(found->filesystem);
-}
-
 /* Weaker coherence between hosts cannot be seen through a handle that does not both read and write
  * on its own. Leaving a group takes another open, which file_perm might forbid. */
-static bool wants_group(const struct findings *found)
+static bool wants_group(const struct ofs_file *file, const int64_t *values)
 {
-    const int64_t *values = found->hints.values;
     bool direct = values[OFS_DIRECT_READ] || values[OFS_DIRECT_WRITE] || values[OFS_DIRECT_IO];
 
     return values[OFS_GROUP_LOCK] == OFS_ENABLE ||
-           (values[OFS_GROUP_LOCK] == OFS_AUTOMATIC && filesystem_of(found)->oceanfs &&
+           (values[OFS_GROUP_LOCK] == OFS_AUTOMATIC && file->filesystem->oceanfs &&
             !values[OFS_FILE_PERM] && !direct &&
-            (!(found->amode & MPI_MODE_RDWR) || values[OFS_NO_INDEP_RW]));
+            (!(file->amode & MPI_MODE_RDWR) || values[OFS_NO_INDEP_RW]));
 }
 
 static ofs_error read_environment(const struct ofs_file *file, struct ofs_hints *hints,
@@ -192,106 +165,43 @@ static ofs_error plan_creation(const struct ofs_file *file, struct findings *fou
     return OFS_OK;
 }
 
+static void describe_storage(struct ofs_file *file, const struct ofs_found *found)
+{
+    file->filesystem = ofs_filesystem_row(found->row);
+    file->striping = found->striping;
+    file->preferred_bytes = found->facts.preferred_bytes;
+    file->inode = found->facts.inode;
+}
+
 static ofs_error go_first(struct ofs_file *file, struct findings *found,
                           struct ofs_creation *creation)
 {
+    const int64_t *values = found->hints.values;
     struct ofs_store *store = &file->store;
 
     if (creation->filesystem)
-        ofs_create(creation, file->name);
-    if (creation->created)
-        store->flags &= ~O_EXCL;
+        ofs_create(creation, store, file->name);
 
-    ofs_error error = ofs_open_first(store, file->name, found->hints.values[OFS_FILE_SYSTEM],
-                                     &found->striping, &found->facts);
+    ofs_error error = ofs_open_first(store, file->name, values[OFS_FILE_SYSTEM], &found->file);
     if (!error && file->amode & MPI_MODE_APPEND)
-        error = ofs_store_size(store, &found->facts.bytes);
+        error = ofs_store_size(store, false, &found->pointer);
     if (!error && file->amode & MPI_MODE_DELETE_ON_CLOSE)
         error = doom(file);
     if (error)
         return error;
-    found->filesystem = ofs_filesystem_number(store->filesystem);
-    ofs_hints_settle(&found->hints, ofs_defaults(store->filesystem, &found->striping,
-                                                 found->facts.preferred_bytes));
-    if (wants_group(found))
-        found->group_error = ofs_client_start_group(store->fd, &found->group);
-    found->hdf5 = (found->hints.values[OFS_WRITE_BEHIND_BYTES] ||
-                   found->hints.values[OFS_READ_AHEAD_BYTES]) &&
-                  ofs_program_has_hdf5();
-    found->id = store->handle = new_id();
-    if (ofs_writable(file) && file->size >= MANY_RANKS)
-        error = ofs_store_announce(store);
-    found->standing = store->standing;
-    return error;
-}
-
-static void take_findings(struct ofs_file *file, const struct findings *found)
-{
-    const struct ofs_filesystem *filesystem = filesystem_of(found);
-
-    file->store.handle = file->shared.epoch = found->id;
-    file->store.filesystem = filesystem;
-    file->striping = found->striping;
-    file->store.written_end = found->facts.bytes;
-    file->inode = found->facts.inode;
-    file->serves_hdf5 = found->hdf5;
-    for (int direction = OFS_READ; direction <= OFS_WRITE; direction++)
-        file->store.asks_direct[direction] =
-            found->hints.values[OFS_DIRECT_READ + direction] || found->hints.values[OFS_DIRECT_IO];
-    file->store.standing = found->standing;
-    file->announced_by_first = found->standing != OFS_UNANNOUNCED;
-    file->store.group = found->group;
-    /* The rules hold even if some ranks fail to join, since the others have. */
-    file->grouped = found->group != 0;
-    file->defaults = ofs_defaults(filesystem, &found->striping, found->facts.preferred_bytes);
-    file->call_bytes = ofs_clamp(2 * found->facts.preferred_bytes, 8 * OFS_KIB, 64 * OFS_KIB);
-    if (file->amode & MPI_MODE_APPEND)
-        file->pointer = found->facts.bytes;
-    ofs_shared_reset(file, file->pointer);
-}
-
-/* Returns a flag for the allreduce. */
-static uint64_t place_shared_pointer(struct ofs_file *file)
-{
-    if (ofs_all_share_memory(file->comm.topology))
-        return 0;
-    if (file->directory < 0)
-        file->directory = ofs_directory_hold(file->name);
-    ofs_counter_place(&file->shared, &file->store, file->directory);
-    return file->rank == 0 && !ofs_directory_is_writable(file->directory) ? OFS_NO_POINTER_FILE : 0;
-}
-
-static ofs_error begin_keeping_data(struct ofs_file *file)
-{
-    int64_t behind = file->hints.values[OFS_WRITE_BEHIND_BYTES];
-    int64_t ahead = file->hints.values[OFS_READ_AHEAD_BYTES];
-    ofs_error error = OFS_OK;
-
-    if (behind && ofs_writable(file))
-        error = ofs_write_behind_begin(file, behind);
-    if (!error && ahead && !(file->amode & MPI_MODE_WRONLY) &&
-        !(file->serves_hdf5 && ofs_writable(file)))
-        error = ofs_read_ahead_begin(file, ahead);
-    return error;
-}
-
-static ofs_error follow(struct ofs_file *file, const struct findings *found)
-{
-    const int64_t *values = file->hints.values;
-    /* The mode that file_perm asks for might not allow a later open. */
-    bool deferred = values[OFS_NO_INDEP_RW] && !ofs_is_aggregator(file->comm.topology) &&
-                    !values[OFS_FILE_PERM];
-    ofs_error error = found->amode == file->amode ? OFS_OK : ofs_fail(OFS_E_NOT_SAME);
-
-    if (!error && file->rank > 0)
-        error = ofs_open_same(&file->store, file->name, found->facts.inode, deferred);
-    ofs_store_open_direct(&file->store);
-    return error ? error : begin_keeping_data(file);
+    describe_storage(file, &found->file);
+    ofs_settle_hints(file, &found->hints);
+    if (wants_group(file, values))
+        found->group_error = ofs_store_start_group(store, &found->group);
+    found->hdf5 =
+        (values[OFS_WRITE_BEHIND_BYTES] || values[OFS_READ_AHEAD_BYTES]) && ofs_program_has_hdf5();
+    found->id = new_id();
+    return OFS_OK;
 }
 
 static ofs_error tell_all(const struct ofs_file *file, struct findings *found)
 {
-    return ofs_broadcast(found, sizeof *found, file->comm.mpi);
+    return ofs_broadcast(found, sizeof *found, file->calls.mpi);
 }
 
 /* Collective. Rank 0 opens the file, and may offer a topology from its pool. */
@@ -302,8 +212,8 @@ static ofs_error find_out(struct ofs_file *file, struct findings *found,
     bool counted = found->needs_hosts;
     int hosts = 1;
 
-    if (counted && ofs_count_hosts(file->comm.mpi, &hosts))
-        error = ofs_first_error(error, ofs_fail(OFS_E_COMMUNICATOR));
+    if (counted)
+        error = ofs_first_error(error, ofs_count_hosts(file->calls.mpi, &hosts));
     if (file->rank == 0 && !found->error) {
         creation->wish.suggested_stripes =
             hosts > 1 ? (int)ofs_min(STRIPES_A_HOST * (int64_t)hosts, MOST_SUGGESTED_STRIPES) : 0;
@@ -311,11 +221,87 @@ static ofs_error find_out(struct ofs_file *file, struct findings *found,
     }
     if (file->rank == 0 && !found->error) {
         uint64_t hash =
-            ofs_topology_spec_hash(ofs_choose_topology(&found->hints, file->store.filesystem));
+            ofs_topology_spec_hash(ofs_choose_topology(&found->hints, file->filesystem));
         *offered = ofs_topology_take(0, file->size, hash, 0);
         found->topology_id = *offered ? (*offered)->id : 0;
     }
     return file->rank == 0 || counted ? ofs_first_error(error, tell_all(file, found)) : error;
+}
+
+static void take_findings(struct ofs_file *file, const struct findings *found)
+{
+    describe_storage(file, &found->file);
+    file->id = found->id;
+    file->serves_hdf5 = found->hdf5;
+    file->pointer = found->pointer;
+    /* The rules hold even if some ranks fail to join, since the others have. */
+    file->grouped = found->group != 0;
+    ofs_store_set_group(&file->store, found->group);
+}
+
+static void add_openings(void *to, const void *from, bool unused)
+{
+    struct opening *sum = to;
+    const struct opening *other = from;
+
+    (void)unused;
+    *sum =
+        (struct opening){ofs_max(sum->group_failure, other->group_failure), sum->rows | other->rows,
+                         sum->limits | other->limits, sum->hints_differ || other->hints_differ,
+                         sum->has_no_pointer_file || other->has_no_pointer_file};
+}
+
+/* Opens the file on this rank, whose host has it on `own`. */
+static ofs_error open_here(struct ofs_file *file, const struct ofs_filesystem *own,
+                           struct opening *opening)
+{
+    const struct ofs_topology *topology = file->calls.topology;
+    const int64_t *values = file->hints.values;
+    /* The mode that file_perm asks for might not allow a later open. */
+    bool deferred =
+        values[OFS_NO_INDEP_RW] && !ofs_is_aggregator(topology) && !values[OFS_FILE_PERM];
+    ofs_error error = file->rank > 0
+                          ? ofs_open_same(&file->store, file->name, own, file->inode, deferred)
+                          : OFS_OK;
+
+    if (error)
+        return error;
+    ofs_store_ask_direct(&file->store, values[OFS_DIRECT_READ] || values[OFS_DIRECT_IO],
+                         values[OFS_DIRECT_WRITE] || values[OFS_DIRECT_IO]);
+    if (!ofs_all_share_memory(topology) && file->directory < 0)
+        file->directory = ofs_directory_hold(file->name);
+    ofs_shared_place(&file->shared, file->directory, file->id, own);
+    opening->has_no_pointer_file = file->rank == 0 && !ofs_all_share_memory(topology) &&
+                                   !ofs_directory_is_writable(file->directory);
+    opening->limits =
+        ofs_sched_find_limits(&file->sched, file->face.defers, file->face.keep_moving);
+    opening->group_failure = ofs_error_on_rank(
+        ofs_first_error(opening->group_failure, ofs_store_group_error(&file->store)), file->rank);
+    return OFS_OK;
+}
+
+/* Collective. Hosts may reach one file in different ways, as an NFS server and its clients do. Then
+ * each opens it again as its own client needs, and the file gets the most careful treatment. */
+static ofs_error follow(struct ofs_file *file, struct findings *found, ofs_error error,
+                        struct opening *all)
+{
+    const struct ofs_filesystem *first = file->filesystem;
+    bool looks = file->rank > 0 && file->rank == file->calls.topology->host &&
+                 !file->hints.values[OFS_FILE_SYSTEM];
+    ofs_error outcome = error ? error : open_here(file, first, all);
+    const struct ofs_filesystem *own = looks && !error ? ofs_look(&file->store, file->name) : NULL;
+
+    all->rows = (uint64_t)1 << (own ? ofs_filesystem_number(own) : found->file.seen_row);
+    outcome = ofs_allreduce(&file->calls, outcome, OFS_VALUES(all, add_openings));
+    if (!(all->rows & (all->rows - 1)))
+        return outcome;
+    file->filesystem = ofs_most_careful(all->rows);
+    ofs_settle_hints(file, &found->hints);
+    if ((outcome = ofs_adopt_hints(file, &found->hints, NULL, 0)))
+        return outcome;
+    own = file->rank > 0 && !error ? ofs_look(&file->store, file->name) : first;
+    outcome = error ? error : open_here(file, own ? own : file->filesystem, all);
+    return ofs_allreduce(&file->calls, outcome, OFS_VALUES(all, add_openings));
 }
 
 /* Collective, once all ranks have the file open. */
@@ -328,8 +314,28 @@ static ofs_error finish_creation(struct ofs_file *file, const struct ofs_creatio
         ofs_warn(file->rank, "striping", text);
     }
     return file->hints.values[OFS_FILE_PERM]
-               ? ofs_agree(&file->comm, ofs_create_finish(creation, &file->store))
+               ? ofs_agree(&file->calls, ofs_create_finish(creation, &file->store))
                : OFS_OK;
+}
+
+static void make_ready(struct ofs_file *file, const struct opening *all)
+{
+    const int64_t *values = file->hints.values;
+    bool reads_ahead =
+        !(file->amode & MPI_MODE_WRONLY) && !(file->serves_hdf5 && ofs_writable(file));
+
+    ofs_sched_set_limits(&file->sched, all->limits);
+    ofs_update_facts(file);
+    ofs_cache_init(&file->cache, &file->sched, &file->calls, &file->facts,
+                   (struct ofs_cache_spec){ofs_writable(file) ? values[OFS_WRITE_BEHIND_BYTES] : 0,
+                                           reads_ahead ? values[OFS_READ_AHEAD_BYTES] : 0,
+                                           !file->serves_hdf5});
+    ofs_shared_reset(&file->shared, file->pointer);
+    if (all->has_no_pointer_file)
+        ofs_shared_expose(&file->shared, file->calls.mpi);
+    ofs_enter(&file->stats, OFS_T_NONE);
+    file->calls.stats = &file->meeting_stats;
+    ofs_handles_add(file);
 }
 
 static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error error)
@@ -355,24 +361,16 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     ofs_error topology_error = ofs_adopt_hints(file, &found.hints, offered, found.topology_id);
     if (topology_error)
         return topology_error;
-    file->store.weak = file->grouped || ofs_client_writes_behind(file);
 
-    struct ofs_operand operand = ofs_operand(error ? error : follow(file, &found));
-    operand.warning = ofs_first_error(found.group_error, file->store.group_error);
-    operand.flags = info_hash == found.info_hash ? 0 : OFS_OTHER_HINTS;
-    if (!operand.error)
-        operand.flags |=
-            place_shared_pointer(file) | ofs_trial_recall(file) | ofs_progress_begin(file);
-    if ((error = ofs_allreduce(&file->comm, &operand)) ||
-        (error = finish_creation(file, &creation)))
+    struct opening all = {ofs_error_on_rank(found.group_error, 0),
+                          .hints_differ = info_hash != found.info_hash};
+    if (!error && found.amode != file->amode)
+        error = ofs_fail(OFS_E_NOT_SAME);
+    if ((error = follow(file, &found, error, &all)) || (error = finish_creation(file, &creation)))
         return error;
-    ofs_trial_recalled(file, operand.flags);
-    file->limits = operand.flags;
-    ofs_handles_add(file);
-    if (operand.flags & OFS_NO_POINTER_FILE)
-        ofs_counter_expose(&file->shared, file->comm.mpi);
-    ofs_voice_complaints(file, &complaints);
-    ofs_warn_of_operand(file, &operand);
+    make_ready(file, &all);
+    ofs_voice_complaints(file, &complaints, all.hints_differ);
+    ofs_warn_of_group(file, all.group_failure);
     return OFS_OK;
 }
 
@@ -390,64 +388,11 @@ ofs_error ofs_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, st
     struct ofs_file *file = allocated ? allocated : &spare;
     error = prepare(file, own, name, amode, face);
     error = open_together(file, info, allocated ? error : ofs_fail(OFS_E_MEMORY));
-    ofs_enter(&file->stats, OFS_T_NONE);
     if (error) {
-        destroy(file);
+        ofs_destroy(file);
         free(allocated);
     }
     if (opened)
         *opened = error ? NULL : allocated;
     return error;
-}
-
-static ofs_error remove_files(struct ofs_file *file, bool pointer_file)
-{
-    int doomed = file->doomed;
-
-    /* The pointer file holds nothing of the user's, so its fate is no error of theirs. */
-    if (pointer_file) {
-        ofs_path_refresh(file->directory, file->shared.name);
-        (void)ofs_path_delete(file->directory, file->shared.name);
-    }
-    file->doomed = -1;
-    return doomed < 0 ? OFS_OK
-                      : ofs_path_delete_pinned(file->directory, ofs_last_part(file->name), doomed);
-}
-
-ofs_error ofs_close(struct ofs_file *file)
-{
-    /* Rank 0's lock speaks for all ranks, so it stays until they have stopped writing. */
-    bool first_is_last = file->announced_by_first;
-
-    ofs_lock_collective(file);
-    ofs_handles_remove(file);
-    ofs_buffers_close(file);
-
-    struct ofs_operand operand = ofs_operand(
-        ofs_first_error(file->late_error, file->grouped ? ofs_store_flush(&file->store) : OFS_OK));
-    if (file->rank > 0 || !first_is_last)
-        operand.error = ofs_first_error(operand.error, ofs_store_close(&file->store));
-    operand.warning = file->store.group_error;
-    operand.flags = file->shared.uses_file ? OFS_POINTER_FILE : 0;
-
-    ofs_error error = ofs_allreduce(&file->comm, &operand);
-    bool pointer_file = operand.flags & OFS_POINTER_FILE;
-    ofs_counter_close(&file->shared);
-    if (first_is_last || pointer_file)
-        error = ofs_first_error(error, ofs_agree(&file->comm, ofs_store_close(&file->store)));
-    if (pointer_file || file->amode & MPI_MODE_DELETE_ON_CLOSE)
-        error = ofs_first_error(
-            error,
-            ofs_agree(&file->comm, file->rank == 0 ? remove_files(file, pointer_file) : OFS_OK));
-    ofs_warn_of_operand(file, &operand);
-    ofs_summarize(file);
-    ofs_unlock(file, OFS_OK);
-    destroy(file);
-    free(file);
-    return error;
-}
-
-ofs_error ofs_delete(const char *name)
-{
-    return name ? ofs_path_delete(AT_FDCWD, name) : ofs_fail(OFS_E_NULL_ARGUMENT);
 }

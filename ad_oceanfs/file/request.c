@@ -1,12 +1,16 @@
 #include "request.h"
+#include "handles.h"
 
 #include <stdlib.h>
 
 struct ofs_request {
     MPI_Request handle;
     MPI_Comm comm;
-    MPI_Fint file; /* this form becomes null if the program closes the file first */
+    MPI_Fint file;                /* this form becomes null if the program closes the file first */
+    const struct ofs_file *owner; /* until it is finished */
+    uint64_t owner_id;
     int (*tell_library)(int code);
+    ofs_error error;
     int code;
     bool raised; /* or there is no file to raise an error on */
     int64_t bytes;
@@ -48,8 +52,11 @@ static int release(void *state)
 {
     struct ofs_request *request = state;
 
-    if (atomic_fetch_sub(&request->users, 1) == 1)
-        free(request);
+    if (atomic_fetch_sub(&request->users, 1) > 1)
+        return MPI_SUCCESS;
+    if (request->error && !request->raised)
+        ofs_leave_unclaimed(request->owner_id, request->error);
+    free(request);
     return MPI_SUCCESS;
 }
 
@@ -88,7 +95,9 @@ ofs_error ofs_request_start(const struct ofs_file *file, MPI_File fh, struct ofs
 
     if (!state)
         return ofs_fail(OFS_E_MEMORY);
-    state->comm = file->comm.mpi;
+    state->comm = file->calls.mpi;
+    state->owner = file;
+    state->owner_id = file->id;
     state->tell_library = file->face.request_failed;
     state->raised = fh == MPI_FILE_NULL;
     if (!state->raised)
@@ -108,9 +117,12 @@ ofs_error ofs_request_start(const struct ofs_file *file, MPI_File fh, struct ofs
     return OFS_OK;
 }
 
-void ofs_request_finish(struct ofs_request *request, int code, int64_t bytes)
+void ofs_request_finish(struct ofs_request *request, ofs_error error, int64_t bytes)
 {
-    request->code = code;
+    const struct ofs_file *owner = request->owner;
+
+    request->error = error;
+    request->code = error ? owner->face.make_code(error, owner->name) : MPI_SUCCESS;
     request->bytes = bytes;
     PMPI_Grequest_complete(request->handle);
     request->finished = true;

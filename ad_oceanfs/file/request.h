@@ -16,7 +16,7 @@ struct ofs_request;
 /* Every request that was started must be finished. `fh` is null for one that cannot fail. */
 ofs_error ofs_request_start(const struct ofs_file *file, MPI_File fh, struct ofs_request **request,
                             MPI_Request *handle);
-void ofs_request_finish(struct ofs_request *request, int code, int64_t bytes);
+void ofs_request_finish(struct ofs_request *request, ofs_error error, int64_t bytes);
 
 void ofs_status_set(MPI_Status *status, int64_t bytes);
 

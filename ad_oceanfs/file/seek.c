@@ -1,23 +1,18 @@
 /* The calls that set a file pointer and ask about it. */
-#include "coherence.h"
-#include "order.h"
-#include "pointer.h"
+#include "control.h"
 
-static ofs_error resolve(struct ofs_file *file, int64_t current, MPI_Offset offset, int whence,
+/* With the mutex. `from` is a size for MPI_SEEK_END, and else the pointer. */
+static ofs_error resolve(const struct ofs_file *file, int64_t from, MPI_Offset offset, int whence,
                          int64_t *position)
 {
-    int64_t from = whence == MPI_SEEK_CUR ? current : 0;
-
     if (file->amode & MPI_MODE_SEQUENTIAL)
         return ofs_fail(OFS_E_SEQUENTIAL);
-    if (whence == MPI_SEEK_END) {
-        ofs_error error = ofs_current_size(file, &from);
-        if (error)
-            return error;
+    if (whence == MPI_SEEK_END)
         from = ofs_view_position(&file->view, ofs_min(from, OFS_LIMIT));
-    } else if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR) {
+    else if (whence == MPI_SEEK_SET)
+        from = 0;
+    else if (whence != MPI_SEEK_CUR)
         return ofs_fail(OFS_E_WHENCE);
-    }
     if (!ofs_scale(1, from, offset, &from))
         return ofs_fail(OFS_E_TOO_FAR);
     if (from < 0)
@@ -28,40 +23,58 @@ static ofs_error resolve(struct ofs_file *file, int64_t current, MPI_Offset offs
 
 ofs_error ofs_seek(struct ofs_file *file, MPI_Offset offset, int whence)
 {
-    ofs_lock_calls(file);
-    if (whence == MPI_SEEK_END)
-        ofs_take_io(file);
+    MPI_Offset bytes = 0;
+    ofs_error error = whence == MPI_SEEK_END ? ofs_get_size(file, &bytes) : OFS_OK;
 
-    ofs_error error = resolve(file, file->pointer, offset, whence, &file->pointer);
-    return (whence == MPI_SEEK_END ? ofs_unlock : ofs_unlock_calls)(file, error);
+    if (error)
+        return error;
+    ofs_lock(file);
+    return ofs_unlock(file, resolve(file, whence == MPI_SEEK_END ? bytes : file->pointer, offset,
+                                    whence, &file->pointer));
+}
+
+struct seek {
+    int64_t offset, pointer;
+    int whence;
+    bool differs;
+};
+
+static void add_seeks(void *to, const void *from, bool unused)
+{
+    struct seek *sum = to;
+    const struct seek *other = from;
+
+    (void)unused;
+    sum->differs |= other->differs || sum->offset != other->offset || sum->whence != other->whence;
+    sum->pointer = ofs_max(sum->pointer, other->pointer);
 }
 
 ofs_error ofs_seek_shared(struct ofs_file *file, MPI_Offset offset, int whence)
 {
-    struct ofs_operand asked = ofs_operand(OFS_OK), found = ofs_operand(OFS_OK);
+    struct seek all = {offset, ofs_shared_own_end(&file->shared), whence, false};
+    ofs_error error = ofs_allreduce(&file->calls, ofs_flush(file), OFS_VALUES(&all, add_seeks));
+    struct ofs_range found;
+    int64_t position = 0;
 
-    ofs_lock_collective(file);
-    asked.range = (struct ofs_range){offset, offset};
-    asked.grain = (uint64_t)whence;
-    asked.block_end = file->shared.own_end;
-    found.error = ofs_allreduce(&file->comm, &asked);
-    if (asked.range.first != asked.range.end || asked.grain != (uint64_t)whence)
-        found.error = ofs_fail(OFS_E_NOT_SAME);
+    if (error || all.differs)
+        return error ? error : ofs_fail(OFS_E_NOT_SAME);
     /* All earlier writes are done by now, so the end of the file is settled. */
-    if (!found.error && file->rank == 0)
-        found.error = resolve(file, asked.block_end, offset, whence, &found.range.end);
-    if (!ofs_allreduce(&file->comm, &found))
-        ofs_shared_reset(file, found.range.end);
-    return ofs_unlock(file, found.error);
+    if (file->rank == 0 && whence == MPI_SEEK_END)
+        error = ofs_cache_size(&file->cache, &all.pointer);
+    if (file->rank == 0 && !error)
+        error = resolve(file, all.pointer, offset, whence, &position);
+    if (!(error = ofs_agree_on_bounds(&file->calls, error, position, &found)))
+        ofs_shared_reset(&file->shared, found.end);
+    return error;
 }
 
 ofs_error ofs_get_position(struct ofs_file *file, MPI_Offset *position)
 {
     if (!position || file->amode & MPI_MODE_SEQUENTIAL)
         return ofs_fail(position ? OFS_E_SEQUENTIAL : OFS_E_NULL_ARGUMENT);
-    ofs_lock_calls(file);
+    ofs_lock(file);
     *position = file->pointer;
-    return ofs_unlock_calls(file, OFS_OK);
+    return ofs_unlock(file, OFS_OK);
 }
 
 ofs_error ofs_get_position_shared(struct ofs_file *file, MPI_Offset *position)
@@ -70,13 +83,10 @@ ofs_error ofs_get_position_shared(struct ofs_file *file, MPI_Offset *position)
 
     if (!position)
         return ofs_fail(OFS_E_NULL_ARGUMENT);
-    ofs_lock_calls(file);
-    ofs_error error = ofs_shared_advance(file, 0, &found);
+
+    ofs_error error = ofs_shared_advance(&file->shared, 0, &found);
     /* Where no rank can make the pointer file, only collective calls have moved the pointer. */
-    if (ofs_error_errno(error) == EACCES || ofs_error_errno(error) == EROFS) {
-        error = OFS_OK;
-        found = file->shared.own_end;
-    }
-    *position = found;
-    return ofs_unlock_calls(file, error);
+    bool has_no_file = ofs_error_errno(error) == EACCES || ofs_error_errno(error) == EROFS;
+    *position = has_no_file ? ofs_shared_own_end(&file->shared) : found;
+    return has_no_file ? OFS_OK : error;
 }

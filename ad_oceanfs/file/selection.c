@@ -3,7 +3,7 @@
 #endif
 #include "selection.h"
 #include "../hints/environment.h"
-#include "../storage/filesystem.h"
+#include "../storage/fs/table.h"
 #include "../storage/path.h"
 #include "../util/notice.h"
 #include "../util/parse.h"

@@ -2,10 +2,7 @@
 #include "../datatype/contents.h"
 #include "../datatype/datatype.h"
 #include "../datatype/signature.h"
-#include "order.h"
-#include "pointer.h"
 #include "settings.h"
-#include "trial.h"
 
 #include <stdio.h>
 
@@ -91,63 +88,35 @@ static ofs_error build(const struct ofs_file *file, const struct ofs_view_call *
     return error ? error : hold(call->filetype, &view->filetype);
 }
 
-/* HDF5 and PnetCDF set a view around every write, which must not wait for the backlog. The backlog
- * is safe while no hint changes and locking need not begin. So with write-behind it never ends. */
-static bool leaves_io_alone(struct ofs_file *file, struct ofs_operand operand, MPI_Info info)
-{
-    if (!file->backlog)
-        return false;
-    operand.flags |= ofs_is_news(file, info) ? OFS_NEW_HINTS : 0;
-    return !ofs_allreduce(&file->calls, &operand) && !(operand.flags & OFS_NEW_HINTS) &&
-           (file->holes || !(operand.flags & OFS_HOLES));
-}
-
-static ofs_error prepare_io(struct ofs_file *file, struct ofs_operand operand, MPI_Info info)
-{
-    ofs_take_io_together(file);
-    if (!ofs_allreduce_with_info(file, &operand, info)) {
-        file->holes = operand.flags & OFS_HOLES;
-        if (file->holes && !file->grouped)
-            ofs_try_locks(file);
-    }
-    ofs_release_io(file);
-    return operand.error;
-}
-
 ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
 {
+    ofs_error error = check_call(file, call);
     struct ofs_view view;
     int64_t position = 0;
 
-    ofs_lock_calls(file);
-    ofs_await_pending(file);
     ofs_view_init(&view);
     view.displacement = call->displacement;
+    if (file->amode & MPI_MODE_SEQUENTIAL &&
+        !(error = ofs_shared_advance_ordered(&file->shared, &file->calls, error, 0, &position)))
+        error = ofs_view_offset(&file->view, position, &view.displacement);
 
-    struct ofs_operand operand = ofs_operand(check_call(file, call));
-    if (file->amode & MPI_MODE_SEQUENTIAL) {
-        operand.error = ofs_shared_advance_ordered(file, operand.error, 0, &position);
-        if (!operand.error)
-            operand.error = ofs_view_offset(&file->view, position, &view.displacement);
+    enum ofs_phase outer = ofs_enter(&file->meeting_stats, OFS_T_DECODE);
+    if (!error)
+        error = build(file, call, &view);
+    ofs_enter(&file->meeting_stats, outer);
+    if (!(error =
+              ofs_reconsider(file, error, call->info, view.layout && !ofs_view_is_empty(&view)))) {
+        ofs_lock(file);
+        struct ofs_view old = file->view;
+        file->view = view;
+        file->pointer = 0;
+        ofs_unlock(file, OFS_OK);
+        view = old;
+        ofs_shared_reset(&file->shared, 0);
+        file->meeting_stats.counts[OFS_N_VIEWS]++;
     }
-    enum ofs_phase outer = ofs_enter(&file->call_stats, OFS_T_DECODE);
-    if (!operand.error)
-        operand.error = build(file, call, &view);
-    ofs_enter(&file->call_stats, outer);
-    operand.flags = view.layout && !ofs_view_is_empty(&view) ? OFS_HOLES : 0;
-
-    ofs_error error =
-        leaves_io_alone(file, operand, call->info) ? OFS_OK : prepare_io(file, operand, call->info);
-    if (error) {
-        ofs_view_free(&view);
-        return ofs_unlock_calls(file, error);
-    }
-    ofs_view_free(&file->view);
-    file->view = view;
-    file->pointer = 0;
-    ofs_shared_reset(file, 0);
-    file->call_stats.counts[OFS_N_VIEWS]++;
-    return ofs_unlock_calls(file, OFS_OK);
+    ofs_view_free(&view);
+    return error;
 }
 
 ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Datatype *etype,
@@ -155,14 +124,14 @@ ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Data
 {
     if (!displacement || !etype || !filetype || !datarep)
         return ofs_fail(OFS_E_NULL_ARGUMENT);
-    ofs_lock_calls(file);
+    ofs_lock(file);
     *displacement = file->view.displacement;
     (void)snprintf(datarep, MPI_MAX_DATAREP_STRING, "%s", file->view.datarep->name);
 
     ofs_error error = hand_out(file->view.etype, etype);
     if (!error && (error = hand_out(file->view.filetype, filetype)))
         ofs_type_drop(etype);
-    return ofs_unlock_calls(file, error);
+    return ofs_unlock(file, error);
 }
 
 ofs_error ofs_get_type_extent(struct ofs_file *file, MPI_Datatype type, MPI_Aint *extent)
@@ -171,10 +140,13 @@ ofs_error ofs_get_type_extent(struct ofs_file *file, MPI_Datatype type, MPI_Aint
 
     if (type == MPI_DATATYPE_NULL || !extent)
         return ofs_fail(extent ? OFS_E_BAD_TYPE : OFS_E_NULL_ARGUMENT);
-    if (file->view.datarep->kind == OFS_NATIVE)
+    ofs_lock(file);
+    const struct ofs_datarep *datarep = file->view.datarep;
+    ofs_unlock(file, OFS_OK);
+    if (datarep->kind == OFS_NATIVE)
         return ofs_mpi(PMPI_Type_get_extent(type, &(MPI_Aint){0}, extent));
 
-    ofs_error error = ofs_decode(type, file->view.datarep, &layout);
+    ofs_error error = ofs_decode(type, datarep, &layout);
     if (!error)
         *extent = layout->extent;
     ofs_layout_release(layout);
@@ -187,8 +159,8 @@ ofs_error ofs_get_byte_offset(struct ofs_file *file, MPI_Offset position, MPI_Of
 
     if (position < 0 || !offset)
         return ofs_fail(offset ? OFS_E_NEGATIVE : OFS_E_NULL_ARGUMENT);
-    ofs_lock_calls(file);
+    ofs_lock(file);
     ofs_error error = ofs_view_offset(&file->view, position, &found);
     *offset = found;
-    return ofs_unlock_calls(file, error);
+    return ofs_unlock(file, error);
 }

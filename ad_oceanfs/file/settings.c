@@ -3,8 +3,9 @@
 #include "../host/collectives.h"
 #include "../host/warn.h"
 #include "../twophase/tuning.h"
-#include "coherence.h"
-#include "pointer.h"
+#include "control.h"
+#include "facts.h"
+#include "trial.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -39,35 +40,59 @@ static ofs_error find_topology(struct ofs_file *file, struct ofs_topology_spec s
     if (pooled_id) {
         if (!*topology)
             *topology = ofs_topology_take(file->rank, file->size, 0, pooled_id);
-        found = ofs_true_on_all(*topology != NULL, file->comm.mpi);
+        found = ofs_true_on_all(*topology != NULL, file->calls.mpi);
     }
     if (found)
         return OFS_OK;
     ofs_topology_give_back(*topology);
 
-    ofs_error error = ofs_topology_form(
-        file->comm.mpi, spec, file->store.handle + 2 * (uint64_t)file->hints_version, topology);
+    ofs_error error = ofs_topology_form(file->calls.mpi, spec,
+                                        file->id + 2 * (uint64_t)file->hints_version, topology);
     /* The MPI calls in it that a healthy library can refuse are those that make communicators. */
     return ofs_error_cause(error) == OFS_E_MPI ? ofs_fail(OFS_E_COMMUNICATOR) : error;
+}
+
+void ofs_settle_hints(const struct ofs_file *file, struct ofs_hints *hints)
+{
+    ofs_hints_settle(hints, ofs_defaults(file->filesystem, &file->striping, file->preferred_bytes));
+}
+
+static void change_topology(struct ofs_file *file, struct ofs_topology *topology)
+{
+    struct ofs_topology *old = file->calls.topology;
+
+    ofs_sched_take_turn(&file->sched);
+    file->calls.topology = file->io.topology = topology;
+    file->facts.buffer_bytes = ofs_sched_adopt(&file->sched);
+    ofs_sched_end_turn(&file->sched, OFS_OK);
+    ofs_shared_adopt(&file->shared, topology);
+    ofs_topology_give_back(old);
+}
+
+static void set_timing(struct ofs_stats *stats, const struct ofs_hints *hints)
+{
+    if (!stats->timing && stats->phase == OFS_T_NONE)
+        stats->since = ofs_now();
+    stats->timing = hints->values[OFS_REPORT] != OFS_REPORT_NONE;
+    stats->block_bytes = stats->timing ? hints->values[OFS_STRIPING_UNIT] : 0;
 }
 
 ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
                           struct ofs_topology *offered, uint64_t offered_id)
 {
-    struct ofs_topology_spec spec = ofs_choose_topology(hints, file->store.filesystem);
+    struct ofs_topology_spec spec = ofs_choose_topology(hints, file->filesystem);
 
-    if (!file->comm.topology ||
-        memcmp(&file->comm.topology->memory, &spec.memory, sizeof spec.memory) != 0) {
+    if (!file->calls.topology ||
+        memcmp(&file->calls.topology->memory, &spec.memory, sizeof spec.memory) != 0) {
         ofs_error error = find_topology(file, spec, offered_id, &offered);
         if (error)
             return error;
-        ofs_topology_give_back(file->comm.topology);
-        file->comm.topology = file->calls.topology = offered;
-        ofs_arena_init(&file->arena, offered);
+        change_topology(file, offered);
     }
+    ofs_lock(file);
     file->hints = *hints;
-    file->hints.values[OFS_CB_NODES] = file->comm.topology->node.all_aggregators;
-    if (file->comm.topology->list_ignored && *hints->config_list) {
+    file->hints.values[OFS_CB_NODES] = file->calls.topology->node.all_aggregators;
+    if (file->calls.topology->list_ignored && *hints->config_list) {
         char text[256];
         (void)snprintf(
             text, sizeof text,
@@ -77,16 +102,13 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
         ofs_warn(file->rank, NULL, text);
         *file->hints.config_list = '\0';
     }
+    set_timing(&file->call_stats, hints);
+    ofs_unlock(file, OFS_OK);
     file->hints_version++;
-    file->series = (struct ofs_series){0};
-    file->store.block_bytes = hints->values[OFS_STRIPING_UNIT];
-    if (!file->stats.timing && file->stats.phase == OFS_T_NONE)
-        file->stats.since = ofs_now();
-    file->call_stats.since = ofs_now();
-    file->queue.hinted_depth = (int)hints->values[OFS_IO_DEPTH];
-    file->stats.timing = file->call_stats.timing = file->stats.counts_alignment =
-        hints->values[OFS_REPORT] != OFS_REPORT_NONE;
-    return OFS_OK;
+    set_timing(&file->meeting_stats, hints);
+    ofs_sched_take_turn(&file->sched);
+    set_timing(&file->stats, hints);
+    return ofs_sched_end_turn(&file->sched, OFS_OK);
 }
 
 /* What the file's hints would be after `info`. */
@@ -103,106 +125,96 @@ static ofs_error propose(const struct ofs_file *file, MPI_Info info, struct ofs_
         }
     }
     memcpy(hints->config_list, file->hints.config_list, sizeof hints->config_list);
-    ofs_hints_settle(hints, file->defaults);
+    ofs_settle_hints(file, hints);
     return error;
 }
 
-bool ofs_is_news(const struct ofs_file *file, MPI_Info info)
-{
-    struct ofs_hints proposed;
-    struct ofs_complaints complaints;
+struct change {
+    int64_t pointer; /* the shared one */
+    bool ranks_differ;
+};
 
-    complaints.count = 0;
-    return info != MPI_INFO_NULL &&
-           (propose(file, info, &proposed, &complaints) || complaints.count > 0 ||
-            !ofs_hints_equal(&proposed, &file->hints));
+static void add_changes(void *to, const void *from, bool unused)
+{
+    struct change *sum = to;
+    const struct change *other = from;
+
+    (void)unused;
+    *sum = (struct change){ofs_max(sum->pointer, other->pointer),
+                           sum->ranks_differ || other->ranks_differ};
 }
 
-/* Costs one allreduce unless a hint changes, since HDF5 hands back every hint with every view. */
-ofs_error ofs_allreduce_with_info(struct ofs_file *file, struct ofs_operand *operand, MPI_Info info)
+static ofs_error change_hints(struct ofs_file *file, const struct ofs_hints *proposed,
+                              bool *ranks_differ)
 {
-    struct ofs_hints proposed, chosen;
+    struct ofs_hints chosen = *proposed;
+    ofs_error error = ofs_flush(file);
+
+    error = ofs_first_error(error, ofs_broadcast(&chosen, sizeof chosen, file->calls.mpi));
+
+    struct change all = {ofs_shared_own_end(&file->shared), !ofs_hints_equal(&chosen, proposed)};
+    if ((error = ofs_allreduce(&file->calls, error, OFS_VALUES(&all, add_changes))))
+        return error;
+    *ranks_differ = all.ranks_differ;
+    ofs_shared_reset(&file->shared, all.pointer);
+    return ofs_adopt_hints(file, &chosen, NULL, 0);
+}
+
+ofs_error ofs_reconsider(struct ofs_file *file, ofs_error error, MPI_Info info, bool holes)
+{
+    enum {
+        NEW_HINTS = 1 << 0,
+        HOLES = 1 << 1,
+    };
+    struct ofs_hints proposed;
     struct ofs_complaints complaints;
+    uint64_t flags = holes ? HOLES : 0;
+    bool ranks_differ = false, locked = ofs_wants_locked_sieving(file);
 
     complaints.count = 0;
     if (info != MPI_INFO_NULL) {
-        operand->error =
-            ofs_first_error(operand->error, propose(file, info, &proposed, &complaints));
-        operand->flags |= ofs_hints_equal(&proposed, &file->hints) ? 0 : OFS_NEW_HINTS;
+        error = ofs_first_error(error, propose(file, info, &proposed, &complaints));
+        flags |= ofs_hints_equal(&proposed, &file->hints) ? 0 : NEW_HINTS;
     }
-    operand->flags |= file->store.weak && file->store.unflushed ? OFS_UNFLUSHED : 0;
-    if (ofs_allreduce(&file->comm, operand))
-        return operand->error;
-    if (operand->flags & OFS_NEW_HINTS) {
-        if (info == MPI_INFO_NULL)
-            proposed = file->hints;
-        chosen = proposed;
-        struct ofs_operand second =
-            ofs_operand(ofs_broadcast(&chosen, sizeof chosen, file->comm.mpi));
-        second.flags = ofs_hints_equal(&chosen, &proposed) ? 0 : OFS_OTHER_HINTS;
-        second.range.end = file->shared.own_end;
-        operand->error = ofs_allreduce(&file->comm, &second);
-        if (!operand->error) {
-            /* The shared pointer may lie in memory that new hints replace. */
-            ofs_shared_reset(file, second.range.end);
-            operand->error = ofs_adopt_hints(file, &chosen, NULL, 0);
-        }
-        ofs_warn_of_operand(file, &second);
-    }
+    if ((error = ofs_agree_on_flags(&file->calls, error, &flags)))
+        return error;
+    if (flags & NEW_HINTS &&
+        (error =
+             change_hints(file, info == MPI_INFO_NULL ? &file->hints : &proposed, &ranks_differ)))
+        return error;
+    file->holes |= !!(flags & HOLES);
+
     /* Read-modify-write must see what was written while nobody locked. */
-    if (!operand->error && operand->flags & OFS_UNFLUSHED && !file->grouped &&
-        (operand->flags & OFS_HOLES || (operand->flags & OFS_NEW_HINTS && file->holes)))
-        operand->error = ofs_flush_all(file, OFS_OK, false);
-    ofs_voice_complaints(file, &complaints);
-    return operand->error;
+    bool begins_locking = !locked && ofs_wants_locked_sieving(file);
+    if (begins_locking && (error = ofs_agree(&file->calls, ofs_flush(file))))
+        file->holes = false;
+    else if (begins_locking)
+        ofs_locks_hold(file);
+    if (begins_locking || flags & NEW_HINTS)
+        ofs_update_facts(file);
+    ofs_voice_complaints(file, &complaints, ranks_differ);
+    return error;
 }
 
-struct ofs_policy ofs_policy(const struct ofs_file *file, enum ofs_direction direction)
-{
-    const int64_t *values = file->hints.values;
-    int64_t sieve = values[OFS_DS_READ + direction];
-    bool writing = direction == OFS_WRITE;
-    bool allowed = sieve != OFS_DISABLE;
-
-    /* Read-modify-write is safe only while every writer through this handle locks. */
-    if (writing)
-        allowed = allowed && file->holes && !file->grouped &&
-                  (file->locks == OFS_LOCKS_GLOBAL ||
-                   (file->locks == OFS_LOCKS_ON_HOST && ofs_is_alone_on_one_host(file)));
-    return (struct ofs_policy){
-        .request_bytes = values[OFS_WINDOW_SIZE],
-        .least_request_bytes =
-            ofs_min(ofs_max(values[OFS_STRIPING_UNIT], file->defaults.block_bytes),
-                    values[OFS_WINDOW_SIZE]),
-        .buffer_bytes = ofs_min(values[OFS_IND_RD_BUFFER_SIZE + direction], 256 * OFS_MIB),
-        .gap_bytes = allowed * (sieve == OFS_ENABLE ? OFS_LIMIT : file->call_bytes),
-        .lock = writing && allowed,
-        .beside_others = writing && file->store.filesystem->caching != OFS_LOCAL,
-        .atomic = file->atomic && ofs_writable(file),
-        .view_read = !writing && !file->view_read_refused &&
-                     (values[OFS_VIEW_READ] == OFS_ENABLE ||
-                      (values[OFS_VIEW_READ] == OFS_AUTOMATIC && file->store.filesystem->oceanfs)),
-    };
-}
-
-void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complaints *complaints)
+void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complaints *complaints,
+                          bool ranks_differ)
 {
     char text[OFS_COMPLAINT_BYTES];
 
     for (int i = 0; i < complaints->count; i++)
         ofs_warn(file->rank, complaints->items[i].text,
                  ofs_complaint(complaints, i, &file->hints, text));
+    if (ranks_differ)
+        ofs_warn(file->rank, NULL, "ranks passed different hints; using rank 0's");
 }
 
-void ofs_warn_of_operand(const struct ofs_file *file, const struct ofs_operand *operand)
+void ofs_warn_of_group(const struct ofs_file *file, ofs_error failure)
 {
     char cause[OFS_MESSAGE_BYTES], text[OFS_MESSAGE_BYTES + 64];
 
-    if (operand->flags & OFS_OTHER_HINTS)
-        ofs_warn(file->rank, NULL, "ranks passed different hints; using rank 0's");
-    if (operand->warning) {
-        ofs_error_message(operand->warning, file->name, cause);
-        (void)snprintf(text, sizeof text, "%s; carrying on with ordinary locks there", cause);
-        ofs_warn(file->rank, "group", text);
-    }
+    if (!failure)
+        return;
+    ofs_error_message(failure, file->name, cause);
+    (void)snprintf(text, sizeof text, "%s; carrying on with ordinary locks there", cause);
+    ofs_warn(file->rank, "group", text);
 }

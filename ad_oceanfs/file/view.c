@@ -27,12 +27,6 @@ ofs_error ofs_view_select(const struct ofs_view *view, int64_t position, int64_t
     if (!ofs_scale(position, view->etype_bytes, 0, &stream.first) ||
         !ofs_scale(1, stream.first, bytes, &stream.end))
         return ofs_fail(OFS_E_TOO_FAR);
-    return ofs_view_select_part(view, stream, pattern);
-}
-
-ofs_error ofs_view_select_part(const struct ofs_view *view, struct ofs_range stream,
-                               struct ofs_pattern *pattern)
-{
     if (ofs_view_is_empty(view)) {
         ofs_pattern_flat(pattern, 0, 0);
         return OFS_OK;

@@ -23,10 +23,6 @@ bool ofs_view_is_empty(const struct ofs_view *view);
 ofs_error ofs_view_select(const struct ofs_view *view, int64_t position, int64_t bytes,
                           struct ofs_pattern *pattern);
 
-/* The same for a part of the view's stream, in bytes. */
-ofs_error ofs_view_select_part(const struct ofs_view *view, struct ofs_range stream,
-                               struct ofs_pattern *pattern);
-
 ofs_error ofs_view_offset(const struct ofs_view *view, int64_t position, int64_t *offset);
 
 /* The position of the first etype that starts at or after an offset. */

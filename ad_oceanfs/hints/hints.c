@@ -84,8 +84,14 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
                       "Aggregate collective writes."},
     [OFS_DS_READ] = {"romio_ds_read", &toggle, "automatic", false,
                      "Read across holes in a rank's own reads."},
-    [OFS_DS_WRITE] = {"romio_ds_write", &toggle, "automatic", false,
-                      "Write across holes by read-modify-write, under a lock."},
+    [OFS_DS_WRITE] =
+        {"romio_ds_write", &toggle, "automatic", false,
+         "Write across holes by read-modify-write, which can undo what another handle or program "
+         "writes there. Automatic does so only under MPI_MODE_UNIQUE_OPEN."},
+    [OFS_MAPPED_WRITES] =
+        {PREFIX "mapped_writes", &toggle, "automatic", false,
+         "Write pieces with holes between them through a shared mapping. Automatic does so where "
+         "mappings are known to be coherent. Elsewhere it can lose data."},
     [OFS_IND_RD_BUFFER_SIZE] = {"ind_rd_buffer_size", &sieve, "4M", false,
                                 "The most that one request of a rank's own reads buffers."},
     [OFS_IND_WR_BUFFER_SIZE] = {"ind_wr_buffer_size", &sieve, "512K", false,
@@ -112,6 +118,9 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_WRITE_BEHIND_BYTES] =
         {PREFIX "write_behind", &budget, "disable", true,
          "Memory of each rank for writes that return before they are stored. Enable is 64M."},
+    [OFS_SYNC_ON_CLOSE] = {PREFIX "sync_on_close", &toggle, "automatic", false,
+                           "Have MPI_File_close wait until the storage has the data. Automatic "
+                           "does so on shared storage."},
     [OFS_FILE_SYSTEM] = {PREFIX "file_system", &system_name, "automatic", true,
                          "Treat the file as one on this file system, whatever statfs says. A wrong "
                          "value can lose data."},

@@ -5,7 +5,7 @@
 #ifndef OFS_HINTS_H
 #define OFS_HINTS_H
 
-#include "../storage/filesystem.h"
+#include "../storage/fs/table.h"
 #include "../util/parse.h"
 
 #include <stdbool.h>
@@ -24,6 +24,7 @@ enum ofs_hint {
     OFS_CB_WRITE,
     OFS_DS_READ,
     OFS_DS_WRITE,
+    OFS_MAPPED_WRITES,
     OFS_IND_RD_BUFFER_SIZE,
     OFS_IND_WR_BUFFER_SIZE,
     OFS_NO_INDEP_RW,
@@ -35,6 +36,7 @@ enum ofs_hint {
     OFS_NODE_MEMORY,
     OFS_READ_AHEAD_BYTES,
     OFS_WRITE_BEHIND_BYTES,
+    OFS_SYNC_ON_CLOSE,
     OFS_FILE_SYSTEM,
     OFS_GROUP_LOCK,
     OFS_VIEW_READ,

@@ -17,7 +17,7 @@ enum {
     OFS_TAG_REPLY,
     OFS_TAG_REPORT,
     OFS_TAG_DEVICE,
-    OFS_TAG_ALLREDUCE, /* plus the lane */
+    OFS_TAG_ALLREDUCE, /* plus the channel */
 };
 
 static inline ofs_error ofs_mpi(int code)

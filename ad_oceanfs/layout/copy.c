@@ -86,6 +86,16 @@ char *ofs_copy_flat(enum ofs_direction direction, char *packed, const struct ofs
     return packed;
 }
 
+struct ofs_transfer ofs_packed_transfer(enum ofs_direction direction,
+                                        const struct ofs_pattern *file, char *packed)
+{
+    struct ofs_transfer transfer = {.direction = direction, .file = *file};
+
+    transfer.buffer = packed;
+    ofs_pattern_flat(&transfer.memory, 0, file->bytes);
+    return transfer;
+}
+
 void ofs_cursor_init(struct ofs_cursor *cursor, const struct ofs_transfer *transfer,
                      struct ofs_range stream)
 {
@@ -154,41 +164,12 @@ static void copy_run(struct ofs_cursor *cursor, struct ofs_run file, char *image
     }
 }
 
-static void convert_run(struct ofs_cursor *cursor, struct ofs_run run, char *image, int64_t origin)
-{
-    const struct ofs_transfer *transfer = cursor->transfer;
-    char packed[4096];
-
-    while (run.count > 0) {
-        bool batched = run.count > 1 && 2 * run.bytes <= (int64_t)sizeof packed;
-        struct ofs_run part = {run.offset, run.bytes, run.stride,
-                               batched ? pieces_within(sizeof packed, &run) : 1};
-        int64_t first = transfer->memory.skipped + cursor->stream.first,
-                bytes = part.bytes * part.count;
-
-        if (batched && transfer->direction == OFS_READ)
-            ofs_copy_flat(OFS_READ, packed, &part, 1, image, origin);
-        transfer->converter->convert(transfer->converter, (struct ofs_range){first, first + bytes},
-                                     batched ? packed : image + (run.offset - origin));
-        if (batched && transfer->direction == OFS_WRITE)
-            ofs_copy_flat(OFS_WRITE, packed, &part, 1, image, origin);
-        cursor->stream.first += bytes;
-        run.count -= part.count;
-        run.offset += run.count > 0 ? part.count * run.stride : 0;
-    }
-}
-
 void ofs_copy_runs(struct ofs_cursor *cursor, const struct ofs_run *runs, int count, char *image,
                    int64_t origin)
 {
     const struct ofs_transfer *transfer = cursor->transfer;
     const struct ofs_pattern *memory = &transfer->memory;
 
-    if (transfer->converter) {
-        for (int i = 0; i < count; i++)
-            convert_run(cursor, runs[i], image, origin);
-        return;
-    }
     if (memory->top.kind == OFS_PIECE) {
         char *at =
             ofs_address(transfer->buffer, memory->origin + memory->skipped + cursor->stream.first);

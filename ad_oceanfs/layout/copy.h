@@ -12,26 +12,17 @@ enum ofs_direction {
     OFS_WRITE,
 };
 
-/* Stands between the user's buffer and the file's representation of the data. */
-struct ofs_converter {
-    /* Gives (for a write) or takes (for a read) a part of the stream. Any thread may call. */
-    void (*convert)(struct ofs_converter *converter, struct ofs_range stream, char *bytes);
-    atomic_bool has_failed; /* for lack of memory */
-};
-
 /* One call's data: where it is in memory, and where in the file. The offsets of `memory` count
  * from `buffer`, which a write never changes. */
 struct ofs_transfer {
     enum ofs_direction direction;
     char *buffer;
     struct ofs_pattern memory, file;
-    struct ofs_converter *converter; /* if there is one, `memory` only counts its bytes */
 };
 
-static inline ofs_error ofs_conversion_error(const struct ofs_transfer *transfer)
-{
-    return transfer->converter && transfer->converter->has_failed ? ofs_fail(OFS_E_MEMORY) : OFS_OK;
-}
+/* A transfer whose data lies in consecutive bytes. */
+struct ofs_transfer ofs_packed_transfer(enum ofs_direction direction,
+                                        const struct ofs_pattern *file, char *packed);
 
 /* A place in the user's buffer, which moves on as bytes are copied. */
 struct ofs_cursor {

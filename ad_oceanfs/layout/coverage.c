@@ -110,6 +110,27 @@ struct ofs_range ofs_coverage_next(struct ofs_coverage coverage, struct ofs_rang
     return (struct ofs_range){first << shift, find(coverage.words, first, end, ALL) << shift};
 }
 
+struct ofs_covered ofs_coverage_count(struct ofs_coverage coverage, struct ofs_range within)
+{
+    int shift = coverage.shift;
+    int64_t end = within.end >> shift, first = find(coverage.words, within.first >> shift, end, 0);
+    struct ofs_covered covered = {{first, first}, 0, 0};
+    uint64_t before = 0; /* the last bit of the word before */
+
+    for (int64_t bit = first; bit < end; bit = (bit | 63) + 1) {
+        uint64_t word = atomic_load_explicit(&coverage.words[bit >> 6], memory_order_relaxed) &
+                        bits_from(bit) & bits_through(ofs_min(bit | 63, end - 1));
+        covered.pieces +=
+            word == ALL ? !before : __builtin_popcountll(word & ~(word << 1 | before));
+        covered.bytes += word == ALL ? 64 : __builtin_popcountll(word);
+        if (word)
+            covered.span.end = (bit | 63) + 1 - __builtin_clzll(word);
+        before = word >> 63;
+    }
+    return (struct ofs_covered){
+        {first << shift, covered.span.end << shift}, covered.pieces, covered.bytes << shift};
+}
+
 void ofs_coverage_clear(struct ofs_coverage coverage, struct ofs_range range)
 {
     int shift = coverage.shift + 6;

@@ -29,6 +29,14 @@ void ofs_coverage_mark(struct ofs_coverage coverage, const struct ofs_run *runs,
 /* The first marked stretch of `within`, which is empty and at its end if there is none. */
 struct ofs_range ofs_coverage_next(struct ofs_coverage coverage, struct ofs_range within);
 
+/* What is marked in `within`. */
+struct ofs_covered {
+    struct ofs_range span;
+    int64_t pieces, bytes;
+};
+
+struct ofs_covered ofs_coverage_count(struct ofs_coverage coverage, struct ofs_range within);
+
 /* Clears a range that holds all the marks. */
 void ofs_coverage_clear(struct ofs_coverage coverage, struct ofs_range range);
 

@@ -177,6 +177,19 @@ struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern)
                               ofs_pattern_offset(pattern, pattern->bytes - 1) + 1};
 }
 
+struct ofs_range ofs_pattern_whole_blocks(const struct ofs_pattern *pattern,
+                                          struct ofs_range stream, struct ofs_divisor block)
+{
+    for (struct ofs_run run; !ofs_is_empty(stream); stream.first += run.bytes) {
+        ofs_pattern_walk(pattern, &(struct ofs_range){stream.first, stream.end}, &run, 1);
+        int64_t head = block.value - 1 - ofs_remainder(run.offset + block.value - 1, block);
+        int64_t tail = ofs_remainder(run.offset + run.bytes, block);
+        if (head + tail < run.bytes)
+            return (struct ofs_range){stream.first + head, stream.first + run.bytes - tail};
+    }
+    return stream;
+}
+
 uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern)
 {
     struct ofs_range bounds = ofs_pattern_bounds(pattern);

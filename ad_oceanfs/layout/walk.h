@@ -22,6 +22,11 @@ struct ofs_range ofs_pattern_span(const struct ofs_pattern *pattern, struct ofs_
 /* Offsets that hold the whole, without walking. Tight for an ascending pattern. Needs data. */
 struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern);
 
+/* The first stretch of `stream` that is whole blocks within one piece; empty, and at the end of
+ * `stream`, if there is none. It looks at each piece, so they should be large. */
+struct ofs_range ofs_pattern_whole_blocks(const struct ofs_pattern *pattern,
+                                          struct ofs_range stream, struct ofs_divisor block);
+
 /* Its low zero bits are an alignment that every run of a walk has. Needs an ascending pattern. */
 uint64_t ofs_pattern_grain(const struct ofs_pattern *pattern);
 

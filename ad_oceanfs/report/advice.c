@@ -8,7 +8,7 @@
 
 /* The reads or the writes of a file. Figures are sums over the ranks. */
 struct side {
-    const struct ofs_summary *summary;
+    const struct ofs_totals *totals;
     struct ofs_advice *advice;
     bool writing;
     const char *verb, *upper; /* as in a hint, and in its variable */
@@ -34,7 +34,7 @@ __attribute__((format(printf, 3, 4))) static bool add(struct ofs_advice *advice,
 
 static double count(const struct side *side, enum ofs_counter counter)
 {
-    return (double)side->summary->figures.counts[counter];
+    return (double)side->totals->figures.counts[counter];
 }
 
 /* These two take the first of a pair for reading and writing. */
@@ -45,7 +45,7 @@ static double count_of(const struct side *side, enum ofs_counter pair)
 
 static int64_t hint_of(const struct side *side, enum ofs_hint pair)
 {
-    return side->summary->hints->values[pair + side->writing];
+    return side->totals->hints->values[pair + side->writing];
 }
 
 static bool is_rare(const struct side *side, double events)
@@ -56,7 +56,7 @@ static bool is_rare(const struct side *side, double events)
 /* Whether calls could be taken together, since little comes between them that needs them done. */
 static bool may_be_gathered(const struct side *side)
 {
-    double turns = side->traits[OFS_TURNS] - side->summary->ranks;
+    double turns = side->traits[OFS_TURNS] - side->totals->ranks;
 
     return is_rare(side, count(side, OFS_N_SYNCS)) && is_rare(side, turns) &&
            is_rare(side, count(side, OFS_N_NONBLOCKING_CALLS)) && side->traits[OFS_ATOMIC] == 0;
@@ -87,7 +87,7 @@ static bool is_strided(const struct side *side)
  * takes more ranks in a read, where holes are cheap. Writes to the page cache gain nothing. */
 static bool is_interleaved(const struct side *side)
 {
-    if (!is_strided(side) || (side->writing && !side->summary->shared_storage))
+    if (!is_strided(side) || (side->writing && !side->totals->shared_storage))
         return false;
 
     double sharers = side->traits[OFS_EXTENT] / side->extent;
@@ -101,11 +101,11 @@ static bool is_interleaved(const struct side *side)
 
 static bool is_setting_unused(const struct side *side)
 {
-    const struct ofs_prospects *prospects = &side->summary->prospects;
+    const struct ofs_prospects *prospects = &side->totals->prospects;
     bool writes_behind =
         side->joint ? prospects->writes_behind_jointly : prospects->writes_behind_alone;
 
-    return side->summary->shared_storage && !hint_of(side, OFS_READ_AHEAD_BYTES) &&
+    return side->totals->shared_storage && !hint_of(side, OFS_READ_AHEAD_BYTES) &&
            (side->writing ? writes_behind : prospects->reads_ahead);
 }
 
@@ -119,7 +119,7 @@ static bool fits_backlog(const struct side *side)
 
 static bool on_waiting(const struct side *side)
 {
-    bool small = has_small_calls(side, 256 * KIB, MIB * side->summary->nodes);
+    bool small = has_small_calls(side, 256 * KIB, MIB * side->totals->nodes);
 
     if (!is_setting_unused(side))
         return false;
@@ -171,7 +171,7 @@ static bool on_sieving(const struct side *side)
     return hint_of(side, OFS_DS_READ) == OFS_DISABLE && is_strided(side) &&
            side->traits[OFS_STRIDED_SPAN] < 2 * KIB * pieces &&
            2 * count_of(side, OFS_N_PREADS) >= pieces &&
-           (!side->writing || side->summary->prospects.sieves_writes) &&
+           (!side->writing || side->totals->prospects.sieves_writes) &&
            add(side->advice, side->writing ? "piecewise_writes" : "piecewise_reads",
                "romio_ds_%s is disabled, so %.0f close pieces took a system call each. Set "
                "OCEANFS_DS_%s=automatic%s.",
@@ -182,9 +182,9 @@ static bool on_sieving(const struct side *side)
 /* A call costs a request on shared storage, and only a system call in the page cache. */
 static bool on_small_calls(const struct side *side)
 {
-    const struct ofs_summary *summary = side->summary;
-    bool small = summary->shared_storage ? has_small_calls(side, 64 * KIB, MIB * summary->nodes)
-                                         : has_small_calls(side, 256, 16 * KIB);
+    const struct ofs_totals *totals = side->totals;
+    bool small = totals->shared_storage ? has_small_calls(side, 64 * KIB, MIB * totals->nodes)
+                                        : has_small_calls(side, 256, 16 * KIB);
 
     if (!small || !is_dense(side))
         return false;
@@ -198,8 +198,8 @@ static bool on_small_calls(const struct side *side)
                "%.0f independent %ss moved %.0f bytes in the mean. Describe the data of a hundred "
                "or more in one view, and move it in one %s",
                side->transfers, side->verb, side->bytes / side->transfers,
-               summary->ranks > 1 ? "collective call. A collective call for each gains nothing."
-                                  : "call.");
+               totals->ranks > 1 ? "collective call. A collective call for each gains nothing."
+                                 : "call.");
 }
 
 /* Holes that stay empty cost a read too, but no other order of calls would spare it. */
@@ -219,11 +219,11 @@ static bool on_holes(const struct side *side)
 /* The blocks that ranks fill in part take a second trip, which counts only in a short call. */
 static bool on_alignment(const struct side *side)
 {
-    double block = (double)side->summary->hints->values[OFS_STRIPING_UNIT];
+    double block = (double)side->totals->hints->values[OFS_STRIPING_UNIT];
     double all_bytes = side->bytes + count(side, OFS_N_INDEPENDENT_READ_BYTES) +
                        count(side, OFS_N_COLLECTIVE_READ_BYTES);
 
-    return side->writing && side->summary->shared_storage &&
+    return side->writing && side->totals->shared_storage &&
            2 * count(side, OFS_N_PATH_SHARED_BLOCKS) > side->transfers &&
            all_bytes >= 2 * block * count(side, OFS_N_PIECES_256K) &&
            side->bytes >= 2 * block * side->transfers &&
@@ -234,11 +234,11 @@ static bool on_alignment(const struct side *side)
                block);
 }
 
-static void on_side(const struct ofs_summary *summary, struct ofs_advice *advice, bool writing)
+static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, bool writing)
 {
-    const struct ofs_figures *figures = &summary->figures;
+    const struct ofs_figures *figures = &totals->figures;
     const double *traits = figures->traits[writing];
-    struct side side = {.summary = summary,
+    struct side side = {.totals = totals,
                         .advice = advice,
                         .writing = writing,
                         .verb = writing ? "write" : "read",
@@ -258,23 +258,23 @@ static void on_side(const struct ofs_summary *summary, struct ofs_advice *advice
 }
 
 /* cb_buffer_size bounds a round. Rounds overlap, so a few hundred in a call cost nothing. */
-static void on_rounds(const struct ofs_summary *summary, struct ofs_advice *advice)
+static void on_rounds(const struct ofs_totals *totals, struct ofs_advice *advice)
 {
-    const int64_t *counts = summary->figures.counts;
-    int64_t bytes = summary->hints->values[OFS_CB_BUFFER_SIZE];
+    const int64_t *counts = totals->figures.counts;
+    int64_t bytes = totals->hints->values[OFS_CB_BUFFER_SIZE];
     int64_t calls = counts[OFS_N_COLLECTIVE_READS] + counts[OFS_N_COLLECTIVE_WRITES];
 
-    if (summary->shared_storage && bytes <= 32 * OFS_KIB && calls > 0 &&
-        counts[OFS_N_ROUNDS] / 1000 >= ofs_max(calls / summary->ranks, 1))
+    if (totals->shared_storage && bytes <= 32 * OFS_KIB && calls > 0 &&
+        counts[OFS_N_ROUNDS] / 1000 >= ofs_max(calls / totals->ranks, 1))
         add(advice, "small_window",
             "%.0f rounds used a buffer of only %.0f bytes. Set OCEANFS_CB_BUFFER_SIZE=16M.",
             (double)counts[OFS_N_ROUNDS], (double)bytes);
 }
 
 /* After large writes, one sync would take as long as all of them did. */
-static void on_syncs(const struct ofs_summary *summary, struct ofs_advice *advice)
+static void on_syncs(const struct ofs_totals *totals, struct ofs_advice *advice)
 {
-    const struct ofs_figures *figures = &summary->figures;
+    const struct ofs_figures *figures = &totals->figures;
     int64_t syncs = figures->counts[OFS_N_SYNCS];
     int64_t bytes = figures->counts[OFS_N_INDEPENDENT_WRITE_BYTES] +
                     figures->counts[OFS_N_COLLECTIVE_WRITE_BYTES];
@@ -282,21 +282,21 @@ static void on_syncs(const struct ofs_summary *summary, struct ofs_advice *advic
 
     for (int i = 0; i < OFS_T_NONE; i++)
         all += i == OFS_T_WAIT ? 0 : figures->total[i];
-    if (syncs >= 10 * (int64_t)summary->ranks && bytes / syncs < 256 * OFS_KIB &&
+    if (syncs >= 10 * (int64_t)totals->ranks && bytes / syncs < 256 * OFS_KIB &&
         3 * figures->total[OFS_T_SYNC] > all)
         add(advice, "many_syncs",
             "%.0f syncs, each after little data, took %.0f%% of the time. Sync only at "
             "checkpoints.",
-            (double)syncs / summary->ranks, 100 * figures->total[OFS_T_SYNC] / all);
+            (double)syncs / totals->ranks, 100 * figures->total[OFS_T_SYNC] / all);
 }
 
-void ofs_advise(const struct ofs_summary *summary, struct ofs_advice *advice)
+void ofs_advise(const struct ofs_totals *totals, struct ofs_advice *advice)
 {
     advice->count = 0;
-    if (summary->figures.ranks < summary->ranks)
+    if (totals->figures.ranks < totals->ranks)
         return;
-    on_side(summary, advice, true);
-    on_side(summary, advice, false);
-    on_rounds(summary, advice);
-    on_syncs(summary, advice);
+    on_side(totals, advice, true);
+    on_side(totals, advice, false);
+    on_rounds(totals, advice);
+    on_syncs(totals, advice);
 }

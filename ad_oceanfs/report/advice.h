@@ -1,4 +1,4 @@
-/* What to change, drawn from a summary.
+/* What to change, drawn from the totals.
  *
  * A rule speaks only where following it has been seen to help. Each has its cases in
  * test/model/workloads.sh, with others near them where it must stay silent. A setting comes before
@@ -6,7 +6,7 @@
 #ifndef OFS_ADVICE_H
 #define OFS_ADVICE_H
 
-#include "summary.h"
+#include "totals.h"
 
 enum {
     OFS_MOST_ADVICE = 8
@@ -20,6 +20,6 @@ struct ofs_advice {
     } items[OFS_MOST_ADVICE];
 };
 
-void ofs_advise(const struct ofs_summary *summary, struct ofs_advice *advice);
+void ofs_advise(const struct ofs_totals *totals, struct ofs_advice *advice);
 
 #endif

@@ -33,86 +33,86 @@ static bool starts_section(int counter)
     return counter == 0 || strcmp(counters[counter].section, counters[counter - 1].section) != 0;
 }
 
-static struct ofs_range domain_of(const struct ofs_summary *summary, int aggregator)
+static struct ofs_range domain_of(const struct ofs_totals *totals, int aggregator)
 {
-    return ofs_domain_range(&summary->domains, ofs_domain_of(&summary->domains, aggregator));
+    return ofs_domain_range(&totals->domains, ofs_domain_of(&totals->domains, aggregator));
 }
 
-static void text_counters(const struct ofs_summary *summary, FILE *out)
+static void text_counters(const struct ofs_totals *totals, FILE *out)
 {
     const char *separator = NULL;
 
     for (int i = 0; i < OFS_COUNTER_COUNT; i++) {
         if (starts_section(i))
             separator = NULL;
-        if (summary->figures.counts[i] == 0)
+        if (totals->figures.counts[i] == 0)
             continue;
         if (!separator)
             fprintf(out, "\n  %-13s", counters[i].section);
         fprintf(out, "%s %s %" PRId64, separator ? separator : "", counters[i].field,
-                summary->figures.counts[i]);
+                totals->figures.counts[i]);
         separator = ",";
     }
     fputc('\n', out);
 }
 
-static void text_aggregators(const struct ofs_summary *summary, FILE *out)
+static void text_aggregators(const struct ofs_totals *totals, FILE *out)
 {
-    for (int i = 0; i < ofs_min(summary->aggregator_count, MOST_LISTED); i++) {
-        struct ofs_range domain = domain_of(summary, i);
-        fprintf(out, "  aggregator    %d: rank %d on ", i, summary->aggregators[i].rank);
-        ofs_put_plain(out, summary->aggregators[i].host);
+    for (int i = 0; i < ofs_min(totals->aggregator_count, MOST_LISTED); i++) {
+        struct ofs_range domain = domain_of(totals, i);
+        fprintf(out, "  aggregator    %d: rank %d on ", i, totals->aggregators[i].rank);
+        ofs_put_plain(out, totals->aggregators[i].host);
         if (domain.first < domain.end)
             fprintf(out, ", domain [%" PRId64 ", %" PRId64 ")", domain.first, domain.end);
         fputc('\n', out);
     }
-    if (summary->aggregator_count > MOST_LISTED)
-        fprintf(out, "  and %d more aggregators\n", summary->aggregator_count - MOST_LISTED);
+    if (totals->aggregator_count > MOST_LISTED)
+        fprintf(out, "  and %d more aggregators\n", totals->aggregator_count - MOST_LISTED);
 }
 
-static const char *kind_of_domains(const struct ofs_summary *summary)
+static const char *kind_of_domains(const struct ofs_totals *totals)
 {
-    if (summary->domains.count == 0)
+    if (totals->domains.count == 0)
         return "none";
-    return ofs_are_cyclic(&summary->domains) ? "block-cyclic" : "even";
+    return ofs_are_cyclic(&totals->domains) ? "block-cyclic" : "even";
 }
 
-static void text_storage(const struct ofs_summary *summary, FILE *out)
+static void text_storage(const struct ofs_totals *totals, FILE *out)
 {
-    fprintf(out, "\n  %-13s %s", "storage", summary->filesystem);
-    for (int i = 0; i < summary->striping->count; i++) {
-        const struct ofs_component *component = &summary->striping->components[i];
+    fprintf(out, "\n  %-13s %s", "storage", totals->filesystem);
+    for (int i = 0; i < totals->striping->count; i++) {
+        const struct ofs_component *component = &totals->striping->components[i];
         fprintf(out, ", %d stripes of %" PRId64, component->stripes, component->stripe_bytes);
         if (component->end < INT64_MAX)
             fprintf(out, " up to %" PRId64, component->end);
     }
-    fprintf(out, ", domains %s, depth %d", kind_of_domains(summary), (int)summary->figures.depth);
-    put_seconds(out, ", idle %s s", summary->figures.idle_seconds);
+    fprintf(out, ", domains %s, depth %d", kind_of_domains(totals), (int)totals->figures.depth);
+    put_seconds(out, ", idle %s s", totals->figures.idle_seconds);
 }
 
-static void text_job(const struct ofs_summary *summary, FILE *out)
+static void text_job(const struct ofs_totals *totals, FILE *out)
 {
     fprintf(out, "\n  %-13s ", "program");
-    ofs_put_plain(out, summary->job.program);
-    if (*summary->job.id) {
+    ofs_put_plain(out, totals->job.program);
+    if (*totals->job.id) {
         fputs(", job id ", out);
-        ofs_put_plain(out, summary->job.id);
+        ofs_put_plain(out, totals->job.id);
     }
-    fprintf(out, ", %s, driver " OFS_VERSION, summary->job.time);
-    if (!summary->closed)
+    fprintf(out, ", %s, driver " OFS_VERSION, totals->job.time);
+    if (!totals->closed)
         fprintf(out, "\n  %-13s still open at MPI_Finalize; figures of %d of %d ranks",
-                "not closed", summary->figures.ranks, summary->ranks);
+                "not closed", totals->figures.ranks, totals->ranks);
 }
 
-void ofs_summary_line(const struct ofs_summary *summary, bool with_advice, FILE *out)
+void ofs_totals_line(const struct ofs_totals *totals, bool with_advice, FILE *out)
 {
-    const int64_t *counts = summary->figures.counts;
+    const int64_t *counts = totals->figures.counts;
     struct ofs_advice advice;
     double seconds = 0;
 
     fputs("oceanfs report for ", out);
-    ofs_put_plain(out, summary->name);
-    fputs(summary->closed ? ": ranks 1" : ": ranks 1, not closed", out);
+    ofs_put_plain(out, totals->name);
+    fputs(totals->closed ? ": ranks 1" : ": ranks 1, not closed", out);
     for (int writing = 0; writing < 2; writing++, counts++) {
         int64_t calls = counts[OFS_N_INDEPENDENT_READS] + counts[OFS_N_COLLECTIVE_READS];
         if (calls > 0)
@@ -121,9 +121,9 @@ void ofs_summary_line(const struct ofs_summary *summary, bool with_advice, FILE 
                     counts[OFS_N_INDEPENDENT_READ_BYTES] + counts[OFS_N_COLLECTIVE_READ_BYTES]);
     }
     for (int i = 0; i < OFS_T_NONE; i++)
-        seconds += summary->figures.total[i];
+        seconds += totals->figures.total[i];
     put_seconds(out, ", %s s", seconds);
-    ofs_advise(summary, &advice);
+    ofs_advise(totals, &advice);
     for (int i = 0; i < advice.count; i++)
         fprintf(out, "%s %s", i ? "" : ", advice", advice.items[i].id);
     fputc('\n', out);
@@ -131,114 +131,114 @@ void ofs_summary_line(const struct ofs_summary *summary, bool with_advice, FILE 
         fprintf(out, "  advice: %s\n", advice.items[i].text);
 }
 
-void ofs_summary_text(const struct ofs_summary *summary, FILE *out)
+void ofs_totals_text(const struct ofs_totals *totals, FILE *out)
 {
-    const int64_t *hints = summary->hints->values;
+    const int64_t *hints = totals->hints->values;
     struct ofs_advice advice;
 
     fputs("oceanfs report for ", out);
-    ofs_put_plain(out, summary->name);
-    text_job(summary, out);
+    ofs_put_plain(out, totals->name);
+    text_job(totals, out);
     fprintf(out, "\n  %-13s ranks %d, nodes %d, block %" PRId64 ", window %" PRId64 "%s", "job",
-            summary->ranks, summary->nodes, hints[OFS_STRIPING_UNIT], hints[OFS_WINDOW_SIZE],
-            summary->grouped ? ", group lock" : "");
-    text_storage(summary, out);
-    text_counters(summary, out);
-    text_aggregators(summary, out);
+            totals->ranks, totals->nodes, hints[OFS_STRIPING_UNIT], hints[OFS_WINDOW_SIZE],
+            totals->grouped ? ", group lock" : "");
+    text_storage(totals, out);
+    text_counters(totals, out);
+    text_aggregators(totals, out);
     fprintf(out, "  %-20s%12s%12s%12s\n", "seconds", "least", "mean", "greatest");
     for (int i = 0; i < OFS_T_NONE; i++) {
         fprintf(out, "    %-18s", phases[i]);
-        put_seconds(out, "%12s", summary->figures.least[i]);
-        put_seconds(out, "%12s", summary->figures.total[i] / summary->figures.ranks);
-        put_seconds(out, "%12s\n", summary->figures.most[i]);
+        put_seconds(out, "%12s", totals->figures.least[i]);
+        put_seconds(out, "%12s", totals->figures.total[i] / totals->figures.ranks);
+        put_seconds(out, "%12s\n", totals->figures.most[i]);
     }
-    ofs_advise(summary, &advice);
+    ofs_advise(totals, &advice);
     for (int i = 0; i < advice.count; i++)
         fprintf(out, "  advice: %s\n", advice.items[i].text);
     if (advice.count == 0)
         fputs("  advice: none; these figures show nothing to change\n", out);
 }
 
-static void json_job(const struct ofs_summary *summary, FILE *out)
+static void json_job(const struct ofs_totals *totals, FILE *out)
 {
-    fprintf(out, ",\"time\":\"%s\",\"job_id\":", summary->job.time);
-    if (*summary->job.id)
-        ofs_put_json(out, summary->job.id);
+    fprintf(out, ",\"time\":\"%s\",\"job_id\":", totals->job.time);
+    if (*totals->job.id)
+        ofs_put_json(out, totals->job.id);
     else
         fputs("null", out);
     fputs(",\"program\":", out);
-    ofs_put_json(out, summary->job.program);
+    ofs_put_json(out, totals->job.program);
     fputs(",\"host\":", out);
-    ofs_put_json(out, summary->job.host);
+    ofs_put_json(out, totals->job.host);
     fprintf(out, ",\"version\":\"" OFS_VERSION "\",\"closed\":%s,\"ranks_reported\":%d",
-            summary->closed ? "true" : "false", summary->figures.ranks);
+            totals->closed ? "true" : "false", totals->figures.ranks);
 }
 
-static void json_hints(const struct ofs_summary *summary, FILE *out)
+static void json_hints(const struct ofs_totals *totals, FILE *out)
 {
     char number[24];
 
     for (int i = 0; i < OFS_HINT_COUNT; i++) {
         fprintf(out, "%s\"%s\":", i ? "," : ",\"hints\":{", ofs_hint_table[i].key);
-        ofs_put_json(out, ofs_hint_value(summary->hints, i, number));
+        ofs_put_json(out, ofs_hint_value(totals->hints, i, number));
     }
     fputc('}', out);
 }
 
-static void json_storage(const struct ofs_summary *summary, FILE *out)
+static void json_storage(const struct ofs_totals *totals, FILE *out)
 {
-    fprintf(out, ",\"storage\":{\"file_system\":\"%s\",\"layout\":[", summary->filesystem);
-    for (int i = 0; i < summary->striping->count; i++) {
-        const struct ofs_component *component = &summary->striping->components[i];
+    fprintf(out, ",\"storage\":{\"file_system\":\"%s\",\"layout\":[", totals->filesystem);
+    for (int i = 0; i < totals->striping->count; i++) {
+        const struct ofs_component *component = &totals->striping->components[i];
         fprintf(out, "%s{\"first\":%" PRId64 ",\"stripe_size\":%" PRId64 ",\"stripe_count\":%d}",
                 i ? "," : "", i ? component[-1].end : 0, component->stripe_bytes,
                 component->stripes);
     }
-    fprintf(out, "],\"domains\":\"%s\",\"depth\":%d", kind_of_domains(summary),
-            (int)summary->figures.depth);
-    put_seconds(out, ",\"idle_seconds\":%s}", summary->figures.idle_seconds);
+    fprintf(out, "],\"domains\":\"%s\",\"depth\":%d", kind_of_domains(totals),
+            (int)totals->figures.depth);
+    put_seconds(out, ",\"idle_seconds\":%s}", totals->figures.idle_seconds);
 }
 
-static void json_aggregators(const struct ofs_summary *summary, FILE *out)
+static void json_aggregators(const struct ofs_totals *totals, FILE *out)
 {
     fputs(",\"aggregators\":[", out);
-    for (int i = 0; i < summary->aggregator_count; i++) {
-        struct ofs_range domain = domain_of(summary, i);
-        fprintf(out, "%s{\"rank\":%d,\"host\":", i ? "," : "", summary->aggregators[i].rank);
-        ofs_put_json(out, summary->aggregators[i].host);
+    for (int i = 0; i < totals->aggregator_count; i++) {
+        struct ofs_range domain = domain_of(totals, i);
+        fprintf(out, "%s{\"rank\":%d,\"host\":", i ? "," : "", totals->aggregators[i].rank);
+        ofs_put_json(out, totals->aggregators[i].host);
         fprintf(out, ",\"domain\":[%" PRId64 ",%" PRId64 "]}", domain.first, domain.end);
     }
     fputc(']', out);
 }
 
-void ofs_summary_json(const struct ofs_summary *summary, FILE *out)
+void ofs_totals_json(const struct ofs_totals *totals, FILE *out)
 {
     struct ofs_advice advice;
 
     fprintf(out, "{\"schema\":%d,\"file\":", OFS_REPORT_SCHEMA);
-    ofs_put_json(out, summary->name);
-    fprintf(out, ",\"ranks\":%d,\"nodes\":%d,\"shared_memory\":%s,\"group_lock\":%s",
-            summary->ranks, summary->nodes, summary->shared_memory ? "true" : "false",
-            summary->grouped ? "true" : "false");
-    json_job(summary, out);
-    json_storage(summary, out);
-    json_hints(summary, out);
+    ofs_put_json(out, totals->name);
+    fprintf(out, ",\"ranks\":%d,\"nodes\":%d,\"shared_memory\":%s,\"group_lock\":%s", totals->ranks,
+            totals->nodes, totals->shared_memory ? "true" : "false",
+            totals->grouped ? "true" : "false");
+    json_job(totals, out);
+    json_storage(totals, out);
+    json_hints(totals, out);
     for (int i = 0; i < OFS_COUNTER_COUNT; i++) {
         if (starts_section(i))
             fprintf(out, "%s,\"%s\":{", i ? "}" : "", counters[i].section);
         fprintf(out, "%s\"%s\":%" PRId64, starts_section(i) ? "" : ",", counters[i].field,
-                summary->figures.counts[i]);
+                totals->figures.counts[i]);
     }
     fputc('}', out);
-    json_aggregators(summary, out);
+    json_aggregators(totals, out);
     for (int i = 0; i < OFS_T_NONE; i++) {
         fprintf(out, "%s\"%s\":", i ? "," : ",\"seconds\":{", phases[i]);
-        put_seconds(out, "{\"least\":%s", summary->figures.least[i]);
-        put_seconds(out, ",\"mean\":%s", summary->figures.total[i] / summary->figures.ranks);
-        put_seconds(out, ",\"greatest\":%s}", summary->figures.most[i]);
+        put_seconds(out, "{\"least\":%s", totals->figures.least[i]);
+        put_seconds(out, ",\"mean\":%s", totals->figures.total[i] / totals->figures.ranks);
+        put_seconds(out, ",\"greatest\":%s}", totals->figures.most[i]);
     }
     fputs("},\"advice\":[", out);
-    ofs_advise(summary, &advice);
+    ofs_advise(totals, &advice);
     for (int i = 0; i < advice.count; i++) {
         fprintf(out, "%s{\"id\":\"%s\",\"text\":", i ? "," : "", advice.items[i].id);
         ofs_put_json(out, advice.items[i].text);

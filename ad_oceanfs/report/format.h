@@ -1,8 +1,8 @@
-/* A summary as text and as JSON. */
+/* The totals as text and as JSON. */
 #ifndef OFS_FORMAT_H
 #define OFS_FORMAT_H
 
-#include "summary.h"
+#include "totals.h"
 
 #include <stdio.h>
 
@@ -10,10 +10,10 @@ enum {
     OFS_REPORT_SCHEMA = 1
 };
 
-void ofs_summary_text(const struct ofs_summary *summary, FILE *out);
-void ofs_summary_json(const struct ofs_summary *summary, FILE *out);
+void ofs_totals_text(const struct ofs_totals *totals, FILE *out);
+void ofs_totals_json(const struct ofs_totals *totals, FILE *out);
 
 /* For a file of one rank. Without `with_advice` it gives only the ids. */
-void ofs_summary_line(const struct ofs_summary *summary, bool with_advice, FILE *out);
+void ofs_totals_line(const struct ofs_totals *totals, bool with_advice, FILE *out);
 
 #endif

@@ -26,19 +26,19 @@ struct report {
 static struct report *held;
 static pid_t holder; /* a forked child inherits the list, and must not deliver it again */
 
-static bool compose(const struct ofs_summary *summary, struct report *report)
+static bool compose(const struct ofs_totals *totals, struct report *report)
 {
     FILE *out = open_memstream(&report->text, &report->bytes);
 
     if (!out)
         return false;
-    if (summary->hints->values[OFS_REPORT] == OFS_REPORT_JSON)
-        ofs_summary_json(summary, out);
+    if (totals->hints->values[OFS_REPORT] == OFS_REPORT_JSON)
+        ofs_totals_json(totals, out);
     /* With a file for each process, whole reports would flood the screen. */
-    else if (summary->ranks == 1 && report->job_size > 1 && !*report->path)
-        ofs_summary_line(summary, report->job_rank == 0, out);
+    else if (totals->ranks == 1 && report->job_size > 1 && !*report->path)
+        ofs_totals_line(totals, report->job_rank == 0, out);
     else
-        ofs_summary_text(summary, out);
+        ofs_totals_text(totals, out);
     bool failed = ferror(out);
     return fclose(out) == 0 && !failed;
 }
@@ -121,9 +121,9 @@ static void withdraw(uint64_t handle)
         drop(link);
 }
 
-void ofs_output(struct ofs_summary *summary, bool gathered)
+void ofs_output(struct ofs_totals *totals, bool gathered)
 {
-    struct report report = {.handle = summary->handle};
+    struct report report = {.handle = totals->handle};
     int initialized = false;
 
     /* A program that uses only sessions has no MPI_COMM_WORLD. */
@@ -131,16 +131,16 @@ void ofs_output(struct ofs_summary *summary, bool gathered)
         PMPI_Comm_rank(MPI_COMM_WORLD, &report.job_rank);
         PMPI_Comm_size(MPI_COMM_WORLD, &report.job_size);
     }
-    ofs_job_now(&summary->job);
+    ofs_job_now(&totals->job);
     report.path_fits =
-        ofs_job_expand(&summary->job, summary->hints->report_file, report.path, sizeof report.path);
-    if (!gathered || !summary->aggregators || !compose(summary, &report)) {
+        ofs_job_expand(&totals->job, totals->hints->report_file, report.path, sizeof report.path);
+    if (!gathered || !totals->aggregators || !compose(totals, &report)) {
         ofs_notice(report.job_size <= 1, NULL,
                    "a report is lost: out of memory, or an MPI call failed");
-    } else if (!summary->closed && hold(&report)) {
+    } else if (!totals->closed && hold(&report)) {
         return;
     } else {
-        withdraw(summary->handle);
+        withdraw(totals->handle);
         deliver(&report);
     }
     free(report.text);

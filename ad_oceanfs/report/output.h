@@ -2,14 +2,14 @@
 #ifndef OFS_OUTPUT_H
 #define OFS_OUTPUT_H
 
-#include "summary.h"
+#include "totals.h"
 
 /* Writes the report of a closed file at once, in one piece.
  *
  * That of an open file is held until MPI_Finalize ends, or else the process. A library such as HDF5
  * may yet close the file from its own step of MPI_Finalize, and that report then replaces it.
  *
- * Warns instead if the ranks' figures were not `gathered`, or the summary has no `aggregators`. */
-void ofs_output(struct ofs_summary *summary, bool gathered);
+ * Warns instead if the ranks' figures were not `gathered`, or the totals has no `aggregators`. */
+void ofs_output(struct ofs_totals *totals, bool gathered);
 
 #endif

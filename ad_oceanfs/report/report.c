@@ -41,27 +41,26 @@ static bool reduce(MPI_Comm comm, struct ofs_figures *figures)
 
 static void note_node(const struct ofs_node_row *node, const int *aggregator_ranks, void *state)
 {
-    struct ofs_summary *summary = state;
+    struct ofs_totals *totals = state;
 
-    for (int i = 0; summary->aggregators && i < node->facts.aggregators; i++) {
-        struct ofs_aggregator_row *row = &summary->aggregators[node->facts.first_aggregator + i];
+    for (int i = 0; totals->aggregators && i < node->facts.aggregators; i++) {
+        struct ofs_aggregator_row *row = &totals->aggregators[node->facts.first_aggregator + i];
         row->rank = aggregator_ranks[i];
         (void)snprintf(row->host, sizeof row->host, "%.70s", node->host);
     }
 }
 
-void ofs_report(struct ofs_comm *comm, struct ofs_summary *summary)
+void ofs_report(struct ofs_comm *comm, struct ofs_totals *totals)
 {
     bool is_first = comm->topology->rank == 0;
 
     if (is_first)
-        summary->aggregators =
-            calloc((size_t)summary->aggregator_count, sizeof *summary->aggregators);
-    bool gathered = reduce(comm->mpi, &summary->figures);
-    gathered &= !ofs_gather_nodes(comm, note_node, summary);
-    summary->figures.ranks = summary->ranks;
-    summary->closed = true;
+        totals->aggregators = calloc((size_t)totals->aggregator_count, sizeof *totals->aggregators);
+    bool gathered = reduce(comm->mpi, &totals->figures);
+    gathered &= !ofs_gather_nodes(comm, note_node, totals);
+    totals->figures.ranks = totals->ranks;
+    totals->closed = true;
     if (is_first)
-        ofs_output(summary, gathered);
-    free(summary->aggregators);
+        ofs_output(totals, gathered);
+    free(totals->aggregators);
 }

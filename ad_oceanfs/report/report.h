@@ -3,9 +3,9 @@
 #define OFS_REPORT_H
 
 #include "../comm/wait.h"
-#include "summary.h"
+#include "totals.h"
 
-/* Collective. The summary comes with this rank's figures, and without `aggregators`. */
-void ofs_report(struct ofs_comm *comm, struct ofs_summary *summary);
+/* Collective. The totals comes with this rank's figures, and without `aggregators`. */
+void ofs_report(struct ofs_comm *comm, struct ofs_totals *totals);
 
 #endif

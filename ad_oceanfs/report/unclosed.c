@@ -12,7 +12,7 @@
 #define PATIENCE_SECONDS 20.0
 
 enum {
-    TAG_FIGURES = OFS_TAG_ALLREDUCE + OFS_LANES
+    TAG_FIGURES = OFS_TAG_ALLREDUCE + OFS_CHANNELS
 };
 
 struct message {
@@ -44,25 +44,25 @@ static bool wait_a_little(void)
     return true;
 }
 
-static void describe(const struct ofs_topology *topology, const struct ofs_summary *summary,
+static void describe(const struct ofs_topology *topology, const struct ofs_totals *totals,
                      struct message *message)
 {
     int number = topology->node.first_aggregator + topology->node_rank;
 
-    message->figures = summary->figures;
+    message->figures = totals->figures;
     message->aggregator = ofs_is_aggregator(topology) ? number : -1;
     if (PMPI_Get_processor_name(message->host, &(int){0}) != MPI_SUCCESS)
         *message->host = '\0';
 }
 
 /* If this fails, the report counts one rank less. */
-static void send_to_first(const struct ofs_comm *comm, const struct ofs_summary *summary)
+static void send_to_first(const struct ofs_comm *comm, const struct ofs_totals *totals)
 {
     struct sending *sending = calloc(1, sizeof *sending);
 
     if (!sending)
         return;
-    describe(comm->topology, summary, &sending->message);
+    describe(comm->topology, totals, &sending->message);
     if (PMPI_Isend(&sending->message, sizeof sending->message, MPI_BYTE, 0, TAG_FIGURES, comm->mpi,
                    &sending->request) != MPI_SUCCESS) {
         free(sending);
@@ -86,36 +86,36 @@ static bool receive(MPI_Comm comm, struct message *message)
                               comm, MPI_STATUS_IGNORE) == MPI_SUCCESS;
 }
 
-static void note_host(struct ofs_summary *summary, const struct message *message)
+static void note_host(struct ofs_totals *totals, const struct message *message)
 {
-    if (summary->aggregators && message->aggregator >= 0)
-        (void)snprintf(summary->aggregators[message->aggregator].host,
-                       sizeof summary->aggregators->host, "%.70s", message->host);
+    if (totals->aggregators && message->aggregator >= 0)
+        (void)snprintf(totals->aggregators[message->aggregator].host,
+                       sizeof totals->aggregators->host, "%.70s", message->host);
 }
 
-static void collect(const struct ofs_comm *comm, struct ofs_summary *summary)
+static void collect(const struct ofs_comm *comm, struct ofs_totals *totals)
 {
     struct message message;
 
-    summary->aggregators = calloc((size_t)summary->aggregator_count, sizeof *summary->aggregators);
-    for (int i = 0; summary->aggregators && i < summary->aggregator_count; i++)
-        summary->aggregators[i].rank = comm->topology->aggregators[i];
-    describe(comm->topology, summary, &message);
-    note_host(summary, &message);
-    while (summary->figures.ranks < summary->ranks && receive(comm->mpi, &message)) {
-        ofs_figures_merge(&summary->figures, &message.figures);
-        note_host(summary, &message);
+    totals->aggregators = calloc((size_t)totals->aggregator_count, sizeof *totals->aggregators);
+    for (int i = 0; totals->aggregators && i < totals->aggregator_count; i++)
+        totals->aggregators[i].rank = comm->topology->aggregators[i];
+    describe(comm->topology, totals, &message);
+    note_host(totals, &message);
+    while (totals->figures.ranks < totals->ranks && receive(comm->mpi, &message)) {
+        ofs_figures_merge(&totals->figures, &message.figures);
+        note_host(totals, &message);
     }
-    ofs_output(summary, true);
-    free(summary->aggregators);
+    ofs_output(totals, true);
+    free(totals->aggregators);
 }
 
-void ofs_report_unclosed(const struct ofs_comm *comm, struct ofs_summary *summary)
+void ofs_report_unclosed(const struct ofs_comm *comm, struct ofs_totals *totals)
 {
     if (comm->topology->rank == 0)
-        collect(comm, summary);
+        collect(comm, totals);
     else
-        send_to_first(comm, summary);
+        send_to_first(comm, totals);
 }
 
 void ofs_unclosed_end(void)

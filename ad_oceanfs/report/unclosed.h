@@ -7,10 +7,10 @@
 #define OFS_UNCLOSED_H
 
 #include "../comm/wait.h"
-#include "summary.h"
+#include "totals.h"
 
-/* Takes a summary as ofs_report does. Only rank 0 waits. */
-void ofs_report_unclosed(const struct ofs_comm *comm, struct ofs_summary *summary);
+/* Takes totals as ofs_report does. Only rank 0 waits. */
+void ofs_report_unclosed(const struct ofs_comm *comm, struct ofs_totals *totals);
 
 /* After the last file. Waits for what this rank has sent. */
 void ofs_unclosed_end(void);

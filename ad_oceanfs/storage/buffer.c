@@ -1,14 +1,15 @@
 #include "buffer.h"
-#include "io.h"
+#include "mapping.h"
 
 #include <string.h>
 
-/* The next covered stretch from a file offset on; empty if there is none. */
-static inline struct ofs_range covered_from(const struct ofs_buffer *buffer, int64_t offset)
+/* The first covered stretch within a range of the file; empty if there is none. */
+static inline struct ofs_range covered_in(const struct ofs_buffer *buffer, int64_t first,
+                                          int64_t end)
 {
     int64_t origin = buffer->origin;
-    struct ofs_range found = ofs_coverage_next(
-        buffer->coverage, (struct ofs_range){offset - origin, buffer->range.end - origin});
+    struct ofs_range found =
+        ofs_coverage_next(buffer->coverage, (struct ofs_range){first - origin, end - origin});
 
     return (struct ofs_range){found.first + origin, found.end + origin};
 }
@@ -18,80 +19,118 @@ static char *image_at(const struct ofs_buffer *buffer, int64_t offset)
     return buffer->image + (offset - buffer->origin);
 }
 
-static ofs_error write_pieces(const struct ofs_buffer *buffer, struct ofs_store *store,
-                              struct ofs_range span)
+static ofs_error write_pieces(const struct ofs_buffer *buffer, struct ofs_range span,
+                              struct ofs_io *io)
 {
     ofs_error error = OFS_OK;
 
-    for (struct ofs_range piece = {0, span.first}; !error && piece.end < span.end;) {
-        piece = covered_from(buffer, piece.end);
-        error = ofs_io_write(store, piece, image_at(buffer, piece.first));
-    }
+    for (struct ofs_range piece = {0, span.first};
+         !error && !ofs_is_empty(piece = covered_in(buffer, piece.end, span.end));)
+        error = ofs_io_write(io, piece, image_at(buffer, piece.first));
     return error;
 }
 
-static ofs_error write_merged(const struct ofs_buffer *buffer, struct ofs_store *store,
-                              struct ofs_range span, char *old)
+static ofs_error write_mapped(const struct ofs_buffer *buffer, struct ofs_range span,
+                              struct ofs_io *io)
 {
-    ofs_error error = ofs_io_read_old(store, span, old);
+    struct ofs_mapping mapping;
+    char *packed = ofs_mapping_begin(&mapping, io, span, *image_at(buffer, span.end - 1));
 
+    for (struct ofs_range piece = {0, span.first}; packed && piece.end < span.end;) {
+        piece = covered_in(buffer, piece.end, span.end);
+        memcpy(packed, image_at(buffer, piece.first), (size_t)(piece.end - piece.first));
+        packed += piece.end - piece.first;
+        ofs_mapping_add(&mapping, piece.first, piece.end - piece.first);
+    }
+    return ofs_mapping_end(&mapping);
+}
+
+static ofs_error write_sieved(const struct ofs_buffer *buffer, struct ofs_range span,
+                              struct ofs_io *io)
+{
+    char *old = ofs_scratch_get(&io->scratch, span.end - span.first);
+
+    if (!old)
+        return write_pieces(buffer, span, io);
+
+    ofs_error error = ofs_io_read_old(io, span, old);
     if (error)
         return error;
     for (struct ofs_range piece = {0, span.first}; piece.end < span.end;) {
-        piece = covered_from(buffer, piece.end);
+        piece = covered_in(buffer, piece.end, span.end);
         memcpy(old + (piece.first - span.first), image_at(buffer, piece.first),
                (size_t)(piece.end - piece.first));
     }
-    return ofs_io_write(store, span, old);
+    return ofs_io_write(io, span, old);
 }
 
-static void zero_gaps(const struct ofs_buffer *buffer, struct ofs_range span)
+/* Only a buffer that is written piece by piece has several slices. */
+static ofs_error write_covered(const struct ofs_task *task, struct ofs_range *slice,
+                               struct ofs_io *io)
 {
-    for (int64_t end = span.first; end < span.end;) {
-        struct ofs_range piece = covered_from(buffer, end);
-        memset(image_at(buffer, end), 0, (size_t)(piece.first - end));
-        end = piece.end;
-    }
+    const struct ofs_buffer_task *own = (const struct ofs_buffer_task *)task;
+    enum ofs_method method = ofs_method(io->store, own->policy, task->range, own->covered.pieces);
+
+    if (own->covered.pieces == 1)
+        return ofs_io_write(io, *slice, image_at(&own->buffer, slice->first));
+    if (method == OFS_MAPPED)
+        return write_mapped(&own->buffer, *slice, io);
+    if (method == OFS_SIEVED)
+        return write_sieved(&own->buffer, *slice, io);
+    if (method == OFS_PIECEWISE_CACHED)
+        ofs_io_fill_cache(io, *slice);
+    return write_pieces(&own->buffer, *slice, io);
 }
 
-static ofs_error write_covered(struct ofs_task *task, struct ofs_store *store,
-                               struct ofs_scratch *scratch)
+static ofs_error read_range(const struct ofs_task *task, struct ofs_range *slice, struct ofs_io *io)
 {
-    struct ofs_buffer_task *own = (struct ofs_buffer_task *)task;
+    const struct ofs_buffer_task *own = (const struct ofs_buffer_task *)task;
+    int64_t got;
+    ofs_error error = ofs_io_read(io, *slice, image_at(&own->buffer, slice->first), &got);
+
+    slice->end = slice->first + got;
+    return error;
+}
+
+/* A slice does not end inside a piece. */
+static struct ofs_range cut(const struct ofs_task *task, struct ofs_range *rest)
+{
+    const struct ofs_buffer_task *own = (const struct ofs_buffer_task *)task;
     const struct ofs_buffer *buffer = &own->buffer;
-    const struct ofs_policy *policy = own->policy;
-    struct ofs_range span = covered_from(buffer, buffer->range.first);
-    int64_t pieces = 0;
+    struct ofs_range slice = covered_in(buffer, rest->first, rest->end);
+    int64_t index = ofs_quotient(slice.first - buffer->origin, own->slice_bytes);
+    int64_t end = ofs_min(buffer->origin + (index + 1) * own->slice_bytes.value, rest->end);
+    struct ofs_range next = covered_in(buffer, end, rest->end);
 
-    own->covered_bytes = 0;
-    for (struct ofs_range piece = span; piece.first < piece.end; pieces++) {
-        own->covered_bytes += piece.end - piece.first;
-        span.end = piece.end;
-        piece = covered_from(buffer, piece.end);
+    rest->first = slice.end = next.first == end ? next.end : end;
+    return slice;
+}
+
+static void plan_write(struct ofs_buffer_task *own, const struct ofs_store *store)
+{
+    const struct ofs_buffer *buffer = &own->buffer;
+    struct ofs_range *span = &own->covered.span;
+
+    own->covered = ofs_coverage_count(buffer->coverage,
+                                      (struct ofs_range){buffer->range.first - buffer->origin,
+                                                         buffer->range.end - buffer->origin});
+    *span = (struct ofs_range){span->first + buffer->origin, span->end + buffer->origin};
+    own->task = (struct ofs_task){.run = write_covered, .direction = OFS_WRITE, .range = *span};
+    if (own->covered.pieces > 1 &&
+        ofs_method(store, own->policy, *span, own->covered.pieces) < OFS_MAPPED) {
+        own->task.cut = cut;
+        own->slice_bytes = ofs_divisor(ofs_piecewise_slice_bytes(*span));
     }
-    if (pieces == 0)
-        return OFS_OK;
+}
 
-    int64_t bytes = span.end - span.first;
-    bool full = pieces == 1 && bytes == buffer->range.end - buffer->range.first;
-    bool lock = store->standing == OFS_LATE || (policy->lock && !(full && policy->in_step));
-    ofs_error error = lock ? ofs_store_lock(store, span, true) : OFS_OK;
-    if (error)
-        return error;
-
-    bool sieves = ofs_may_sieve(store, policy, bytes, pieces);
-    /* In a new part of the file there is nothing to read. */
-    bool is_new = sieves && !ofs_is_empty(policy->unwritten) &&
-                  span.first >= policy->unwritten.first && ofs_io_is_hole(store, span);
-    char *old = sieves && !is_new ? ofs_scratch_get(scratch, bytes) : NULL;
-    if (is_new)
-        zero_gaps(buffer, span);
-    if (pieces == 1 || is_new)
-        error = ofs_io_write(store, span, image_at(buffer, span.first));
+void ofs_buffer_submit(struct ofs_queue *queue, struct ofs_batch *batch,
+                       struct ofs_buffer_task *task, bool overlap)
+{
+    if (task->task.direction == OFS_WRITE)
+        plan_write(task, queue->own.store);
     else
-        error = old ? write_merged(buffer, store, span, old) : write_pieces(buffer, store, span);
-    error = ofs_first_error(error, ofs_io_end_writes(store));
-    return lock ? ofs_first_error(error, ofs_store_unlock(store, span)) : error;
+        task->task = (struct ofs_task){.run = read_range, .range = task->buffer.range};
+    ofs_submit(queue, batch, &task->task, overlap || task->task.cut);
 }
 
 void ofs_buffer_clear(const struct ofs_buffer *buffer)
@@ -100,27 +139,4 @@ void ofs_buffer_clear(const struct ofs_buffer *buffer)
         ofs_coverage_clear(buffer->coverage,
                            (struct ofs_range){buffer->range.first - buffer->origin,
                                               buffer->range.end - buffer->origin});
-}
-
-static ofs_error read_range(struct ofs_task *task, struct ofs_store *store,
-                            struct ofs_scratch *unused)
-{
-    struct ofs_buffer_task *own = (struct ofs_buffer_task *)task;
-    struct ofs_range range = own->buffer.range;
-    int64_t got;
-    ofs_error error = ofs_io_read(store, range, image_at(&own->buffer, range.first), &got);
-
-    (void)unused;
-    own->eof = range.first + got < range.end ? range.first + got : OFS_LIMIT;
-    return error;
-}
-
-void ofs_buffer_task_init(struct ofs_buffer_task *task, enum ofs_direction direction,
-                          struct ofs_buffer buffer, const struct ofs_policy *policy)
-{
-    *task = (struct ofs_buffer_task){{direction == OFS_WRITE ? write_covered : read_range,
-                                      direction, .bytes = buffer.range.end - buffer.range.first},
-                                     buffer,
-                                     policy,
-                                     .eof = OFS_LIMIT};
 }

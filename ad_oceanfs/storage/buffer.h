@@ -13,17 +13,19 @@ struct ofs_buffer {
     struct ofs_range range; /* the part of the file that the call reaches */
 };
 
+/* Its slices are ranges of the file. After a read, `reached` is where the file ended. */
 struct ofs_buffer_task {
     struct ofs_task task;
     struct ofs_buffer buffer;
     const struct ofs_policy *policy;
-    int64_t eof; /* after a read: where the file ended, or OFS_LIMIT if not in this buffer */
-    int64_t covered_bytes; /* after a write */
+    struct ofs_covered covered; /* of a write, in offsets of the file */
+    struct ofs_divisor slice_bytes;
 };
 
-/* A write stores the covered bytes and no others. A read fills the image. */
-void ofs_buffer_task_init(struct ofs_buffer_task *task, enum ofs_direction direction,
-                          struct ofs_buffer buffer, const struct ofs_policy *policy);
+/* A write stores the covered bytes and no others. A read fills the image. Without `overlap` the
+ * caller has nothing else to do, and makes a single request itself. */
+void ofs_buffer_submit(struct ofs_queue *queue, struct ofs_batch *batch,
+                       struct ofs_buffer_task *task, bool overlap);
 
 /* Forgets what was covered. */
 void ofs_buffer_clear(const struct ofs_buffer *buffer);

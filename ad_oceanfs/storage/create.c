@@ -2,8 +2,8 @@
 #define _GNU_SOURCE
 #endif
 #include "create.h"
+#include "fs/striping.h"
 #include "path.h"
-#include "striping.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -31,7 +31,7 @@ const struct ofs_filesystem *ofs_filesystem_for(const char *name, int64_t hinted
     return filesystem;
 }
 
-void ofs_create(struct ofs_creation *creation, const char *name)
+void ofs_create(struct ofs_creation *creation, struct ofs_store *store, const char *name)
 {
     const struct ofs_striping_wish *wish = &creation->wish;
     bool wishes = wish->stripe_bytes > 0 || wish->stripes > 0 || wish->first_server >= 0 ||
@@ -46,8 +46,10 @@ void ofs_create(struct ofs_creation *creation, const char *name)
         creation->filesystem->striping, directory, ofs_last_part(name), O_RDWR,
         creation->mode < 0 ? 0666 : (mode_t)creation->mode | OWNERS, *wish, &creation->refusal);
     creation->created = fd >= 0;
-    if (fd >= 0)
+    if (fd >= 0) {
         close(fd); /* nothing was written */
+        store->flags &= ~O_EXCL;
+    }
     ofs_directory_release(directory);
 }
 

@@ -2,7 +2,7 @@
 #ifndef OFS_CREATE_H
 #define OFS_CREATE_H
 
-#include "filesystem.h"
+#include "fs/table.h"
 #include "store.h"
 
 struct ofs_creation {
@@ -16,9 +16,9 @@ struct ofs_creation {
 /* What a file of this name would lie on. */
 const struct ofs_filesystem *ofs_filesystem_for(const char *name, int64_t hinted_row);
 
-/* Leaves a file that exists alone, and leaves any failure to the open that follows. Until
+/* Leaves a file that exists alone, and leaves any failure to the store's open, which follows. Until
  * ofs_create_finish the owner may read and write the file, so that all ranks can open it. */
-void ofs_create(struct ofs_creation *creation, const char *name);
+void ofs_create(struct ofs_creation *creation, struct ofs_store *store, const char *name);
 ofs_error ofs_create_finish(const struct ofs_creation *creation, const struct ofs_store *store);
 
 #endif

@@ -1,209 +1,121 @@
 #include "independent.h"
-#include "io.h"
-#include "sieve.h"
+#include "pieces.h"
 #include "view_read.h"
 
-struct call {
-    struct ofs_queue *queue;
-    struct ofs_policy *policy;
-    const struct ofs_transfer *transfer;
-    struct ofs_batch batch;
-    int64_t end; /* of the stream; lowered at end of file */
-    ofs_error error;
-};
+#include <stddef.h>
 
-struct part {
-    struct ofs_task task;
-    const struct call *call;
-    struct ofs_range stream;
-    int64_t reached; /* short of stream.end at end of file */
-};
-
-static ofs_error run_part(struct ofs_task *task, struct ofs_store *store,
-                          struct ofs_scratch *scratch)
+static const struct ofs_independent *call_of(const struct ofs_task *task)
 {
-    struct part *part = (struct part *)task;
-    struct ofs_policy *policy = part->call->policy;
-    struct ofs_range stream = part->stream;
+    return (const void *)((const char *)task - offsetof(struct ofs_independent, task));
+}
 
-    if (policy->view_read && !ofs_view_read(store, part->call->transfer, &stream))
-        policy->view_read = false;
-    ofs_error error = ofs_sieve(store, scratch, policy, part->call->transfer, &stream);
-    part->reached = stream.end;
+static bool uses_view_read(const struct ofs_independent *call, const struct ofs_store *store)
+{
+    return call->policy->view_read && !store->refuses_view_read;
+}
+
+static ofs_error run(const struct ofs_task *task, struct ofs_range *slice, struct ofs_io *io)
+{
+    const struct ofs_independent *call = call_of(task);
+    struct ofs_range stream = *slice;
+
+    if (uses_view_read(call, io->store))
+        ofs_view_read(io, call->transfer, &stream);
+    ofs_error error = ofs_move_pieces(io, call->policy, call->transfer, &stream);
+    slice->end = stream.end;
     return error;
 }
 
-static void submit(struct call *call, struct part *part, struct ofs_range stream, bool overlap)
-{
-    *part = (struct part){{run_part, call->transfer->direction, .bytes = stream.end - stream.first},
-                          call,
-                          stream,
-                          stream.end};
-    ofs_submit(call->queue, &call->batch, &part->task, overlap);
-}
-
-static struct part *reap(struct call *call)
-{
-    struct part *part = (struct part *)ofs_reap(call->queue, &call->batch, true);
-
-    call->error = ofs_first_error(call->error, part->task.error);
-    if (part->reached < part->stream.end)
-        call->end = ofs_min(call->end, part->reached);
-    return part;
-}
-
-/* The parts of one call that may be under way at once. */
-struct parts {
-    struct part *all;
-    int count, used;
-    struct ofs_divisor bytes; /* of the file, for each */
-};
-
-static void submit_parts(struct call *call, struct parts *parts, struct ofs_range stream)
+/* Whole blocks are told from the start of their first, wherever the last slice ended. */
+static struct ofs_range whole_blocks(const struct ofs_independent *call, struct ofs_range rest)
 {
     const struct ofs_pattern *file = &call->transfer->file;
+    struct ofs_divisor block = call->block;
+    int64_t offset = ofs_pattern_offset(file, rest.first);
+    int64_t first = ofs_pattern_position(file, offset - ofs_remainder(offset, block));
+    struct ofs_range blocks =
+        ofs_pattern_whole_blocks(file, (struct ofs_range){first, file->bytes}, block);
 
-    while (stream.first < ofs_min(stream.end, call->end) && !call->error) {
-        int64_t index = ofs_quotient(ofs_pattern_offset(file, stream.first), parts->bytes);
-        int64_t end =
-            ofs_pattern_position(file, ofs_min((index + 1) * parts->bytes.value, OFS_LIMIT));
-        struct part *part = parts->used < parts->count ? &parts->all[parts->used++] : reap(call);
+    return (struct ofs_range){ofs_clamp(blocks.first, rest.first, rest.end),
+                              ofs_min(blocks.end, rest.end)};
+}
 
-        submit(call, part, (struct ofs_range){stream.first, end}, true);
-        stream.first = end;
+static struct ofs_range cut(const struct ofs_task *task, struct ofs_range *rest)
+{
+    const struct ofs_independent *call = call_of(task);
+    const struct ofs_pattern *file = &call->transfer->file;
+    struct ofs_range slice = call->block_bytes ? whole_blocks(call, *rest) : *rest;
+
+    if (!ofs_is_empty(slice)) {
+        int64_t index = ofs_quotient(ofs_pattern_offset(file, slice.first), call->slice_bytes);
+        int64_t end = ofs_min((index + 1) * call->slice_bytes.value, OFS_LIMIT);
+        slice.end = ofs_min(ofs_pattern_position(file, end), slice.end);
     }
+    rest->first = slice.end;
+    return slice;
 }
 
 /* Where to start, so that ranks spread over the servers. */
 static int64_t first_position(const struct ofs_pattern *file, struct ofs_range bounds,
-                              struct ofs_divisor part_bytes)
+                              struct ofs_divisor slice_bytes)
 {
-    int64_t first = ofs_quotient(bounds.first, part_bytes);
-    struct ofs_divisor count = ofs_divisor(ofs_quotient(bounds.end - 1, part_bytes) - first + 1);
+    int64_t first = ofs_quotient(bounds.first, slice_bytes);
+    struct ofs_divisor count = ofs_divisor(ofs_quotient(bounds.end - 1, slice_bytes) - first + 1);
     int64_t shift = ofs_remainder(ofs_quotient(first, count) * ofs_spread_step(count.value), count);
 
-    return ofs_pattern_position(file, (first + shift) * part_bytes.value);
+    return ofs_pattern_position(file, (first + shift) * slice_bytes.value);
 }
 
-/* Returns false, having done nothing, if the transfer is best moved whole. */
-static bool move_in_parts(struct call *call)
+/* 0 if the transfer is best moved whole. */
+static int64_t choose_slice_bytes(const struct ofs_independent *call, struct ofs_queue *queue)
 {
     const struct ofs_pattern *file = &call->transfer->file;
     const struct ofs_policy *policy = call->policy;
-    bool small = file->top.span.end - file->top.span.first <= policy->least_request_bytes;
-    int depth =
-        small || !ofs_pattern_ascends(file) || policy->view_read ? 1 : ofs_queue_depth(call->queue);
+    int64_t pieces = ofs_pattern_pieces(file), least = policy->least_request_bytes;
 
-    if (depth == 1)
-        return false;
+    if ((pieces == 1 && file->bytes <= least) || !ofs_pattern_ascends(file) ||
+        uses_view_read(call, queue->own.store))
+        return 0;
+
     struct ofs_range bounds = ofs_pattern_bounds(file);
-    int64_t span = bounds.end - bounds.first;
-    if (span <= policy->least_request_bytes)
-        return false;
-
-    struct parts parts = {.count = (int)ofs_max(depth, OFS_MOST_DEPTH) + 1};
-    parts.bytes = ofs_divisor(span >= depth * policy->request_bytes ? policy->request_bytes
-                                                                    : policy->least_request_bytes);
-    if (!(parts.all = malloc((size_t)parts.count * sizeof *parts.all)))
-        return false;
-    int64_t first = policy->among_others ? first_position(file, bounds, parts.bytes) : 0;
-    submit_parts(call, &parts, (struct ofs_range){first, file->bytes});
-    submit_parts(call, &parts, (struct ofs_range){0, first});
-    while (call->batch.outstanding > 0)
-        reap(call);
-    free(parts.all);
-    return true;
+    int64_t span = bounds.end - bounds.first, depth = ofs_queue_depth(queue, &call->batch);
+    if (depth == 1)
+        return 0;
+    if (pieces > 2 && span < depth * least && file->bytes < pieces * OFS_SMALL_CALL_BYTES &&
+        ofs_method(queue->own.store, policy, bounds, pieces) < OFS_MAPPED)
+        return ofs_piecewise_slice_bytes(bounds);
+    return span <= least                           ? 0
+           : span >= depth * policy->request_bytes ? policy->request_bytes
+                                                   : least;
 }
 
-static void move(struct call *call)
+void ofs_independent_start(struct ofs_independent *call, struct ofs_queue *queue, bool overlap)
 {
-    struct part whole;
-
-    if (move_in_parts(call))
-        return;
-    submit(call, &whole, (struct ofs_range){0, call->end}, false);
-    reap(call);
-}
-
-static void move_atomically(struct call *call)
-{
-    struct ofs_store *store = call->queue->store;
-    struct ofs_range span = ofs_pattern_bounds(&call->transfer->file);
-
-    if ((call->error = ofs_store_lock(store, span, call->transfer->direction == OFS_WRITE)))
-        return;
-    move(call);
-    call->error = ofs_first_error(call->error, ofs_store_unlock(store, span));
-}
-
-static void trace(const struct call *call)
-{
-    struct ofs_stats *stats = call->queue->store->stats;
     const struct ofs_pattern *file = &call->transfer->file;
-    struct ofs_range span = ofs_pattern_bounds(file);
-    bool writing = call->transfer->direction == OFS_WRITE;
+    struct ofs_task *task = &call->task;
 
-    /* The collective call has traced those that are among others. */
-    if (!call->policy->among_others)
-        ofs_trace(stats, false, writing, span, file->bytes);
-    ofs_trace_own(stats, writing, span, ofs_pattern_pieces(file), file->bytes);
-    stats->trails[writing].traits[OFS_ATOMIC] += call->policy->atomic;
+    call->batch = (struct ofs_batch){.sharers = call->sharers};
+    *task = (struct ofs_task){run, NULL, call->transfer->direction, .range = {0, file->bytes}};
+
+    int64_t slice_bytes = choose_slice_bytes(call, queue);
+    if (slice_bytes || call->block_bytes) {
+        task->cut = cut;
+        call->block = ofs_divisor(ofs_max(call->block_bytes, 1));
+        call->slice_bytes = ofs_divisor(slice_bytes ? slice_bytes : OFS_LIMIT);
+    }
+    if (slice_bytes && call->among_others)
+        task->start = first_position(file, ofs_pattern_bounds(file), call->slice_bytes);
+
+    enum ofs_phase outer = ofs_enter(queue->own.stats, OFS_T_COPY);
+    ofs_submit(queue, &call->batch, task, overlap || slice_bytes);
+    ofs_enter(queue->own.stats, outer);
 }
 
-ofs_error ofs_independent(struct ofs_queue *queue, struct ofs_policy *policy,
-                          const struct ofs_transfer *transfer, int64_t *done)
+ofs_error ofs_independent_finish(struct ofs_independent *call, struct ofs_queue *queue,
+                                 int64_t *done)
 {
-    struct call call = {queue, policy, transfer, .end = transfer->file.bytes};
+    const struct ofs_task *task = ofs_reap(queue, &call->batch, true);
 
-    *done = 0;
-    if (call.end == 0)
-        return OFS_OK;
-    if (queue->store->stats->timing)
-        trace(&call);
-
-    enum ofs_phase outer = ofs_enter(queue->store->stats, OFS_T_COPY);
-    /* A descriptor's locks do not keep its own threads apart, so a pending call's go first. */
-    ofs_queue_drain(queue);
-    if (policy->atomic)
-        move_atomically(&call);
-    else
-        move(&call);
-    ofs_enter(queue->store->stats, outer);
-    *done = call.error ? 0 : call.end;
-    return call.error;
-}
-
-struct piece {
-    struct ofs_task task;
-    struct ofs_range range;
-    char *data;
-    int64_t *done;
-};
-
-static ofs_error run_piece(struct ofs_task *task, struct ofs_store *store,
-                           struct ofs_scratch *unused)
-{
-    struct piece *piece = (struct piece *)task;
-
-    (void)unused;
-    if (task->direction == OFS_READ)
-        return ofs_io_read(store, piece->range, piece->data, piece->done);
-
-    ofs_error error = ofs_io_write(store, piece->range, piece->data);
-    return ofs_first_error(error, ofs_io_end_writes(store));
-}
-
-ofs_error ofs_move_piece(struct ofs_queue *queue, enum ofs_direction direction,
-                         struct ofs_range range, char *data, int64_t *done)
-{
-    struct piece piece = {.task = {.run = run_piece, .direction = direction}, .range = range};
-    struct ofs_batch batch = {0};
-
-    piece.data = data;
-    piece.done = done;
-    *done = range.end - range.first;
-    if (queue->store->stats->timing)
-        ofs_trace(queue->store->stats, false, direction == OFS_WRITE, range, *done);
-    ofs_submit(queue, &batch, &piece.task, false);
-    return ofs_reap(queue, &batch, true)->error;
+    *done = task->error ? 0 : ofs_min(task->reached, task->range.end);
+    return task->error;
 }

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #endif
 #include "io.h"
+#include "../util/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,18 +11,17 @@
 #include <unistd.h>
 
 enum {
-    SECTOR_BYTES = 512
+    SECTOR_BYTES = 512,
+    WRITE_BACK_BYTES = 4 << 20, /* a good request for any shared file system */
 };
 
-static void count_call(struct ofs_store *store, int writing, int64_t offset, int64_t bytes)
+static void count_call(struct ofs_stats *stats, int writing, int64_t offset, int64_t bytes)
 {
-    struct ofs_stats *stats = store->stats;
-    int64_t block = store->block_bytes;
+    int64_t block = stats->block_bytes;
 
     stats->counts[OFS_N_PREADS + writing]++;
     stats->counts[OFS_N_PREAD_BYTES + writing] += bytes;
-    if (stats->counts_alignment && block && bytes >= block && offset % block == 0 &&
-        bytes % block == 0)
+    if (block && bytes >= block && offset % block == 0 && bytes % block == 0)
         stats->counts[OFS_N_ALIGNED_PREADS + writing]++;
 }
 
@@ -31,17 +31,12 @@ static ssize_t system_call(int fd, bool writing, char *data, size_t bytes, int64
                                       : pread(fd, data, bytes, offset));
 }
 
-/* A write may need aligned memory. A read that meets end of file may put zeros after its last byte,
- * as NFS does. So both go through a copy. */
-static ssize_t transfer_directly(int fd, bool writing, char *data, size_t bytes, int64_t offset,
-                                 size_t page)
+/* Direct I/O through aligned memory of our own. */
+static ssize_t transfer_a_copy(int fd, bool writing, char *data, size_t bytes, int64_t offset)
 {
-    const size_t most_copied = 4 * OFS_MIB;
+    const size_t most_copied = 4 * OFS_MIB, page = (size_t)ofs_page_bytes();
 
-    if (writing && !((uintptr_t)data & (page - 1)))
-        return system_call(fd, writing, data, bytes, offset);
     bytes = bytes < most_copied ? bytes : most_copied;
-
     char *copy = aligned_alloc(page, (bytes + page - 1) & -page);
     if (!copy)
         return -1;
@@ -52,88 +47,89 @@ static ssize_t transfer_directly(int fd, bool writing, char *data, size_t bytes,
     return n;
 }
 
+/* A read that meets end of file may put zeros after its last byte, as NFS does, so reads go through
+ * a copy. So do writes from memory that the kernel cannot pin, as some that a GPU shares. */
+static ssize_t transfer_directly(int fd, bool writing, char *data, size_t bytes, int64_t offset)
+{
+    ssize_t n = writing ? system_call(fd, true, data, bytes, offset) : -1;
+
+    return n < 0 && (!writing || errno == EFAULT)
+               ? transfer_a_copy(fd, writing, data, bytes, offset)
+               : n;
+}
+
 /* One system call, which may move less than all. If the program asked for direct I/O, only the ends
  * that are not whole pages go through the cache, and whatever the file system will not take. */
-static ssize_t transfer(struct ofs_store *store, bool writing, char *data, size_t bytes,
-                        int64_t offset)
+static ssize_t transfer(struct ofs_io *io, bool writing, char *data, size_t bytes, int64_t offset)
 {
+    const struct ofs_store *store = io->store;
+
     if (store->direct_fd >= 0 && store->asks_direct[writing]) {
-        size_t page = (size_t)sysconf(_SC_PAGESIZE), head = (size_t)-offset & (page - 1);
+        size_t page = (size_t)ofs_page_bytes(), head = (size_t)-offset & (page - 1);
         if (head > 0 && head + page <= bytes) {
             bytes = head;
         } else if (head == 0 && bytes >= page) {
-            ssize_t n =
-                transfer_directly(store->direct_fd, writing, data, bytes & -page, offset, page);
-            store->stats->counts[OFS_N_DIRECT_CALLS] += n > 0;
+            ssize_t n = ((uintptr_t)data & (page - 1) ? transfer_a_copy : transfer_directly)(
+                store->direct_fd, writing, data, bytes & -page, offset);
+            io->stats->counts[OFS_N_DIRECT_CALLS] += n > 0;
             if (n >= 0 || (errno != EINVAL && errno != ENOMEM))
                 return n;
         }
     }
-    if (store->direct && !writing)
-        return transfer_directly(store->fd, false, data, bytes, offset,
-                                 (size_t)sysconf(_SC_PAGESIZE));
-    return system_call(store->fd, writing, data, bytes, offset);
+    int fresh = writing ? -1 : store->fresh_fd;
+    return (store->direct ? transfer_directly : system_call)(fresh < 0 ? store->fd : fresh, writing,
+                                                             data, bytes, offset);
 }
 
 /* Some file systems take direct I/O only if it is aligned, and say so only when it is not. */
-static bool gives_up_direct(struct ofs_store *store)
+static bool gives_up_direct(struct ofs_io *io)
 {
-    if (errno != EINVAL || !store->direct || store->borrowed)
+    struct ofs_store *store = io->store;
+
+    if (errno != EINVAL || !store->direct || io->is_worker)
         return false;
     store->direct = fcntl(store->fd, F_SETFL, 0) != 0;
+    ofs_store_drop_cache(store, (struct ofs_range){0, OFS_LIMIT});
     return !store->direct;
 }
 
-/* Deciding whether to update the access time is a tenth of a small read from a local file. So after
- * the first 256 reads, only one in 256 does. Without this, such reads take 1.16 times as long as
- * stock ROMIO's. It is refused to all but the file's owner, which changes nothing. */
-static void pace_access_times(const struct ofs_store *store)
+ofs_error ofs_io_read(struct ofs_io *io, struct ofs_range range, char *to, int64_t *got)
 {
-    int64_t reads = store->stats->counts[OFS_N_PREADS];
-
-    if (reads >= 256 && (reads & 255) <= 1 && store->filesystem->caching == OFS_LOCAL &&
-        !store->borrowed)
-        (void)fcntl(store->fd, F_SETFL, reads & 1 ? O_NOATIME : 0);
-}
-
-bool ofs_io_may_be_stale(const struct ofs_store *store)
-{
-    return (store->weak && (store->flags & O_ACCMODE) != O_RDONLY) ||
-           (store->filesystem->caching == OFS_BYPASSED && !store->direct);
-}
-
-ofs_error ofs_io_read(struct ofs_store *store, struct ofs_range range, char *to, int64_t *got)
-{
-    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_READ);
-    ofs_error error = ofs_store_open(store);
+    enum ofs_phase outer = ofs_enter(io->stats, OFS_T_READ);
+    ofs_error error = OFS_OK;
 
     *got = 0;
     for (int64_t at = range.first; !error && at < range.end; at = range.first + *got) {
-        if (*got == 0 && ofs_io_may_be_stale(store))
-            ofs_store_drop_cache(store, range);
-        ssize_t n = transfer(store, false, to + *got, (size_t)(range.end - at), at);
-        if (n < 0 && gives_up_direct(store))
+        ssize_t n = transfer(io, false, to + *got, (size_t)(range.end - at), at);
+        if (n < 0 && gives_up_direct(io))
             continue;
         error = ofs_outcome(n, OFS_E_READ);
         if (n <= 0)
             break;
-        count_call(store, 0, at, n);
-        pace_access_times(store);
+        count_call(io->stats, 0, at, n);
         *got += n;
     }
-    ofs_enter(store->stats, outer);
+    ofs_enter(io->stats, outer);
     return error;
 }
 
+bool ofs_io_fill_cache(struct ofs_io *io, struct ofs_range range)
+{
+    char *scratch = ofs_scratch_get(&io->scratch, range.end - range.first);
+    int64_t got = 0;
+
+    /* A failure only leaves the reading to the writes. */
+    return !scratch || ofs_io_read(io, range, scratch, &got) || range.first + got == range.end;
+}
+
 /* Without direct I/O, a client that widens writes must start from fresh pages, and flush them
- * before another host touches them. Where locks are refused, that is all that can be done. */
+ * before another host touches them. No worker writes to such a store. */
 static void guard_pages(struct ofs_store *store)
 {
-    if (!store->filesystem->widens || store->direct || store->guarded)
+    if (!store->filesystem->widens || store->direct || !ofs_is_empty(store->guard))
         return;
-    (void)ofs_store_lock(store, ofs_signal(OFS_SIGNAL_PAGES, 0), true);
+    store->guard = ofs_lock_pages(store->fd, store->readable);
     ofs_store_drop_cache(store, (struct ofs_range){0, OFS_LIMIT});
-    store->guarded = true;
 }
 
 /* A client that takes whole sectors only would take this rank's part of a page directly, and have
@@ -144,72 +140,91 @@ static size_t next_write_bytes(const struct ofs_store *store, struct ofs_range r
     bool in_doubt =
         store->direct && !store->takes_any_bytes && store->filesystem->caching != OFS_BYPASSED;
 
-    if (in_doubt && !(ends & (SECTOR_BYTES - 1)) && ends & (sysconf(_SC_PAGESIZE) - 1))
+    if (in_doubt && !(ends & (SECTOR_BYTES - 1)) && ends & (ofs_page_bytes() - 1))
         return 1;
     return (size_t)(range.end - range.first);
 }
 
-ofs_error ofs_io_write(struct ofs_store *store, struct ofs_range range, const char *from)
+/* Closing a file on shared storage waits for its data, so that should be on its way by then. Small
+ * writes are left to add up, since the client joins them into large requests. */
+static void start_write_back(struct ofs_store *store, struct ofs_range range)
 {
-    enum ofs_phase outer = ofs_enter(store->stats, OFS_T_WRITE);
-    ofs_error error = ofs_store_open(store);
+    int64_t bytes = range.end - range.first;
 
-    store->written_end = ofs_max(store->written_end, range.end);
-    for (int64_t at = range.first; !error && at < range.end;) {
-        guard_pages(store);
+    if (bytes < WRITE_BACK_BYTES) {
+        if ((store->dirty_bytes += bytes) < 4 * (int64_t)WRITE_BACK_BYTES)
+            return;
+        store->dirty_bytes = range.first = bytes = 0; /* which is all of the file */
+    }
+    /* It does not wait, so any failure shows at the next sync. */
+    (void)sync_file_range(store->fd, range.first, bytes, SYNC_FILE_RANGE_WRITE);
+}
+
+void ofs_io_note_write(struct ofs_io *io, struct ofs_range range)
+{
+    struct ofs_store *store = io->store;
+
+    if (!store->unsynced || !store->unflushed)
         store->unsynced = store->unflushed = true;
+    if (store->filesystem->caching == OFS_COHERENT)
+        start_write_back(store, range);
+}
+
+ofs_error ofs_io_write(struct ofs_io *io, struct ofs_range range, const char *from)
+{
+    struct ofs_store *store = io->store;
+    enum ofs_phase outer = ofs_enter(io->stats, OFS_T_WRITE);
+    ofs_error error = OFS_OK;
+
+    for (int64_t at = range.first; at < range.end;) {
+        guard_pages(store);
         size_t bytes = next_write_bytes(store, (struct ofs_range){at, range.end});
-        ssize_t n = transfer(store, true, (char *)from, bytes, at);
-        if (n < 0 && gives_up_direct(store))
+        ssize_t n = transfer(io, true, (char *)from, bytes, at);
+        if (n < 0 && gives_up_direct(io))
             continue;
         if (n <= 0) {
             error = ofs_fail_errno(OFS_E_WRITE, n < 0 ? errno : EIO);
             break;
         }
-        store->takes_any_bytes |= ((at | n) & (SECTOR_BYTES - 1)) != 0;
-        count_call(store, 1, at, n);
+        if (store->direct && (at | n) & (SECTOR_BYTES - 1))
+            store->takes_any_bytes = true;
+        count_call(io->stats, 1, at, n);
         from += n;
         at += n;
     }
-    ofs_enter(store->stats, outer);
+    ofs_io_note_write(io, range);
+    ofs_enter(io->stats, outer);
     return error;
 }
 
-ofs_error ofs_io_end_writes(struct ofs_store *store)
+ofs_error ofs_io_end_writes(struct ofs_io *io)
 {
-    if (!store->guarded)
+    struct ofs_store *store = io->store;
+
+    if (ofs_is_empty(store->guard))
         return OFS_OK;
-    store->guarded = false;
 
-    ofs_error error = ofs_store_flush(store);
-    /* A lock that was refused cannot be released either, and one that sticks is dropped. */
-    (void)ofs_store_unlock(store, ofs_signal(OFS_SIGNAL_PAGES, 0));
+    ofs_error error = ofs_store_flush(store, false);
+    /* A lock that was refused cannot be released either. */
+    if (ofs_lock_release(store->fd, store->guard))
+        (void)ofs_lock_release(store->fd, store->guard);
+    store->guard = (struct ofs_range){0};
     return error;
 }
 
-bool ofs_io_is_hole(const struct ofs_store *store, struct ofs_range range)
-{
-    enum ofs_caching caching = store->filesystem->caching;
-
-    if (store->weak || (caching != OFS_LOCAL && caching != OFS_COHERENT))
-        return false;
-
-    off_t data = lseek(store->fd, range.first, SEEK_DATA);
-    return data < 0 ? errno == ENXIO : data >= range.end;
-}
-
-ofs_error ofs_io_read_old(struct ofs_store *store, struct ofs_range range, char *to)
+ofs_error ofs_io_read_old(struct ofs_io *io, struct ofs_range range, char *to)
 {
     int64_t got;
-    ofs_error error = ofs_io_read(store, range, to, &got);
+    ofs_error error = ofs_io_read(io, range, to, &got);
 
     /* Such a client may not know yet that another host made the file longer. Writing the last byte
      * makes it ask. */
-    if (!error && store->weak && range.first + got < range.end) {
-        error = ofs_io_write(store, (struct ofs_range){range.end - 1, range.end}, "");
-        error = ofs_first_error(error, ofs_io_read(store, range, to, &got));
+    if (!error && io->store->filesystem->caching == OFS_WRITE_BEHIND &&
+        range.first + got < range.end) {
+        error = ofs_io_write(io, (struct ofs_range){range.end - 1, range.end}, "");
+        error = ofs_first_error(error, ofs_io_read(io, range, to, &got));
     }
     memset(to + got, 0, (size_t)(range.end - range.first - got));
-    store->stats->counts[OFS_N_MERGES]++;
+    io->stats->counts[OFS_N_MERGES]++;
     return error;
 }

@@ -2,24 +2,33 @@
 #ifndef OFS_IO_H
 #define OFS_IO_H
 
+#include "../util/scratch.h"
 #include "store.h"
 
-/* Whether a read has to drop the cache first. */
-bool ofs_io_may_be_stale(const struct ofs_store *store);
+/* What one thread does I/O with. The store must be open. */
+struct ofs_io {
+    struct ofs_store *store;
+    struct ofs_stats *stats;
+    struct ofs_scratch scratch;
+    bool is_worker; /* and so must leave the descriptor as it is */
+};
 
-/* Drops the cache if it has to. *got is short only at end of file or on an error. */
-ofs_error ofs_io_read(struct ofs_store *store, struct ofs_range range, char *to, int64_t *got);
-
-/* Whether the file system says that it has nothing stored there. Some have been wrong about data
- * that was just written, so this must not be the only evidence. */
-bool ofs_io_is_hole(const struct ofs_store *store, struct ofs_range range);
+/* *got is short only at end of file or on an error. */
+ofs_error ofs_io_read(struct ofs_io *io, struct ofs_range range, char *to, int64_t *got);
 
 /* Reads the old bytes for a read-modify-write, with zeros past end of file. The last byte must be
  * the caller's own to write. */
-ofs_error ofs_io_read_old(struct ofs_store *store, struct ofs_range range, char *to);
+ofs_error ofs_io_read_old(struct ofs_io *io, struct ofs_range range, char *to);
+
+/* Reads a range only so that the client has it. Else each page that is then written in part would
+ * cost a request. Overwrites the scratch memory, and returns whether the file reaches that far. */
+bool ofs_io_fill_cache(struct ofs_io *io, struct ofs_range range);
 
 /* A run of writes must end with ofs_io_end_writes, before any lock is taken or released. */
-ofs_error ofs_io_write(struct ofs_store *store, struct ofs_range range, const char *from);
-ofs_error ofs_io_end_writes(struct ofs_store *store);
+ofs_error ofs_io_write(struct ofs_io *io, struct ofs_range range, const char *from);
+ofs_error ofs_io_end_writes(struct ofs_io *io);
+
+/* After a range of the file has been changed by other means. */
+void ofs_io_note_write(struct ofs_io *io, struct ofs_range range);
 
 #endif

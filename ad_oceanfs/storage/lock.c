@@ -2,21 +2,19 @@
 #define _GNU_SOURCE
 #endif
 #include "lock.h"
+#include "../util/notice.h"
+#include "../util/stats.h"
+#include "path.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
-enum {
-    MOST_MOUNTS = 64 /* locks on further ones are tried for each file */
-};
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct {
-    uint64_t device;
-    enum ofs_lock_reach reach;
-} mounts[MOST_MOUNTS + 1];
+#define PATIENCE_SECONDS 10
+#define LONGEST_NAP_SECONDS 0.02
 
 static struct flock describe(int type, struct ofs_range range)
 {
@@ -26,74 +24,72 @@ static struct flock describe(int type, struct ofs_range range)
                           .l_len = range.end - range.first};
 }
 
-static long set_lock(int fd, int command, int type, struct ofs_range range)
+static long set_lock(int fd, int type, struct ofs_range range)
 {
     struct flock lock = describe(type, range);
 
-    return TEMP_FAILURE_RETRY(fcntl(fd, command, &lock));
-}
-
-ofs_error ofs_lock_wait(int fd, struct ofs_range range, bool exclusive)
-{
-    return ofs_outcome(set_lock(fd, F_OFD_SETLKW, exclusive ? F_WRLCK : F_RDLCK, range),
-                       OFS_E_LOCK);
+    return TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &lock));
 }
 
 enum ofs_attempt ofs_lock_try(int fd, struct ofs_range range, bool exclusive)
 {
-    if (set_lock(fd, F_OFD_SETLK, exclusive ? F_WRLCK : F_RDLCK, range) == 0)
+    if (set_lock(fd, exclusive ? F_WRLCK : F_RDLCK, range) == 0)
         return OFS_GRANTED;
     return errno == EAGAIN || errno == EACCES ? OFS_BUSY : OFS_REFUSED;
 }
 
 ofs_error ofs_lock_release(int fd, struct ofs_range range)
 {
-    return ofs_outcome(set_lock(fd, F_OFD_SETLK, F_UNLCK, range), OFS_E_LOCK);
+    return ofs_outcome(set_lock(fd, F_UNLCK, range), OFS_E_LOCK);
 }
 
-bool ofs_lock_is_seen(int fd, struct ofs_range range)
+static void tell_of_waiting(int fd, struct ofs_range range)
 {
-    struct flock lock = describe(F_RDLCK, range);
+    char name[200] = "", text[400];
 
-    return TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_GETLK, &lock)) == 0 && lock.l_type != F_UNLCK;
+    if (readlink(ofs_link_to(fd).path, name, sizeof name - 1) < 0)
+        *name = '?';
+    (void)snprintf(text, sizeof text,
+                   "%s: still waiting to lock bytes %" PRId64 " to %" PRId64
+                   "; another rank or program holds a lock there",
+                   name, range.first, range.end - 1);
+    ofs_notice(false, "lock", text);
 }
 
-enum ofs_lock_reach ofs_lock_trial(int fd, bool readable, struct ofs_range held_elsewhere)
+/* A nap is short beside the time waited so far. The clock's last digits keep rivals out of step. */
+static void nap(int fd, struct ofs_range range, double since)
 {
-    /* Two ranks that try at once must not take each other for the holder, so the lock is shared if
-     * the descriptor allows that. */
-    enum ofs_attempt attempt = ofs_lock_try(fd, held_elsewhere, !readable);
+    double now = ofs_now(), most = (now - since) / 4 + 5e-5;
+    double chance = (double)((uint64_t)(now * 1e9) * 0x9E3779B97F4A7C15 >> 56) / 256;
 
-    if (attempt == OFS_BUSY)
-        return OFS_LOCKS_GLOBAL;
-    return attempt == OFS_GRANTED && !ofs_lock_release(fd, held_elsewhere) ? OFS_LOCKS_ON_HOST
-                                                                           : OFS_LOCKS_REFUSED;
+    if (now - since > PATIENCE_SECONDS)
+        tell_of_waiting(fd, range);
+    most = most < LONGEST_NAP_SECONDS ? most : LONGEST_NAP_SECONDS;
+    nanosleep(&(struct timespec){.tv_nsec = (long)(chance * most * 1e9)}, NULL);
 }
 
-static int find_mount(uint64_t device)
+ofs_error ofs_lock_wait(int fd, struct ofs_range range, bool exclusive)
 {
-    int i = 0;
+    enum ofs_attempt attempt;
 
-    while (mounts[i].reach != OFS_LOCKS_UNTRIED && mounts[i].device != device)
-        i++;
-    return i;
+    for (double since = ofs_now(); (attempt = ofs_lock_try(fd, range, exclusive)) == OFS_BUSY;)
+        nap(fd, range, since);
+    return attempt == OFS_GRANTED ? OFS_OK : ofs_fail_errno(OFS_E_LOCK, errno);
 }
 
-enum ofs_lock_reach ofs_lock_recall(uint64_t device)
+/* Each writer takes a shared lock, and has the turn if it then finds no other. Where locks are
+ * refused, or another program's covers the byte, nothing more can be done. */
+struct ofs_range ofs_lock_pages(int fd, bool readable)
 {
-    pthread_mutex_lock(&mutex);
-    enum ofs_lock_reach reach = mounts[find_mount(device)].reach;
-    pthread_mutex_unlock(&mutex);
-    return reach;
-}
+    const struct ofs_range byte = {OFS_LIMIT + 1, OFS_LIMIT + 2};
 
-void ofs_lock_remember(uint64_t device, enum ofs_lock_reach reach)
-{
-    pthread_mutex_lock(&mutex);
-    int i = find_mount(device);
-    if (i < MOST_MOUNTS) {
-        mounts[i].device = device;
-        mounts[i].reach = reach;
+    for (double since = ofs_now();; nap(fd, byte, since)) {
+        enum ofs_attempt attempt = ofs_lock_try(fd, byte, !readable);
+        struct flock other = describe(F_WRLCK, byte);
+
+        if (attempt == OFS_REFUSED || TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_GETLK, &other)) != 0 ||
+            (other.l_type == F_UNLCK ? attempt == OFS_GRANTED : other.l_start != byte.first) ||
+            (attempt == OFS_GRANTED && ofs_lock_release(fd, byte)))
+            return byte;
     }
-    pthread_mutex_unlock(&mutex);
 }

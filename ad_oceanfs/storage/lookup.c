@@ -2,14 +2,15 @@
 #define _GNU_SOURCE
 #endif
 #include "lookup.h"
+#include "fs/striping.h"
 #include "path.h"
-#include "striping.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static ofs_error open_once(struct ofs_store *store, const char *name, bool deferred,
@@ -54,6 +55,7 @@ static bool identify_directory(const char *name, uint64_t device, struct known_d
 static int64_t statfs_type(const struct ofs_store *store, const char *name)
 {
     struct known_directory found = {0};
+    struct statfs status;
 
     pthread_mutex_lock(&mutex);
     struct known_directory known = last;
@@ -61,8 +63,10 @@ static int64_t statfs_type(const struct ofs_store *store, const char *name)
     if (known.type && known.device == store->device &&
         identify_directory(name, store->device, &found) && found.inode == known.inode)
         return known.type;
-    if (!ofs_store_type(store, &found.type) &&
-        ofs_filesystem(0, found.type)->caching != OFS_LOCAL &&
+    if (TEMP_FAILURE_RETRY(fstatfs(store->fd >= 0 ? store->fd : store->pin, &status)) != 0)
+        return 0;
+    found.type = status.f_type;
+    if (ofs_filesystem(0, found.type)->caching != OFS_LOCAL &&
         identify_directory(name, store->device, &found)) {
         pthread_mutex_lock(&mutex);
         last = found;
@@ -71,39 +75,50 @@ static int64_t statfs_type(const struct ofs_store *store, const char *name)
     return found.type;
 }
 
-static const struct ofs_filesystem *identify(const struct ofs_store *store, const char *name,
-                                             int64_t hinted_row, struct ofs_striping *striping)
+const struct ofs_filesystem *ofs_look(const struct ofs_store *store, const char *name)
 {
-    const struct ofs_filesystem *filesystem =
-        ofs_filesystem(hinted_row, hinted_row ? 0 : statfs_type(store, name));
-    const struct ofs_filesystem *perhaps =
-        filesystem->may_be && !hinted_row ? filesystem->may_be : filesystem;
+    int64_t type;
 
-    *striping = ofs_striping_read(perhaps->striping, store->fd);
-    return striping->count > 0 ? perhaps : filesystem;
+    if (store->fd >= 0 || store->pin >= 0)
+        return ofs_filesystem(0, statfs_type(store, name));
+    return ofs_path_type(name, &type) ? NULL : ofs_filesystem(0, type);
+}
+
+static void identify(const struct ofs_store *store, const char *name, int64_t hinted_row,
+                     struct ofs_found *found)
+{
+    const struct ofs_filesystem *seen =
+        hinted_row ? ofs_filesystem(hinted_row, 0) : ofs_look(store, name);
+    const struct ofs_filesystem *perhaps = seen->may_be && !hinted_row ? seen->may_be : seen;
+
+    found->striping = ofs_striping_read(perhaps->striping, store->fd);
+    found->seen_row = ofs_filesystem_number(seen);
+    found->row = ofs_filesystem_number(found->striping.count > 0 ? perhaps : seen);
 }
 
 ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
-                         struct ofs_striping *striping, struct ofs_file_facts *facts)
+                         struct ofs_found *found)
 {
     int flags = store->flags;
-    ofs_error error = open_once(store, name, false, facts);
+    ofs_error error = open_once(store, name, false, &found->facts);
     bool refreshed = may_be_outdated(error);
 
     if (refreshed) {
         ofs_path_refresh(AT_FDCWD, name);
         store->flags = flags;
-        error = open_once(store, name, false, facts);
+        error = open_once(store, name, false, &found->facts);
     }
     if (error)
         return error;
-    ofs_store_set_filesystem(store, identify(store, name, hinted_row, striping));
+    identify(store, name, hinted_row, found);
+    ofs_store_set_filesystem(store, ofs_filesystem_row(found->row));
     if (refreshed || flags & O_EXCL || !ofs_caches_metadata(store->filesystem))
         return OFS_OK;
     ofs_path_refresh(AT_FDCWD, name);
     store->flags = flags;
-    error = ofs_path_leads_to(AT_FDCWD, name, store->fd) ? OFS_OK
-                                                         : open_once(store, name, false, facts);
+    error = ofs_path_leads_to(AT_FDCWD, name, store->fd)
+                ? OFS_OK
+                : open_once(store, name, false, &found->facts);
     store->flags &= ~O_CREAT;
     return error;
 }
@@ -120,12 +135,12 @@ static void insist_on_lookup(const char *name)
     (void)ofs_path_delete(AT_FDCWD, name);
 }
 
-ofs_error ofs_open_same(struct ofs_store *store, const char *name, uint64_t inode, bool deferred)
+ofs_error ofs_open_same(struct ofs_store *store, const char *name,
+                        const struct ofs_filesystem *filesystem, uint64_t inode, bool deferred)
 {
     struct ofs_file_facts facts = {0};
 
-    if (store->filesystem->caching == OFS_LOCAL)
-        return ofs_store_open_name(store, AT_FDCWD, name, deferred);
+    store->filesystem = filesystem;
 
     ofs_error error = open_once(store, name, deferred, &facts);
     /* Some clients number files in their own way, so another inode is no error. */

@@ -5,12 +5,22 @@
 
 #include "store.h"
 
-/* Opens the file, and finds out what it is on, unless `hinted_row` says so, and how it is striped.
- */
-ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
-                         struct ofs_striping *striping, struct ofs_file_facts *facts);
+/* No pointers, so that it can be broadcast. */
+struct ofs_found {
+    int row, seen_row; /* of the file system; the second as ofs_look gives it */
+    struct ofs_striping striping;
+    struct ofs_file_facts facts;
+};
 
-/* Opens or pins the file that another rank has just opened. The store knows its file system. */
-ofs_error ofs_open_same(struct ofs_store *store, const char *name, uint64_t inode, bool deferred);
+/* Opens the file, and finds out what it is on, unless `hinted_row` says so. */
+ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
+                         struct ofs_found *found);
+
+/* Opens or pins the file that another rank has just opened. */
+ofs_error ofs_open_same(struct ofs_store *store, const char *name,
+                        const struct ofs_filesystem *filesystem, uint64_t inode, bool deferred);
+
+/* What this host has the file on, whether the store is open or not. NULL if it cannot tell. */
+const struct ofs_filesystem *ofs_look(const struct ofs_store *store, const char *name);
 
 #endif

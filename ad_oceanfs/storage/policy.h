@@ -1,31 +1,51 @@
-/* How a call may reach the file: data sieving, locks, and the size of its requests. */
+/* How a call may reach the file: what it does about holes, and the size of its requests. */
 #ifndef OFS_POLICY_H
 #define OFS_POLICY_H
 
 #include "store.h"
 
-/* What a call may do on its way to the store. */
-struct ofs_policy {
-    int64_t request_bytes;       /* of each task of a large transfer */
-    int64_t least_request_bytes; /* the same, where that would give too few tasks */
-    int64_t buffer_bytes;        /* that one task may use */
-    int64_t gap_bytes;          /* sieve if that moves fewer bytes than this a piece; 0 for never */
-    struct ofs_range unwritten; /* as far as the handle knows */
-    bool lock;                  /* each write, against a neighbour's read-modify-write */
-    bool in_step;        /* all ranks are in this blocking call, so no other write is under way */
-    bool exchange_first; /* the program goes on once the aggregators have its data */
-    bool among_others;   /* other ranks move their own parts at the same time */
-    bool beside_others;  /* read-modify-write must first look for other handles */
-    bool atomic;         /* lock the whole call instead */
-    bool view_read;      /* cleared if the client refuses */
+/* For small pieces with holes between them. Only sieving rewrites the holes. */
+enum ofs_method {
+    OFS_PIECEWISE,        /* a system call for each */
+    OFS_PIECEWISE_CACHED, /* the same, once the client has read the stretch into its cache */
+    OFS_MAPPED,           /* see mapping.h */
+    OFS_SIEVED,           /* one request for the stretch, or a read-modify-write */
 };
 
-/* Whether one large call that spans `pieces` is cheaper than a call for each, and safe. */
-static inline bool ofs_may_sieve(struct ofs_store *store, const struct ofs_policy *policy,
-                                 int64_t span_bytes, int64_t pieces)
+struct ofs_policy {
+    enum ofs_method method;
+    int64_t gap_bytes;           /* the method pays if that spans fewer bytes than this a piece */
+    int64_t request_bytes;       /* of each slice of a large transfer */
+    int64_t least_request_bytes; /* the same, where that would give too few slices */
+    int64_t buffer_bytes;        /* that one slice may use */
+    bool view_read;
+};
+
+/* The method for a stretch of the file. */
+static inline enum ofs_method ofs_method(const struct ofs_store *store,
+                                         const struct ofs_policy *policy, struct ofs_range span,
+                                         int64_t pieces)
 {
-    return pieces > 1 && (double)span_bytes < (double)pieces * (double)policy->gap_bytes &&
-           store->readable && (!policy->beside_others || ofs_store_is_only_writer(store));
+    /* Setting a mapping up costs about as much as so many system calls. */
+    int64_t least_pieces = policy->method == OFS_SIEVED ? 2 : 16;
+    double bytes = (double)(span.end - span.first);
+
+    if (pieces < least_pieces || bytes >= (double)pieces * (double)policy->gap_bytes ||
+        !store->readable || (policy->method != OFS_SIEVED && store->direct))
+        return OFS_PIECEWISE;
+    /* A page costs a mapping as much as a system call, even if it has nothing to write there. */
+    if (policy->method == OFS_MAPPED && bytes > (double)pieces * 4 * OFS_KIB)
+        return store->filesystem->caching == OFS_LOCAL ? OFS_PIECEWISE : OFS_PIECEWISE_CACHED;
+    return policy->method;
+}
+
+/* Into how many bytes of the file to cut a transfer that makes a system call for each piece, so
+ * that many are in flight. */
+static inline int64_t ofs_piecewise_slice_bytes(struct ofs_range span)
+{
+    const int64_t slices = 32, page = 4 * OFS_KIB;
+
+    return ofs_round_up((span.end - span.first) / slices + 1, page);
 }
 
 /* Writers with equal, adjoining shares often start a multiple of the stripe width apart, and would

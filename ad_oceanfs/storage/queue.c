@@ -9,10 +9,9 @@
 /* A worker waits this long for another task, and then ends. */
 #define LINGER_SECONDS 0.1
 
-void ofs_queue_init(struct ofs_queue *queue, struct ofs_store *store)
+void ofs_queue_init(struct ofs_queue *queue, struct ofs_store *store, struct ofs_stats *stats)
 {
-    *queue = (struct ofs_queue){.store = store,
-                                .sharers = 1,
+    *queue = (struct ofs_queue){.own = {store, stats},
                                 .mutex = PTHREAD_MUTEX_INITIALIZER,
                                 .work = PTHREAD_COND_INITIALIZER,
                                 .finished = PTHREAD_COND_INITIALIZER,
@@ -27,37 +26,115 @@ void ofs_queue_free(struct ofs_queue *queue)
     while (queue->threads > 0)
         pthread_cond_wait(&queue->finished, &queue->mutex);
     pthread_mutex_unlock(&queue->mutex);
-    free(queue->scratch.data);
+    ofs_queue_free_scratch(queue);
 }
 
-int ofs_queue_depth(struct ofs_queue *queue)
+void ofs_queue_set_depth(struct ofs_queue *queue, int depth)
 {
-    const struct ofs_store *store = queue->store;
+    pthread_mutex_lock(&queue->mutex);
+    queue->hinted_depth = depth;
+    pthread_mutex_unlock(&queue->mutex);
+}
 
-    /* The lock that guards such a client's pages is one for the whole descriptor. */
+bool ofs_queue_has_scratch(const struct ofs_queue *queue)
+{
+    return queue->own.scratch.data != NULL;
+}
+
+void ofs_queue_free_scratch(struct ofs_queue *queue)
+{
+    free(queue->own.scratch.data);
+    queue->own.scratch = (struct ofs_scratch){0};
+}
+
+/* With the mutex held. */
+static int share_of_depth(const struct ofs_queue *queue, const struct ofs_batch *batch)
+{
+    int share = (queue->depth.requests + batch->sharers - 1) / batch->sharers;
+
+    return queue->hinted_depth ? queue->hinted_depth : (int)ofs_max(share, OFS_LEAST_DEPTH);
+}
+
+int ofs_queue_depth(struct ofs_queue *queue, const struct ofs_batch *batch)
+{
+    const struct ofs_store *store = queue->own.store;
+
+    /* Each write to such a client takes a lock, which a worker must not. */
     if (store->filesystem->widens && !store->direct && (store->flags & O_ACCMODE) != O_RDONLY)
         return 1;
-    if (queue->hinted_depth || store->filesystem->caching == OFS_LOCAL)
-        return queue->hinted_depth ? queue->hinted_depth : 1;
+    if (!queue->hinted_depth && store->filesystem->caching == OFS_LOCAL)
+        return 1;
     pthread_mutex_lock(&queue->mutex);
-    int depth = (queue->depth.requests + queue->sharers - 1) / queue->sharers;
+    int depth = share_of_depth(queue, batch);
     pthread_mutex_unlock(&queue->mutex);
-    return depth > OFS_LEAST_DEPTH ? depth : OFS_LEAST_DEPTH;
+    return depth;
 }
 
-/* What a worker found out about the store, on its way back to the owner. */
-static void pass_on(struct ofs_store *to, struct ofs_store *from)
+static void rewind_task(struct ofs_task *task)
 {
-    to->unsynced |= from->unsynced;
-    to->unflushed |= from->unflushed;
-    to->takes_any_bytes |= from->takes_any_bytes;
-    to->written_end = ofs_max(to->written_end, from->written_end);
-    to->stuck |= from->stuck;
-    from->unsynced = from->unflushed = from->stuck = false;
-    ofs_stats_move(to->stats, from->stats);
+    task->start = ofs_max(task->start, task->range.first);
+    task->rest = (struct ofs_range){task->start, task->range.end};
+    task->reached = OFS_LIMIT;
+    task->running = 0;
 }
 
-static struct ofs_task *take_task(struct ofs_queue *queue)
+/* Nothing is left after a failure, or past end of file. */
+static bool has_slices(struct ofs_task *task)
+{
+    if (task->rest.first >= ofs_min(task->rest.end, task->reached) && task->rest.end > task->start)
+        task->rest = (struct ofs_range){task->range.first, task->start};
+    return !task->error && task->rest.first < ofs_min(task->rest.end, task->reached);
+}
+
+static struct ofs_range next_slice(struct ofs_task *task)
+{
+    struct ofs_range all = task->rest;
+
+    if (task->cut)
+        return task->cut(task, &task->rest);
+    task->rest.first = all.end;
+    return all;
+}
+
+struct outcome {
+    ofs_error error;
+    int64_t reached;
+};
+
+static struct outcome run_slice(const struct ofs_task *task, struct ofs_range slice,
+                                struct ofs_io *io)
+{
+    struct ofs_range moved = slice;
+    ofs_error error = ofs_is_empty(slice) ? OFS_OK : task->run(task, &moved, io);
+
+    return (struct outcome){ofs_first_error(error, ofs_io_end_writes(io)),
+                            moved.end < slice.end ? moved.end : OFS_LIMIT};
+}
+
+static void note_outcome(struct ofs_task *task, struct outcome outcome)
+{
+    task->error = ofs_first_error(task->error, outcome.error);
+    task->reached = ofs_min(task->reached, outcome.reached);
+}
+
+static void *work(void *state);
+
+/* With the mutex held. Each worker that takes a slice calls this too, so they grow as needed. */
+static void call_worker(struct ofs_queue *queue)
+{
+    pthread_t thread;
+
+    if (queue->threads < ofs_min(queue->limit, queue->running + queue->waiting) &&
+        ofs_thread_start(&thread, work, queue)) {
+        pthread_detach(thread);
+        queue->threads++;
+    }
+    if (queue->waiting > 0)
+        pthread_cond_signal(&queue->work);
+}
+
+/* A task leaves the list with its last slice, which is empty if it has failed meanwhile. */
+static struct ofs_task *take_slice(struct ofs_queue *queue, struct ofs_range *slice)
 {
     while (!queue->first || queue->running >= queue->limit)
         if (queue->ending || (!ofs_wait_at_most(&queue->work, &queue->mutex, LINGER_SECONDS) &&
@@ -65,23 +142,33 @@ static struct ofs_task *take_task(struct ofs_queue *queue)
             return NULL;
 
     struct ofs_task *task = queue->first;
-    queue->first = task->next;
-    queue->waiting--;
+    *slice = has_slices(task) ? next_slice(task) : (struct ofs_range){0};
+    if (!has_slices(task)) {
+        queue->first = task->next;
+        queue->waiting--;
+    }
+    task->running++;
     if (queue->running++ == 0)
         queue->busy_since = ofs_now();
     queue->spent.depth = (int)ofs_max(queue->spent.depth, queue->running);
+    call_worker(queue);
     return task;
 }
 
-static void finish_task(struct ofs_queue *queue, struct ofs_task *task, double began)
+static void finish_slice(struct ofs_queue *queue, struct ofs_task *task, struct ofs_range slice,
+                         double began)
 {
     double now = ofs_now();
 
-    ofs_depth_learn(&queue->depth, task->bytes, now - began,
-                    queue->waiting + queue->running >= queue->limit);
+    if (!ofs_is_empty(slice))
+        ofs_depth_learn(&queue->depth, slice.end - slice.first, now - began,
+                        queue->waiting + queue->running >= queue->limit);
+    queue->limit = share_of_depth(queue, task->batch);
     queue->running--;
     queue->spent.seconds[OFS_T_READ + task->direction] += now - queue->busy_since;
     queue->busy_since = now;
+    if (--task->running > 0 || queue->first == task)
+        return;
     task->next = task->batch->by_workers;
     task->batch->by_workers = task;
     pthread_cond_broadcast(&queue->finished);
@@ -90,106 +177,72 @@ static void finish_task(struct ofs_queue *queue, struct ofs_task *task, double b
 static void *work(void *state)
 {
     struct ofs_queue *queue = state;
-    struct ofs_scratch scratch = {0};
+    struct ofs_stats stats = {0};
+    struct ofs_io io = {queue->own.store, &stats, .is_worker = true};
+    struct ofs_range slice;
 
     pthread_mutex_lock(&queue->mutex);
-    for (struct ofs_task *task; (task = take_task(queue));) {
-        struct ofs_stats stats = {.counts_alignment = queue->spent.counts_alignment};
-        struct ofs_store store = queue->lent;
-        bool was_only_writer = store.only_writer;
+    for (struct ofs_task *task; (task = take_slice(queue, &slice));) {
+        stats.block_bytes = queue->spent.block_bytes;
         pthread_mutex_unlock(&queue->mutex);
-
         double began = ofs_now();
-        store.stats = &stats;
-        store.unsynced = store.unflushed = false;
-        task->error = task->run(task, &store, &scratch);
-
+        struct outcome outcome = run_slice(task, slice, &io);
         pthread_mutex_lock(&queue->mutex);
-        pass_on(&queue->lent, &store);
-        queue->became_only_writer |= store.only_writer && !was_only_writer;
-        finish_task(queue, task, began);
+        ofs_stats_move(&queue->spent, &stats);
+        note_outcome(task, outcome);
+        finish_slice(queue, task, slice, began);
     }
-    free(scratch.data);
+    free(io.scratch.data);
     queue->threads--;
     pthread_cond_broadcast(&queue->finished);
     pthread_mutex_unlock(&queue->mutex);
     return NULL;
 }
 
-/* With the mutex held. */
-static void exchange_findings(struct ofs_queue *queue)
+static bool hand_to_workers(struct ofs_queue *queue, struct ofs_task *task)
 {
-    queue->lent.stats = &queue->spent;
-    pass_on(queue->store, &queue->lent);
-    queue->store->only_writer |= queue->became_only_writer;
-    queue->became_only_writer = false;
-    queue->lent = *queue->store;
-    queue->lent.borrowed = true;
-    queue->lent.unsynced = queue->lent.unflushed = queue->lent.stuck = false;
-    queue->lent.flusher = NULL;
-    queue->lent.stats = &queue->spent;
-    queue->spent.counts_alignment = queue->store->stats->counts_alignment;
-}
-
-static bool hand_to_worker(struct ofs_queue *queue, struct ofs_task *task, int depth)
-{
-    pthread_t thread;
-
     pthread_mutex_lock(&queue->mutex);
-    exchange_findings(queue);
-    queue->limit = depth;
-    if (queue->threads < ofs_min(depth, queue->running + queue->waiting + 1) &&
-        ofs_thread_start(&thread, work, queue)) {
-        pthread_detach(thread);
-        queue->threads++;
-    }
+    queue->spent.block_bytes = queue->own.stats->block_bytes;
+    queue->limit = share_of_depth(queue, task->batch);
+    queue->waiting++;
+    call_worker(queue);
+
     bool handed = queue->threads > 0;
     if (handed) {
         task->next = NULL;
         *(queue->first ? &queue->last->next : &queue->first) = task;
         queue->last = task;
-        queue->waiting++;
-        queue->has_run_workers = true;
-        pthread_cond_signal(&queue->work);
     }
+    queue->waiting -= !handed;
     pthread_mutex_unlock(&queue->mutex);
     return handed;
 }
 
-void ofs_queue_drain(struct ofs_queue *queue)
-{
-    if (!queue->has_run_workers)
-        return;
-    pthread_mutex_lock(&queue->mutex);
-    while (queue->waiting + queue->running > 0)
-        pthread_cond_wait(&queue->finished, &queue->mutex);
-    exchange_findings(queue);
-    pthread_mutex_unlock(&queue->mutex);
-    /* The task that could not unlock has reported its error already. */
-    if (queue->store->stuck)
-        (void)ofs_store_drop_locks(queue->store);
-}
-
-/* The owner may close or change the descriptor, so no worker may be using it. */
 static void run_here(struct ofs_queue *queue, struct ofs_task *task)
 {
-    ofs_queue_drain(queue);
-    task->error = task->run(task, queue->store, &queue->scratch);
-    queue->store->stats->depth += queue->store->stats->depth == 0;
+    /* The owner may have to give direct I/O up, and then no worker may be using the descriptor. */
+    if (queue->own.store->direct) {
+        pthread_mutex_lock(&queue->mutex);
+        while (queue->waiting + queue->running > 0)
+            pthread_cond_wait(&queue->finished, &queue->mutex);
+        pthread_mutex_unlock(&queue->mutex);
+    }
+    while (has_slices(task))
+        note_outcome(task, run_slice(task, next_slice(task), &queue->own));
+    queue->own.stats->depth += queue->own.stats->depth == 0;
 }
 
 void ofs_submit(struct ofs_queue *queue, struct ofs_batch *batch, struct ofs_task *task,
                 bool overlap)
 {
+    rewind_task(task);
     task->batch = batch;
-    task->error = ofs_store_open(queue->store);
+    task->error = ofs_store_open(queue->own.store);
     batch->outstanding++;
-    if (!task->error) {
-        int depth = overlap ? ofs_queue_depth(queue) : 1;
-        if (depth > 1 && hand_to_worker(queue, task, depth))
-            return;
-        run_here(queue, task);
-    }
+    if (!task->error && overlap && ofs_queue_depth(queue, batch) > 1 &&
+        hand_to_workers(queue, task))
+        return;
+    run_here(queue, task);
     task->next = batch->ready;
     batch->ready = task;
 }
@@ -201,14 +254,15 @@ static struct ofs_task *take_finished(struct ofs_queue *queue, struct ofs_batch 
         pthread_cond_wait(&queue->finished, &queue->mutex);
     struct ofs_task *task = batch->by_workers;
     batch->by_workers = task->next;
-    exchange_findings(queue);
+    ofs_stats_move(queue->own.stats, &queue->spent);
     pthread_mutex_unlock(&queue->mutex);
 
-    /* Only the owner may give up direct I/O, or close the descriptor to be rid of a lock. */
-    if (ofs_error_errno(task->error) == EINVAL && queue->store->filesystem->widens)
+    /* Only the owner may give direct I/O up. */
+    if (ofs_error_errno(task->error) == EINVAL && queue->own.store->filesystem->widens) {
+        rewind_task(task);
+        task->error = OFS_OK;
         run_here(queue, task);
-    else if (queue->store->stuck)
-        ofs_queue_drain(queue);
+    }
     return task;
 }
 

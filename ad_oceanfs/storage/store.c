@@ -2,21 +2,21 @@
 #define _GNU_SOURCE
 #endif
 #include "store.h"
-#include "client.h"
-#include "flusher.h"
+#include "fs/oceanfs.h"
 #include "path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 _Static_assert(sizeof(off_t) == 8, "file offsets must have 64 bits");
 
-struct ofs_store ofs_store(int flags, struct ofs_stats *stats)
+void ofs_store_init(struct ofs_store *store, int flags, struct ofs_stats *stats)
 {
-    return (struct ofs_store){.fd = -1, .pin = -1, .direct_fd = -1, .flags = flags, .stats = stats};
+    *store = (struct ofs_store){
+        .fd = -1, .pin = -1, .direct_fd = -1, .fresh_fd = -1, .flags = flags, .stats = stats};
 }
 
 static int open_with(int directory, const char *name, int flags)
@@ -30,6 +30,12 @@ static int open_with(int directory, const char *name, int flags)
     if (fd < 0 && errno == EEXIST && (flags & (O_CREAT | O_EXCL)) == O_CREAT)
         return open_with(directory, name, flags & ~O_CREAT);
     return fd;
+}
+
+/* The descriptor is gone even after EINTR, so there is nothing to retry. */
+static ofs_error close_descriptor(int fd, enum ofs_cause cause)
+{
+    return close(fd) < 0 && errno != EINTR ? ofs_fail_errno(cause, errno) : OFS_OK;
 }
 
 /* Direct I/O writes exactly the bytes given, so two hosts can share a page. A reader needs it only
@@ -46,7 +52,7 @@ static void bypass_cache(struct ofs_store *store)
 
 static ofs_error open_descriptor(struct ofs_store *store, int directory, const char *name)
 {
-    /* Read-modify-write needs to read even a write-only file, if its permissions allow. */
+    /* A mapping and data sieving need to read even a write-only file, if its permissions allow. */
     bool write_only = (store->flags & O_ACCMODE) == O_WRONLY;
 
     store->fd =
@@ -78,10 +84,12 @@ void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesyst
     bypass_cache(store);
 }
 
-void ofs_store_open_direct(struct ofs_store *store)
+void ofs_store_ask_direct(struct ofs_store *store, bool reads, bool writes)
 {
+    store->asks_direct[0] = reads;
+    store->asks_direct[1] = writes;
     if (store->fd < 0 || store->direct || store->group || store->direct_fd >= 0 ||
-        !(store->asks_direct[0] || store->asks_direct[1]))
+        !(reads || writes))
         return;
     int flags = store->readable && (store->flags & O_ACCMODE) == O_WRONLY ? O_RDWR : store->flags;
     store->direct_fd = open_with(AT_FDCWD, ofs_link_to(store->fd).path, flags | O_DIRECT);
@@ -97,12 +105,23 @@ ofs_error ofs_store_open(struct ofs_store *store)
         return error;
     close(store->pin);
     store->pin = -1;
-    ofs_store_open_direct(store);
-    if (store->standing == OFS_ANNOUNCED) {
-        store->standing = OFS_UNANNOUNCED;
-        return ofs_store_announce(store);
-    }
+    ofs_store_ask_direct(store, store->asks_direct[0], store->asks_direct[1]);
     return OFS_OK;
+}
+
+ofs_error ofs_store_close(struct ofs_store *store)
+{
+    ofs_error error = store->fd >= 0 ? close_descriptor(store->fd, OFS_E_CLOSE) : OFS_OK;
+
+    if (store->direct_fd >= 0)
+        error = ofs_first_error(error, close_descriptor(store->direct_fd, OFS_E_CLOSE));
+    if (store->pin >= 0)
+        close(store->pin);
+    if (store->fresh_fd >= 0)
+        close(store->fresh_fd);
+    store->fd = store->direct_fd = store->pin = store->fresh_fd = -1;
+    store->unflushed = false;
+    return error;
 }
 
 int ofs_store_pin(const struct ofs_store *store)
@@ -110,29 +129,36 @@ int ofs_store_pin(const struct ofs_store *store)
     return open_with(AT_FDCWD, ofs_link_to(store->fd).path, O_PATH);
 }
 
-/* The descriptor is gone even after EINTR, so there is nothing to retry. */
-static ofs_error close_descriptor(int fd, enum ofs_cause cause)
+/* Closes the descriptor, and so drops its locks and its group. The next use opens another. */
+static ofs_error suspend(struct ofs_store *store)
 {
-    return close(fd) < 0 && errno != EINTR ? ofs_fail_errno(cause, errno) : OFS_OK;
-}
+    int pin = ofs_store_pin(store);
+    ofs_error error = ofs_outcome(pin, OFS_E_OPEN);
 
-ofs_error ofs_store_close(struct ofs_store *store)
-{
-    ofs_error error = ofs_flusher_end(store->flusher, &store->stats->counts[OFS_N_FSYNCS]);
-
-    if (store->fd >= 0)
-        error = ofs_first_error(close_descriptor(store->fd, OFS_E_CLOSE), error);
-    if (store->direct_fd >= 0)
-        error = ofs_first_error(error, close_descriptor(store->direct_fd, OFS_E_CLOSE));
-    if (store->pin >= 0)
-        close(store->pin);
-    store->fd = store->direct_fd = store->pin = -1;
-    store->flusher = NULL;
-    store->unflushed = store->guarded = store->only_writer = store->stuck = false;
+    error = ofs_first_error(error, ofs_store_close(store));
+    store->pin = pin;
     return error;
 }
 
-ofs_error ofs_store_try_reopening(const struct ofs_store *store)
+ofs_error ofs_store_start_group(struct ofs_store *store, uint64_t *group)
+{
+    ofs_error error = ofs_client_start_group(store->fd, &store->group);
+
+    *group = store->group;
+    return error;
+}
+
+void ofs_store_set_group(struct ofs_store *store, uint64_t group)
+{
+    store->group = group;
+}
+
+ofs_error ofs_store_group_error(const struct ofs_store *store)
+{
+    return store->group_error;
+}
+
+ofs_error ofs_store_try_reopening(struct ofs_store *store)
 {
     if (store->fd < 0)
         return OFS_OK;
@@ -141,37 +167,28 @@ ofs_error ofs_store_try_reopening(const struct ofs_store *store)
     return fd < 0 ? ofs_outcome(fd, OFS_E_OPEN) : close_descriptor(fd, OFS_E_CLOSE);
 }
 
-ofs_error ofs_store_suspend(struct ofs_store *store)
+ofs_error ofs_store_leave_group(struct ofs_store *store)
 {
+    store->group = 0;
     if (store->fd < 0)
         return OFS_OK;
+    ofs_store_drop_cache(store, (struct ofs_range){0, OFS_LIMIT});
 
-    int pin = ofs_store_pin(store);
-    ofs_error error = ofs_outcome(pin, OFS_E_OPEN);
-    error = ofs_first_error(error, ofs_store_close(store));
-    store->pin = pin;
-    return error;
+    ofs_error error = suspend(store);
+    return error ? error : ofs_store_open(store);
 }
 
 ofs_error ofs_store_facts(const struct ofs_store *store, struct ofs_file_facts *facts)
 {
-    struct stat status;
+    struct statx status;
 
-    if (TEMP_FAILURE_RETRY(fstat(store->fd >= 0 ? store->fd : store->pin, &status)) < 0)
+    if (TEMP_FAILURE_RETRY(statx(store->fd >= 0 ? store->fd : store->pin, "",
+                                 AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO,
+                                 &status)) < 0)
         return ofs_fail_errno(OFS_E_STAT, errno);
-    *facts =
-        (struct ofs_file_facts){status.st_size, status.st_blksize, status.st_dev, status.st_ino};
-    return S_ISDIR(status.st_mode) ? ofs_fail_errno(OFS_E_OPEN, EISDIR) : OFS_OK;
-}
-
-ofs_error ofs_store_type(const struct ofs_store *store, int64_t *statfs_type)
-{
-    struct statfs status;
-
-    if (TEMP_FAILURE_RETRY(fstatfs(store->fd, &status)) < 0)
-        return ofs_fail_errno(OFS_E_STAT, errno);
-    *statfs_type = status.f_type;
-    return OFS_OK;
+    *facts = (struct ofs_file_facts){
+        status.stx_blksize, makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino};
+    return S_ISDIR(status.stx_mode) ? ofs_fail_errno(OFS_E_OPEN, EISDIR) : OFS_OK;
 }
 
 /* Has the kernel ask the server for the size. What fails here fails again, and shows, on use. */
@@ -182,16 +199,16 @@ static void refresh_size(const struct ofs_store *store)
     (void)statx(store->fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status);
 }
 
-ofs_error ofs_store_size(struct ofs_store *store, int64_t *bytes)
+ofs_error ofs_store_size(struct ofs_store *store, bool afresh, int64_t *bytes)
 {
-    struct ofs_file_facts facts = {0};
+    struct stat status = {0};
     ofs_error error = ofs_store_open(store);
 
-    if (!error && (store->weak || ofs_caches_metadata(store->filesystem)))
+    if (!error && (afresh || ofs_caches_metadata(store->filesystem)))
         refresh_size(store);
     if (!error)
-        error = ofs_store_facts(store, &facts);
-    *bytes = facts.bytes;
+        error = ofs_outcome(TEMP_FAILURE_RETRY(fstat(store->fd, &status)), OFS_E_STAT);
+    *bytes = status.st_size;
     return error;
 }
 
@@ -218,72 +235,75 @@ ofs_error ofs_store_preallocate(struct ofs_store *store, int64_t bytes)
     error = ofs_outcome(TEMP_FAILURE_RETRY(fallocate(store->fd, 0, 0, bytes)), OFS_E_PREALLOCATE);
     if (ofs_error_errno(error) != EOPNOTSUPP)
         return error;
-    error = ofs_store_size(store, &present);
+    error = ofs_store_size(store, true, &present);
     return error || present >= bytes ? error : ofs_store_resize(store, bytes);
 }
 
-static ofs_error settle_deferred_flush(struct ofs_store *store)
+static ofs_error close_a_copy(struct ofs_store *store)
 {
-    return store->flusher ? ofs_flusher_settle(store->flusher, &store->stats->counts[OFS_N_FSYNCS])
-                          : OFS_OK;
+    int copy = fcntl(store->fd, F_DUPFD_CLOEXEC, 0);
+    ofs_error error =
+        copy < 0 ? ofs_fail_errno(OFS_E_SYNC, errno) : close_descriptor(copy, OFS_E_SYNC);
+
+    store->lost = ofs_first_error(store->lost, copy < 0 ? OFS_OK : error);
+    return error;
 }
 
-ofs_error ofs_store_sync(struct ofs_store *store)
+static ofs_error sync_to_disk(struct ofs_store *store)
 {
-    if (!store->unsynced)
-        return settle_deferred_flush(store);
+    store->unsynced = false;
+    store->dirty_bytes = 0;
+    store->stats->counts[OFS_N_FSYNCS]++;
+
+    ofs_error error = ofs_outcome(TEMP_FAILURE_RETRY(fsync(store->fd)), OFS_E_SYNC);
+    store->lost = ofs_first_error(store->lost, error);
+    return error;
+}
+
+/* The marks are cleared first, since a worker may write meanwhile. */
+ofs_error ofs_store_flush(struct ofs_store *store, bool durably)
+{
+    if (!(durably ? store->unsynced : store->unflushed))
+        return OFS_OK;
 
     enum ofs_phase outer = ofs_enter(store->stats, OFS_T_SYNC);
     ofs_error error = ofs_store_open(store);
+    store->unflushed = false;
     if (!error)
-        error = ofs_outcome(TEMP_FAILURE_RETRY(fsync(store->fd)), OFS_E_SYNC);
-    store->unsynced = store->unflushed = error != OFS_OK;
-    store->stats->counts[OFS_N_FSYNCS]++;
+        error = durably || !store->filesystem->flush_by_close ? sync_to_disk(store)
+                                                              : close_a_copy(store);
+    if (error)
+        store->unsynced = store->unflushed = true;
     ofs_enter(store->stats, outer);
-    return ofs_first_error(error, settle_deferred_flush(store));
+    return error;
 }
 
-static ofs_error close_a_copy(const struct ofs_store *store)
+ofs_error ofs_store_take_loss(struct ofs_store *store)
 {
-    int copy = fcntl(store->fd, F_DUPFD_CLOEXEC, 0);
+    ofs_error lost = store->lost;
 
-    return copy < 0 ? ofs_fail_errno(OFS_E_SYNC, errno) : close_descriptor(copy, OFS_E_SYNC);
+    store->lost = OFS_OK;
+    return lost;
 }
 
-ofs_error ofs_store_flush(struct ofs_store *store)
+bool ofs_store_caches_blindly(const struct ofs_store *store)
 {
-    if (!store->unflushed)
-        return settle_deferred_flush(store);
-    if (!store->filesystem->flush_by_close)
-        return ofs_store_sync(store);
-
-    ofs_error error = close_a_copy(store);
-    store->unflushed = error != OFS_OK;
-    return ofs_first_error(error, settle_deferred_flush(store));
+    return store->filesystem->caching == OFS_BYPASSED && !store->direct;
 }
 
-ofs_error ofs_store_defer_flush(struct ofs_store *store)
+/* The locks stay on the old descriptor. A worker may be reading, so the number stays the same. If
+ * there is no descriptor to be had, reads are left to the client's own invalidation. */
+static void renew_for_reading(struct ofs_store *store)
 {
-    if (!store->unflushed)
-        return OFS_OK;
-    if (store->standing == OFS_LATE)
-        return ofs_store_flush(store);
-    /* Such a flush costs less than the lock would. */
-    if (!store->flusher && !store->filesystem->flush_by_close)
-        store->flusher =
-            ofs_flusher_start(store->fd, ofs_signal(OFS_SIGNAL_UNFLUSHED, store->handle));
-    return store->flusher && ofs_flusher_defer(store->flusher) ? OFS_OK : ofs_store_flush(store);
-}
+    int fd =
+        open_with(AT_FDCWD, ofs_link_to(store->fd).path, O_RDONLY | (store->direct ? O_DIRECT : 0));
 
-ofs_error ofs_store_await_flushes(struct ofs_store *store, bool all_handles)
-{
-    struct ofs_range signals = all_handles ? ofs_all_signals(OFS_SIGNAL_UNFLUSHED)
-                                           : ofs_signal(OFS_SIGNAL_UNFLUSHED, store->handle);
-    ofs_error error = ofs_store_flush(store);
-
-    if (error || (error = ofs_store_lock(store, signals, true)))
-        return error;
-    return ofs_store_unlock(store, signals);
+    if (store->fresh_fd < 0) {
+        store->fresh_fd = fd;
+    } else if (fd >= 0) {
+        (void)dup3(fd, store->fresh_fd, O_CLOEXEC);
+        close(fd);
+    }
 }
 
 void ofs_store_drop_cache(struct ofs_store *store, struct ofs_range range)
@@ -294,9 +314,11 @@ void ofs_store_drop_cache(struct ofs_store *store, struct ofs_range range)
 
     if (store->fd < 0)
         return;
-    /* That client's buffer is not the kernel's. If this fails, so does the next flush. */
+    /* That client's buffer is not the kernel's. A failure comes from the next sync. */
     if (store->filesystem->flush_by_close)
         (void)close_a_copy(store);
+    if (store->filesystem->buffers_by_descriptor && store->readable)
+        renew_for_reading(store);
     refresh_size(store);
     /* Advice has no failure that we could act on. */
     (void)posix_fadvise(store->fd, first, ((range.end + folio - 1) & -folio) - first,
@@ -315,59 +337,28 @@ ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool e
     return error;
 }
 
-ofs_error ofs_store_drop_locks(struct ofs_store *store)
+/* A lock left behind would stop other ranks for good. Closing drops it too, but not while a forked
+ * child has the descriptor, so that comes last. */
+ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range)
 {
-    ofs_error error = ofs_store_suspend(store);
+    ofs_error error = store->fd >= 0 ? ofs_lock_release(store->fd, range) : OFS_OK;
 
-    (void)ofs_store_open(store); /* or at the next use */
+    if (error && ofs_lock_release(store->fd, range))
+        store->lost = ofs_first_error(store->lost, suspend(store));
     return error;
 }
 
-ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range)
+enum ofs_attempt ofs_store_try_lock(struct ofs_store *store, struct ofs_range range)
 {
-    ofs_error error = store->weak ? ofs_store_flush(store) : OFS_OK;
-    ofs_error stuck = store->fd >= 0 ? ofs_lock_release(store->fd, range) : OFS_OK;
-
-    /* A lock left behind would stop other ranks for good. */
-    store->stuck |= stuck != OFS_OK;
-    if (stuck && !store->borrowed)
-        error = ofs_first_error(error, ofs_store_drop_locks(store));
-    return ofs_first_error(error, stuck);
+    return ofs_store_open(store) ? OFS_REFUSED : ofs_lock_try(store->fd, range, true);
 }
 
-static enum ofs_attempt raise_signal(const struct ofs_store *store, enum ofs_signal kind)
+enum ofs_attempt ofs_store_try_against(struct ofs_store *store, struct ofs_range held)
 {
-    return ofs_lock_try(store->fd, ofs_rank_signal(kind, store->handle, store->rank), true);
-}
+    /* Two ranks that try at once must not take each other for the holder, so the lock is shared if
+     * the descriptor allows that. */
+    enum ofs_attempt attempt =
+        ofs_store_open(store) ? OFS_REFUSED : ofs_lock_try(store->fd, held, !store->readable);
 
-ofs_error ofs_store_announce(struct ofs_store *store)
-{
-    if (store->standing != OFS_UNANNOUNCED || store->filesystem->caching == OFS_LOCAL)
-        return OFS_OK;
-
-    ofs_error error = ofs_store_open(store);
-    if (error)
-        return error;
-    /* If both are taken, some program has locked the whole file. That is no reason to wait. */
-    store->standing = raise_signal(store, OFS_SIGNAL_WRITER) == OFS_BUSY &&
-                              raise_signal(store, OFS_SIGNAL_LATE) == OFS_GRANTED
-                          ? OFS_LATE
-                          : OFS_ANNOUNCED;
-    return OFS_OK;
-}
-
-static bool keep_out(const struct ofs_store *store, struct ofs_range signals)
-{
-    return signals.first == signals.end || ofs_lock_try(store->fd, signals, false) == OFS_GRANTED;
-}
-
-bool ofs_store_is_only_writer(struct ofs_store *store)
-{
-    struct ofs_range all = ofs_all_signals(OFS_SIGNAL_WRITER);
-    struct ofs_range own = ofs_signal(OFS_SIGNAL_WRITER, store->handle);
-
-    if (!store->only_writer && store->fd >= 0)
-        store->only_writer = keep_out(store, (struct ofs_range){all.first, own.first}) &&
-                             keep_out(store, (struct ofs_range){own.end, all.end});
-    return store->only_writer;
+    return attempt == OFS_GRANTED && ofs_lock_release(store->fd, held) ? OFS_REFUSED : attempt;
 }

@@ -1,56 +1,46 @@
-/* An open descriptor of a user's file: opening it, locking it, and keeping its cache honest.
+/* An open descriptor of a user's file, and the calls on it that move no data.
  *
- * Calls are retried after interruptions. A store whose open was deferred opens on first use. */
+ * One thread at a time owns a store. Workers read it, and change only its atomic fields. Calls are
+ * retried after interruptions. A store whose open was deferred opens on first use. */
 #ifndef OFS_STORE_H
 #define OFS_STORE_H
 
 #include "../util/stats.h"
-#include "filesystem.h"
+#include "fs/table.h"
 #include "lock.h"
 
-/* How a rank stands to other handles of the file; see ofs_store_announce. */
-enum ofs_standing {
-    OFS_UNANNOUNCED,
-    OFS_ANNOUNCED, /* or it cannot be, and then no other handle can tell that it is alone either */
-    OFS_LATE,      /* another handle counts on being the only writer, so every write locks */
-};
+#include <stdatomic.h>
 
 struct ofs_store {
-    int fd;    /* -1 while closed, or deferred */
-    int pin;   /* an O_PATH descriptor by which to open the same file later, or -1 */
-    int flags; /* for open(2) */
-    const struct ofs_filesystem *filesystem;
-    uint64_t handle; /* the same on all ranks of one open; names its signals */
-    int rank;
-    uint64_t device; /* names the mount on this host */
+    int fd;        /* -1 while closed, or deferred */
+    int pin;       /* an O_PATH descriptor by which to open the same file later, or -1 */
+    int direct_fd; /* for asks_direct, since that takes whole pages only; or -1 */
+    int flags;     /* for open(2) */
+    const struct ofs_filesystem *filesystem; /* as this host sees it */
+    uint64_t device;                         /* names the mount on this host */
     bool readable;
-    bool direct;          /* the descriptor has O_DIRECT */
-    bool takes_any_bytes; /* and the client has taken an unaligned write that way */
-    bool unsynced;        /* it has written what may not be on disk */
-    bool unflushed;       /* or what other hosts may not see */
-    bool weak;            /* hosts do not see each other's writes at once */
-    bool guarded;         /* it holds OFS_SIGNAL_PAGES */
-    enum ofs_standing standing;
-    bool only_writer;    /* it holds all other handles' OFS_SIGNAL_WRITER */
-    bool borrowed;       /* it is a worker's copy, which must leave the descriptor as it is */
-    bool stuck;          /* such a copy could not release a lock */
-    bool asks_direct[2]; /* by direction: the program wants the cache bypassed */
-    int direct_fd;       /* for that, since it takes whole pages only; or -1 */
-    struct ofs_flusher *flusher;
-    uint64_t group;        /* the group lock to join when opening, or 0 */
-    ofs_error group_error; /* why that failed, which does not fail the open */
-    int64_t written_end;   /* the size at open, or the end of its own writes if that is more */
-    int64_t block_bytes;   /* only to count aligned calls */
+    bool direct;            /* `fd` has O_DIRECT */
+    bool asks_direct[2];    /* by direction: the program wants the cache bypassed */
+    struct ofs_range guard; /* the lock of ofs_lock_pages, while it is held */
+    uint64_t group;         /* the group lock to join when opening, or 0 */
+    ofs_error group_error;  /* why that failed, which does not fail the open */
+    ofs_error lost;         /* of a flush, which may have dropped earlier writes */
     struct ofs_stats *stats;
+
+    atomic_int fresh_fd;         /* to read through instead of `fd`, or -1 */
+    atomic_bool takes_any_bytes; /* the client has taken an unaligned direct write */
+    atomic_bool refuses_view_read;
+    atomic_bool unsynced;        /* it has written what may not be on disk */
+    atomic_bool unflushed;       /* or what other hosts may not see */
+    _Atomic int64_t dirty_bytes; /* since write-back was last started */
 };
 
 struct ofs_file_facts {
-    int64_t bytes;
     int64_t preferred_bytes; /* st_blksize */
     uint64_t device, inode;
 };
 
-struct ofs_store ofs_store(int flags, struct ofs_stats *stats);
+void ofs_store_init(struct ofs_store *store, int flags, struct ofs_stats *stats);
 
 /* Opens by name, once. With `deferred` it only pins the file. */
 ofs_error ofs_store_open_name(struct ofs_store *store, int directory, const char *name,
@@ -59,55 +49,54 @@ ofs_error ofs_store_open_name(struct ofs_store *store, int directory, const char
 /* Says what the store is on. Before any I/O. */
 void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesystem *filesystem);
 
-/* Opens the second descriptor, if the program asked for direct I/O and the file system has it. Not
- * in a group, whose cache it might miss. */
-void ofs_store_open_direct(struct ofs_store *store);
+/* Has whole pages go past the cache in these directions, if the file system can do that. Not in a
+ * group, whose cache they might miss. */
+void ofs_store_ask_direct(struct ofs_store *store, bool reads, bool writes);
 
 /* Opens a pinned file, unless it is open. */
 ofs_error ofs_store_open(struct ofs_store *store);
-
-/* Whether the file could be opened again, as its rights are now. */
-ofs_error ofs_store_try_reopening(const struct ofs_store *store);
-
-/* Closes the descriptor, and so drops its locks and its group, but keeps the file pinned. */
-ofs_error ofs_store_suspend(struct ofs_store *store);
 ofs_error ofs_store_close(struct ofs_store *store);
 
 /* A new O_PATH descriptor of the open file, or -1 with errno. */
 int ofs_store_pin(const struct ofs_store *store);
 
-/* As this host knows them, which for the size may be out of date. Also of a pinned file. */
-ofs_error ofs_store_facts(const struct ofs_store *store, struct ofs_file_facts *facts);
-ofs_error ofs_store_type(const struct ofs_store *store, int64_t *statfs_type);
+/* OceanFS's group lock. The first rank starts it, and the others name it before they open. */
+ofs_error ofs_store_start_group(struct ofs_store *store, uint64_t *group);
+void ofs_store_set_group(struct ofs_store *store, uint64_t group);
+ofs_error ofs_store_group_error(const struct ofs_store *store);
 
-ofs_error ofs_store_size(struct ofs_store *store, int64_t *bytes);
+/* No call leaves a group, so that takes opening the file anew, which its rights may not allow. */
+ofs_error ofs_store_try_reopening(struct ofs_store *store);
+ofs_error ofs_store_leave_group(struct ofs_store *store);
+
+/* Also of a pinned file. It leaves out the size, for which Lustre asks every server. */
+ofs_error ofs_store_facts(const struct ofs_store *store, struct ofs_file_facts *facts);
+
+/* With `afresh`, as the server has it. */
+ofs_error ofs_store_size(struct ofs_store *store, bool afresh, int64_t *bytes);
 ofs_error ofs_store_resize(struct ofs_store *store, int64_t bytes);
 ofs_error ofs_store_preallocate(struct ofs_store *store, int64_t bytes);
 
-/* Puts what the store has written on disk; or, for a flush, where other hosts see it. */
-ofs_error ofs_store_sync(struct ofs_store *store);
-ofs_error ofs_store_flush(struct ofs_store *store);
+/* Puts what the store has written where other hosts see it or, `durably`, on disk. */
+ofs_error ofs_store_flush(struct ofs_store *store, bool durably);
 
-/* Flushes a moment later (see flusher.h), or at once if it cannot. */
-ofs_error ofs_store_defer_flush(struct ofs_store *store);
+/* The first failure of a flush since the last call. */
+ofs_error ofs_store_take_loss(struct ofs_store *store);
 
-/* Waits for the deferred flushes of this handle's other ranks, or of all handles. */
-ofs_error ofs_store_await_flushes(struct ofs_store *store, bool all_handles);
+/* Whether this host's reads could come from a cache that no other host's write clears. */
+bool ofs_store_caches_blindly(const struct ofs_store *store);
 
 /* Has the client forget the file's size, and what it has cached of a range. */
 void ofs_store_drop_cache(struct ofs_store *store, struct ofs_range range);
 
-/* On a weak store, unlocking flushes first. */
 ofs_error ofs_store_lock(struct ofs_store *store, struct ofs_range range, bool exclusive);
 ofs_error ofs_store_unlock(struct ofs_store *store, struct ofs_range range);
 
-/* Drops all its locks, by opening the file anew. */
-ofs_error ofs_store_drop_locks(struct ofs_store *store);
+/* Takes an exclusive lock if that needs no waiting. */
+enum ofs_attempt ofs_store_try_lock(struct ofs_store *store, struct ofs_range range);
 
-/* Read-modify-write would undo another handle's write that took no lock. So a rank announces itself
- * before its first such write. A rank may read, modify and write only once it has found no other
- * handle announced. Until it closes, those that come later find themselves late. */
-ofs_error ofs_store_announce(struct ofs_store *store);
-bool ofs_store_is_only_writer(struct ofs_store *store);
+/* Whether another's lock keeps this one out of these bytes. Asking with F_GETLK would not do, since
+ * BeeGFS answers that on the host even where its locks are global. Leaves no lock. */
+enum ofs_attempt ofs_store_try_against(struct ofs_store *store, struct ofs_range held);
 
 #endif

@@ -1,6 +1,5 @@
 #include "view_read.h"
-#include "client.h"
-#include "io.h"
+#include "fs/oceanfs.h"
 
 /* Lists as many pieces as the client takes at once, and returns their bytes. */
 static int64_t list_pieces(const struct ofs_pattern *file, struct ofs_range stream,
@@ -16,8 +15,7 @@ static int64_t list_pieces(const struct ofs_pattern *file, struct ofs_range stre
     return list->bytes;
 }
 
-bool ofs_view_read(struct ofs_store *store, const struct ofs_transfer *transfer,
-                   struct ofs_range *stream)
+void ofs_view_read(struct ofs_io *io, const struct ofs_transfer *transfer, struct ofs_range *stream)
 {
     struct ofs_range bounds = ofs_pattern_bounds(&transfer->file);
     struct ofs_view_read list;
@@ -25,17 +23,15 @@ bool ofs_view_read(struct ofs_store *store, const struct ofs_transfer *transfer,
 
     if (!ofs_pattern_ascends(&transfer->file) ||
         bounds.end - bounds.first == transfer->file.bytes || !ofs_view_read_init(&list))
-        return true;
-    if (ofs_io_may_be_stale(store))
-        ofs_store_drop_cache(store, bounds);
+        return;
     while (got == wanted && !ofs_is_empty(*stream)) {
         wanted = list_pieces(&transfer->file, *stream, &list);
-        if ((got = ofs_client_view_read(store->fd, &list, store->stats)) < 0)
+        if ((got = ofs_client_view_read(io->store->fd, &list, io->stats)) < 0)
             break;
         ofs_copy_packed(transfer, (struct ofs_range){stream->first, stream->first + got},
                         list.data);
         stream->first += got;
     }
     ofs_view_read_free(&list);
-    return got >= 0;
+    io->store->refuses_view_read = got < 0;
 }

@@ -19,15 +19,16 @@ static double busy_seconds(const struct ofs_context *context)
 }
 
 void ofs_aggregator_begin(struct ofs_aggregator *aggregator, const struct ofs_context *context,
-                          int domain, struct ofs_queue *queue, const struct ofs_policy *policy)
+                          int domain, struct ofs_buffering buffering)
 {
-    *aggregator = (struct ofs_aggregator){.queue = queue,
-                                          .policy = *policy,
-                                          .domain = domain,
-                                          .chunks = ofs_plan_chunks(&context->plan, domain),
-                                          .eof = OFS_LIMIT,
-                                          .began = context->comm->stats->timing ? ofs_now() : 0,
-                                          .busy_before = busy_seconds(context)};
+    *aggregator =
+        (struct ofs_aggregator){.buffering = buffering,
+                                .batch.sharers = context->comm->topology->node.aggregators,
+                                .domain = domain,
+                                .chunks = ofs_plan_chunks(&context->plan, domain),
+                                .eof = OFS_LIMIT,
+                                .began = context->comm->stats->timing ? ofs_now() : 0,
+                                .busy_before = busy_seconds(context)};
 }
 
 static struct ofs_buffer_state *take_buffer(struct ofs_aggregator *aggregator,
@@ -60,17 +61,18 @@ static void publish(struct ofs_context *context, int64_t chunk, int64_t eof)
 
 static void reap(struct ofs_aggregator *aggregator, struct ofs_context *context)
 {
-    for (struct ofs_task *task; (task = ofs_reap(aggregator->queue, &aggregator->batch, false));) {
+    for (struct ofs_task *task;
+         (task = ofs_reap(aggregator->buffering.queue, &aggregator->batch, false));) {
         struct ofs_buffer_state *state = (struct ofs_buffer_state *)task;
 
         context->error = ofs_first_error(context->error, task->error);
         if (context->direction == OFS_WRITE) {
-            aggregator->covered_bytes += state->io.covered_bytes;
+            aggregator->covered_bytes += state->io.covered.bytes;
             ofs_buffer_clear(&state->io.buffer);
             release_buffer(aggregator, state);
         } else {
-            aggregator->eof = ofs_min(aggregator->eof, state->io.eof);
-            publish(context, state->chunk, task->error ? 0 : state->io.eof);
+            aggregator->eof = ofs_min(aggregator->eof, task->reached);
+            publish(context, state->chunk, task->error ? 0 : task->reached);
         }
     }
 }
@@ -78,8 +80,8 @@ static void reap(struct ofs_aggregator *aggregator, struct ofs_context *context)
 static void submit(struct ofs_aggregator *aggregator, struct ofs_context *context,
                    struct ofs_buffer_state *state)
 {
-    ofs_submit(aggregator->queue, &aggregator->batch, &state->io.task,
-               aggregator->chunks > 1 || !aggregator->policy.in_step);
+    ofs_buffer_submit(aggregator->buffering.queue, &aggregator->batch, &state->io,
+                      aggregator->chunks > 1 || !aggregator->buffering.blocking);
     reap(aggregator, context);
 }
 
@@ -108,9 +110,9 @@ static bool can_take_buffer(const struct ofs_aggregator *aggregator,
                             const struct ofs_context *context)
 {
     const struct ofs_arena *arena = context->arena;
-    int depth = ofs_queue_depth(aggregator->queue);
+    int depth = ofs_queue_depth(aggregator->buffering.queue, &aggregator->batch);
 
-    if (aggregator->policy.exchange_first && depth > 1)
+    if (aggregator->buffering.exchange_first && depth > 1)
         return aggregator->in_use < arena->buffers;
     if (context->direction == OFS_READ && aggregator->batch.outstanding >= depth)
         return false;
@@ -136,10 +138,10 @@ static bool open_next(struct ofs_aggregator *aggregator, struct ofs_context *con
     struct ofs_buffer_state *state = take_buffer(aggregator, context);
     entry->buffer = (int)(state - states_of(context));
     state->chunk = aggregator->opened++;
-    ofs_buffer_task_init(
-        &state->io, context->direction,
-        ofs_buffer_of(context, context->comm->topology->team.rank, entry->buffer, chunk),
-        &aggregator->policy);
+    state->io = (struct ofs_buffer_task){
+        .task.direction = context->direction,
+        .buffer = ofs_buffer_of(context, context->comm->topology->team.rank, entry->buffer, chunk),
+        .policy = aggregator->buffering.policy};
     if (reading)
         submit(aggregator, context, state);
     else
@@ -162,7 +164,6 @@ bool ofs_aggregator_poll(struct ofs_aggregator *aggregator, struct ofs_context *
     int local_rank = context->comm->topology->team.rank;
     int64_t needed = ofs_min(ofs_round_start(&context->plan, round), aggregator->chunks);
 
-    aggregator->queue->sharers = context->comm->topology->node.aggregators;
     reap(aggregator, context);
     for (struct ofs_open_chunk *entry;
          aggregator->retired < ofs_min(aggregator->opened, needed) &&

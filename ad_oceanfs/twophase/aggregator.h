@@ -9,9 +9,17 @@
 
 #include "context.h"
 
-struct ofs_aggregator {
+/* How an aggregator reaches the storage in one call. */
+struct ofs_buffering {
     struct ofs_queue *queue;
-    struct ofs_policy policy;
+    const struct ofs_policy *policy;
+    bool blocking;       /* the program waits for the storage, and has nothing else to do */
+    bool exchange_first; /* it goes on once the aggregators have its data */
+    bool spread;         /* over the servers; the same on all ranks */
+};
+
+struct ofs_aggregator {
+    struct ofs_buffering buffering;
     struct ofs_batch batch;
     int domain;
     int64_t chunks, opened, retired;
@@ -23,7 +31,7 @@ struct ofs_aggregator {
 };
 
 void ofs_aggregator_begin(struct ofs_aggregator *aggregator, const struct ofs_context *context,
-                          int domain, struct ofs_queue *queue, const struct ofs_policy *policy);
+                          int domain, struct ofs_buffering buffering);
 
 /* No team needs a round before `round` any more. Returns whether all is stored. */
 bool ofs_aggregator_poll(struct ofs_aggregator *aggregator, struct ofs_context *context,

@@ -33,7 +33,7 @@ struct ofs_open_chunk {
     _Alignas(OFS_LINE_BYTES) _Atomic int64_t mark; /* the chunk's number plus 1; 0 between calls */
     int buffer;                                    /* -1 if the chunk needs none */
     atomic_bool touched;                           /* by a write */
-    int64_t eof;                                   /* as in struct ofs_buffer_task */
+    int64_t eof;                                   /* if a read met it; else OFS_LIMIT */
 };
 
 /* What an aggregator keeps for each of its buffers. */

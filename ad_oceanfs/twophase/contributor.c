@@ -183,22 +183,22 @@ bool ofs_contribute(struct ofs_contributor *contributor, struct ofs_context *con
     reclaim(contributor, context);
     if (contributor->round == OFS_NO_ROUND)
         return contributor->reclaimed == contributor->step;
-    if (contributor->stage == OFS_PACKING && contributor->step - contributor->reclaimed < 2) {
+    if (contributor->state == OFS_PACKING && contributor->step - contributor->reclaimed < 2) {
         if (!ofs_all_share_memory(context->comm->topology))
             pack(contributor, context);
-        contributor->stage = OFS_COPYING;
+        contributor->state = OFS_COPYING;
     }
-    if (contributor->stage == OFS_COPYING &&
+    if (contributor->state == OFS_COPYING &&
         (contributor->own_round != contributor->round || copy_in_team(contributor, context))) {
         post_step(contributor, context);
-        contributor->stage = OFS_POSTED;
+        contributor->state = OFS_POSTED;
     }
     return false;
 }
 
 bool ofs_end_step(struct ofs_contributor *contributor, struct ofs_context *context)
 {
-    if (contributor->stage != OFS_POSTED)
+    if (contributor->state != OFS_POSTED)
         return false;
     for (; contributor->posts_seen < context->comm->topology->team.size;
          contributor->posts_seen++) {
@@ -214,7 +214,7 @@ bool ofs_end_step(struct ofs_contributor *contributor, struct ofs_context *conte
     contributor->next_round = OFS_NO_ROUND;
     contributor->posts_seen = 0;
     contributor->step++;
-    contributor->stage = OFS_PACKING;
+    contributor->state = OFS_PACKING;
     context->comm->activity++;
     return true;
 }

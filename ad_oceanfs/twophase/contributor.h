@@ -15,7 +15,7 @@ struct ofs_contributor {
         OFS_PACKING,
         OFS_COPYING,
         OFS_POSTED,
-    } stage;
+    } state;
     int64_t step, round; /* the team's; OFS_NO_ROUND after the last step */
     int64_t own_round;   /* the next in which this rank has bytes */
     int64_t reclaimed;   /* steps whose send buffer it has back */

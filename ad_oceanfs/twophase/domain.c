@@ -113,17 +113,37 @@ int ofs_domain_of(const struct ofs_domains *domains, int aggregator)
     return domain >= 0 ? domain : domain + domains->aggregators;
 }
 
-static bool goes_by_block(const struct ofs_domains *domains)
+/* Of a progressive layout, the component that holds most of a request. */
+static struct ofs_component main_component(const struct ofs_striping *striping,
+                                           struct ofs_range request)
 {
-    return domains->small_bytes + (domains->large_count > 0 ? domains->block_bytes.value : 0) <=
-           domains->block_bytes.value;
+    int64_t start = 0, most = -1;
+    int best = 0;
+
+    for (int i = 0; i < striping->count; start = striping->components[i++].end) {
+        int64_t bytes =
+            ofs_min(striping->components[i].end, request.end) - ofs_max(start, request.first);
+        if (bytes > most) {
+            most = bytes;
+            best = i;
+        }
+    }
+    return striping->components[best];
 }
 
-bool ofs_domains_agree(const struct ofs_domains *a, const struct ofs_domains *b)
+void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request,
+                        const struct ofs_domain_rule *rule)
 {
-    return a->block_bytes.value == b->block_bytes.value && a->aggregators == b->aggregators &&
-           a->stripes.value == b->stripes.value &&
-           (ofs_are_cyclic(a) || (goes_by_block(a) && goes_by_block(b)) ||
-            (a->base == b->base && a->small_bytes == b->small_bytes &&
-             a->large_count == b->large_count));
+    int aggregators = rule->aggregators;
+
+    if (!ofs_is_cyclic(rule)) {
+        ofs_domains_init(domains, request, rule->block_bytes, aggregators);
+        return;
+    }
+    struct ofs_component component = main_component(&rule->striping, request);
+    int stripes = component.stripes ? component.stripes : aggregators;
+    /* A narrow component feeds fewer aggregators than the file's widest. */
+    if (rule->most_a_stripe)
+        aggregators = (int)ofs_min(aggregators, (int64_t)stripes * rule->most_a_stripe);
+    ofs_domains_init_cyclic(domains, request, component.stripe_bytes, stripes, aggregators);
 }

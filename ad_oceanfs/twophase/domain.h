@@ -11,6 +11,7 @@
 #ifndef OFS_DOMAIN_H
 #define OFS_DOMAIN_H
 
+#include "../storage/fs/stripes.h"
 #include "../util/arith.h"
 
 struct ofs_domains {
@@ -63,7 +64,21 @@ struct ofs_range ofs_domain_range(const struct ofs_domains *domains, int domain)
 int ofs_domain_owner(const struct ofs_domains *domains, int domain);
 int ofs_domain_of(const struct ofs_domains *domains, int aggregator);
 
-/* Whether every byte of both requests has the same aggregator in each. */
-bool ofs_domains_agree(const struct ofs_domains *a, const struct ofs_domains *b);
+/* How a file's requests are cut into domains. */
+struct ofs_domain_rule {
+    int64_t block_bytes; /* of even ones */
+    int aggregators;
+    struct ofs_striping striping; /* for block-cyclic ones; else it has no components */
+    int most_a_stripe;            /* aggregators; 0 for all */
+};
+
+/* Whether each server should hear from one node, so that even large pieces are worth exchanging. */
+static inline bool ofs_is_cyclic(const struct ofs_domain_rule *rule)
+{
+    return rule->striping.count > 0;
+}
+
+void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request,
+                        const struct ofs_domain_rule *rule);
 
 #endif

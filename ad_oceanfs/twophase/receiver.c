@@ -36,7 +36,7 @@ static void give_up_on(struct ofs_receiver *receiver, struct ofs_context *contex
     ofs_note_mpi(context, code);
     expected_rounds(context)[receive->team] = OFS_NO_ROUND;
     receiver->unfinished--;
-    receive->stage = OFS_UNUSED;
+    receive->state = OFS_UNUSED;
 }
 
 static void post(struct ofs_receiver *receiver, struct ofs_context *context,
@@ -47,7 +47,7 @@ static void post(struct ofs_receiver *receiver, struct ofs_context *context,
                    MPI_BYTE, ofs_team_leader(context->comm->topology, receive->team),
                    OFS_TAG_PACKETS, context->comm->mpi, &receive->request);
 
-    receive->stage = OFS_RECEIVING;
+    receive->state = OFS_RECEIVING;
     if (code != MPI_SUCCESS)
         give_up_on(receiver, context, receive, code);
 }
@@ -151,25 +151,25 @@ static void serve(struct ofs_receiver *receiver, struct ofs_context *context,
         expected_rounds(context)[receive->team] = first->next_round;
         receiver->unfinished--;
     }
-    receive->stage = OFS_REPLYING;
+    receive->state = OFS_REPLYING;
     context->comm->activity++;
 }
 
 static void advance(struct ofs_receiver *receiver, struct ofs_context *context,
                     struct ofs_receive *receive)
 {
-    if (receive->stage == OFS_RECEIVING) {
+    if (receive->state == OFS_RECEIVING) {
         int done = false, code = PMPI_Test(&receive->request, &done, &receive->status);
         if (code != MPI_SUCCESS)
             give_up_on(receiver, context, receive, code);
         else if (done)
-            receive->stage = OFS_ARRIVED;
+            receive->state = OFS_ARRIVED;
     }
-    if (receive->stage == OFS_ARRIVED)
+    if (receive->state == OFS_ARRIVED)
         serve(receiver, context, receive);
-    if (receive->stage != OFS_REPLYING || !ofs_has_finished(context, &receive->request))
+    if (receive->state != OFS_REPLYING || !ofs_has_finished(context, &receive->request))
         return;
-    receive->stage = OFS_UNUSED;
+    receive->state = OFS_UNUSED;
     if (receive->continued)
         post(receiver, context, receive);
 }
@@ -187,9 +187,9 @@ bool ofs_receiver_poll(struct ofs_receiver *receiver, struct ofs_context *contex
     for (int i = 0, turn = receiver->turn; i < count; i++) {
         struct ofs_receive *receive = &receiver->receives[turn];
         turn = turn + 1 < count ? turn + 1 : 0;
-        if (receive->stage == OFS_UNUSED && post_for_next_team(receiver, context, receive))
+        if (receive->state == OFS_UNUSED && post_for_next_team(receiver, context, receive))
             receiver->turn = turn;
-        idle &= receive->stage == OFS_UNUSED;
+        idle &= receive->state == OFS_UNUSED;
     }
     return idle && receiver->round == OFS_NO_ROUND;
 }

@@ -21,7 +21,7 @@ struct ofs_receiver {
             OFS_RECEIVING,
             OFS_ARRIVED,
             OFS_REPLYING,
-        } stage;
+        } state;
         MPI_Request request;
         MPI_Status status;
         int team;

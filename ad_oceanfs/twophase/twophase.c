@@ -10,9 +10,9 @@ void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call 
 
     *context = (struct ofs_context){call.comm, call.arena, .direction = transfer->direction,
                                     .shift = __builtin_ctzll(call.grain | (uint64_t)sizes),
-                                    .serial = topology->allreduces[call.comm->lane]};
+                                    .serial = topology->allreduces[call.comm->channel]};
     ofs_plan_init(&context->plan, call.domains, call.arena->buffer_bytes, call.arena->round_chunks,
-                  call.queue->store->filesystem->caching != OFS_LOCAL);
+                  call.buffering.spread);
     ofs_contributor_begin(&twophase->contributor, context, transfer);
 
     twophase->sends = ofs_leads_team(topology) && !ofs_all_share_memory(topology);
@@ -26,7 +26,7 @@ void ofs_twophase_begin(struct ofs_twophase *twophase, struct ofs_twophase_call 
     twophase->contributed = false;
     if (twophase->aggregates) {
         ofs_receiver_begin(&twophase->receiver, context, domain);
-        ofs_aggregator_begin(&twophase->aggregator, context, domain, call.queue, call.policy);
+        ofs_aggregator_begin(&twophase->aggregator, context, domain, call.buffering);
     }
 }
 
@@ -60,7 +60,6 @@ static bool aggregate(struct ofs_twophase *twophase)
 bool ofs_twophase_poll(struct ofs_twophase *twophase)
 {
     struct ofs_context *context = &twophase->context;
-    const struct ofs_topology *topology = context->comm->topology;
 
     for (;;) {
         uint64_t activity = context->comm->activity;
@@ -68,10 +67,6 @@ bool ofs_twophase_poll(struct ofs_twophase *twophase)
         end_step(twophase);
         if (twophase->sends)
             ofs_sender_poll(&twophase->sender, context);
-        /* A local file takes one write at a time. So in a single team, odd ranks do their I/O
-         * before they copy, and even ones after. */
-        if (ofs_all_share_memory(topology) && topology->team.rank & 1)
-            aggregate(twophase);
         twophase->contributed = ofs_contribute(&twophase->contributor, context);
         if (aggregate(twophase) && twophase->contributed)
             return true;

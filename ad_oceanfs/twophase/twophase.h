@@ -25,8 +25,7 @@ struct ofs_twophase {
 struct ofs_twophase_call {
     struct ofs_comm *comm;
     const struct ofs_arena *arena;
-    struct ofs_queue *queue;
-    const struct ofs_policy *policy;
+    struct ofs_buffering buffering;
     const struct ofs_domains *domains;
     uint64_t grain; /* of all ranks' patterns */
 };

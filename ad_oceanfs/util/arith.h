@@ -47,6 +47,20 @@ static inline struct ofs_range ofs_hull(struct ofs_range a, struct ofs_range b)
     return (struct ofs_range){ofs_min(a.first, b.first), ofs_max(a.end, b.end)};
 }
 
+/* The same for ranges that count even if they are empty. OFS_NO_BOUNDS changes nothing. */
+#define OFS_NO_BOUNDS ((struct ofs_range){INT64_MAX, INT64_MIN})
+
+static inline struct ofs_range ofs_bounds(struct ofs_range a, struct ofs_range b)
+{
+    return (struct ofs_range){ofs_min(a.first, b.first), ofs_max(a.end, b.end)};
+}
+
+/* Of two counts, stopping at the limit. */
+static inline int64_t ofs_sum(int64_t a, int64_t b)
+{
+    return a + ofs_min(b, OFS_LIMIT - a);
+}
+
 static inline int64_t ofs_round_up(int64_t value, int64_t unit)
 {
     return (value + unit - 1) / unit * unit;

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* calloc with a spare element, on huge pages if large: faults cost more than filling the array. */
+/* calloc with a spare element, so that an empty array is no failure. */
 void *ofs_bulk(int64_t count, size_t bytes);
 
 /* Gives the whole pages among these bytes of such an array back to the system. */

@@ -13,7 +13,6 @@ typedef int64_t ofs_error;
 
 /* X(name, MPI error class, text). A system call's class comes from its errno where it can. */
 #define OFS_CAUSES(X)                                                                              \
-    X(STAGING, INTERN, "the call has to be made in pieces")                                        \
     X(CLOSE, IO, "cannot close")                                                                   \
     X(DELETE, IO, "cannot delete")                                                                 \
     X(SYNC, IO, "cannot sync")                                                                     \

@@ -19,7 +19,7 @@ void ofs_stats_move(struct ofs_stats *to, struct ofs_stats *from)
     for (int i = 0; i < OFS_T_NONE; i++)
         to->seconds[i] += from->seconds[i];
     to->depth = from->depth > to->depth ? from->depth : to->depth;
-    *from = (struct ofs_stats){.counts_alignment = from->counts_alignment};
+    *from = (struct ofs_stats){.block_bytes = from->block_bytes};
 }
 
 static bool is_strided(int64_t pieces, int64_t bytes)

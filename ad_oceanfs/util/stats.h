@@ -51,6 +51,7 @@
     X(ALIGNED_PWRITES, "system_calls", "aligned_write")                                            \
     X(DIRECT_CALLS, "system_calls", "direct")                                                      \
     X(MERGES, "system_calls", "read_modify_write")                                                 \
+    X(MAPPED_WRITES, "system_calls", "mapped_write")                                               \
     X(VIEW_READS, "system_calls", "view_read")                                                     \
     X(LOCKS, "system_calls", "lock")                                                               \
     X(FSYNCS, "system_calls", "fsync")
@@ -112,7 +113,8 @@ struct ofs_stats {
     int depth;           /* the most requests that were in flight at once */
     double idle_seconds; /* in which an aggregator had none */
     struct ofs_trail trails[2];
-    bool counts_alignment, timing, wrote_last;
+    int64_t block_bytes; /* to count aligned calls by, or 0 */
+    bool timing, wrote_last;
     enum ofs_phase phase;
     double since;
 };
@@ -131,6 +133,21 @@ static inline enum ofs_phase ofs_enter(struct ofs_stats *stats, enum ofs_phase p
     }
     stats->phase = phase;
     return outer;
+}
+
+/* For a caller that has the figures only now and then. It resumes `phase` as of the time that the
+ * last pause gave, or as of now for 0. */
+static inline void ofs_resume(struct ofs_stats *stats, enum ofs_phase phase, double paused_at)
+{
+    if (stats->timing)
+        stats->since = paused_at > 0 ? paused_at : ofs_now();
+    stats->phase = phase;
+}
+
+static inline double ofs_pause(struct ofs_stats *stats)
+{
+    ofs_enter(stats, OFS_T_NONE);
+    return stats->since;
 }
 
 /* Adds one thread's figures to another's, and clears them. */

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -194,6 +195,80 @@ static void split_collective_goes_on(void)
         skip_case("begin does it all where nothing would move the call on");
 }
 
+/* A Fortran array section is a copy that is gone once `begin` has returned. */
+static void split_is_done_with_its_buffer(void)
+{
+    for (int aggregated = 0; aggregated < 2; aggregated++) {
+        struct slots slots = aggregated ? cyclic(ranks, N) : (struct slots){rank * N, 1, N};
+        MPI_Offset offset = aggregated ? 0 : INTS(slots.first);
+        int *values = new_values(slots);
+        MPI_File fh = open_watched(N, SHARED "striping_unit=1000");
+        if (aggregated)
+            set_cyclic_view(fh, ranks);
+        shut = collectives_progress();
+        CHECK(MPI_File_write_at_all_begin(fh, offset, values, N, MPI_INT));
+        memset(values, 0, N * sizeof *values);
+        shut = false;
+        CHECK(MPI_File_write_at_all_end(fh, values, MPI_STATUS_IGNORE));
+        record(slots, WRITTEN);
+        CHECK(MPI_File_read_at_all_begin(fh, offset, values, N, MPI_INT));
+        expect_values(values, slots, new_value);
+        CHECK(MPI_File_read_at_all_end(fh, values, MPI_STATUS_IGNORE));
+        free(values);
+        close_and_check(&fh);
+    }
+}
+
+static void split_failure_comes_from_end(void)
+{
+    int *values = new_values(cyclic(ranks, N));
+    MPI_File fh = open_watched(N, "");
+    spy_fail(CALL_WRITE, 0, INT_MAX, ENOSPC);
+    for (int call = 0; call < 50; call++) {
+        int count = call % 2 ? SMALL : N;
+        CHECK(MPI_File_write_at_all_begin(fh, INTS(rank * count), values, count, MPI_INT));
+        EXPECT_CLASS(MPI_File_write_at_all_end(fh, values, MPI_STATUS_IGNORE), MPI_ERR_NO_SPACE);
+    }
+    free(values);
+    close_and_check(&fh);
+}
+
+static void *ask_and_let_others_in(void *handle)
+{
+    MPI_File fh = *(MPI_File *)handle;
+    MPI_Offset size = 0;
+    int value = 0;
+    for (int i = 0; i < 50; i++, nap()) {
+        CHECK(MPI_File_get_size(fh, &size));
+        CHECK(MPI_File_read_at(fh, INTS(ranks), &value, 1, MPI_INT, MPI_STATUS_IGNORE));
+    }
+    EXPECT(size, INTS(2 * ranks));
+    EXPECT(value, old_value(ranks));
+    for (int other = 1; other < ranks; other++)
+        CHECK(MPI_Send(NULL, 0, MPI_BYTE, other, 0, world));
+    return NULL;
+}
+
+/* The other ranks come to the collective call only after a second thread's calls on the handle. */
+static void second_thread_is_not_held_up(void)
+{
+    if (!threads_allowed()) {
+        skip_case("it needs MPI_THREAD_MULTIPLE");
+        return;
+    }
+    MPI_File fh = open_watched(2, "");
+    pthread_t thread = pthread_self();
+    if (rank == 0)
+        REQUIRE(pthread_create(&thread, NULL, ask_and_let_others_in, &fh) == 0);
+    else
+        CHECK(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, world, MPI_STATUS_IGNORE));
+    way = &ways[AT_ALL];
+    CHECK(try_write(fh, INTS(rank), (struct slots){rank, 1, 1}));
+    if (rank == 0)
+        pthread_join(thread, NULL);
+    close_and_check(&fh);
+}
+
 static void write_behind_goes_on(void)
 {
     if (collectives_progress())
@@ -338,16 +413,19 @@ static void late_failure_is_returned(void)
         set_cyclic_view(fh, ranks);
         if (rank == turn / 2)
             spy_fail(CALL_WRITE, 0, INT_MAX, EDQUOT);
+        bool returned = false;
         for (int call = 0; call < 100; call++) {
             struct slots part = {call * SMALL * ranks + rank, ranks, SMALL};
             int code = try_write(fh, call * SMALL, part);
             if (code != MPI_SUCCESS)
-                EXPECT_CLASS(code, MPI_ERR_QUOTA);
+                returned = EXPECT_CLASS(code, MPI_ERR_QUOTA);
         }
         int code = turn & 1 ? MPI_File_close(&fh) : MPI_File_sync(fh);
         bool struck = over_ranks(MPI_SUM, spy_failures()) > 0;
-        /* A call that is not blocking may have returned the failure itself. */
-        if (!way->nonblocking)
+        /* A call that is not blocking, or is not kept, may have returned the failure itself. */
+        if (way->collective && !collectives_progress())
+            EXPECT(over_ranks(MPI_SUM, returned || code != MPI_SUCCESS) > 0, struck);
+        else if (!way->nonblocking)
             EXPECT_CLASS(code, struck ? MPI_ERR_QUOTA : MPI_SUCCESS);
         strikes += struck;
         spy_reset();
@@ -397,6 +475,9 @@ int main(int argc, char **argv)
         CASE(files_go_on_side_by_side, ONCE, 1),
         CASE(nonblocking_collective_goes_on, ONCE, 1),
         CASE(split_collective_goes_on, ONCE, 1),
+        CASE(split_is_done_with_its_buffer, ONCE, 1),
+        CASE(split_failure_comes_from_end, ONCE, 1),
+        CASE(second_thread_is_not_held_up, ONCE, 2),
         CASE(write_behind_goes_on, ONCE, 1),
         CASE(converted_write_outlives_its_call, ONCE, 1),
         CASE(progress_without_threads, ON_REQUEST, 2),

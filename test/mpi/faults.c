@@ -171,22 +171,14 @@ static void unlock_fails(void)
     strike_sieving(CALL_UNLOCK, EIO);
 }
 
-/* On clients that write behind: the last rank's read waits for the first rank's release. */
-static void release_fails(void)
+/* Whatever the kernel will not copy into a mapping is written piece by piece. */
+static void mapping_fails(void)
 {
-    MPI_File fh = open_watched(ranks, "cb_nodes=1");
-    way = &ways[AT_ALL];
-    /* The first write is flushed at once, and the second's flush deferred. */
-    CHECK(try_write(fh, N, (struct slots){N * ranks + rank, ranks, N}));
-    if (rank == 0)
-        spy_fail(CALL_RELEASE, 0, 2, EIO);
-    CHECK(try_write(fh, 0, cyclic(ranks, N)));
-    way = &ways[AT];
-    if (rank == ranks - 1)
-        CHECK(try_read(fh, 0, cyclic(ranks, N), new_value));
-    barrier();
-    EXPECT(spy_failures(), rank == 0 ? 2 : 0);
-    EXPECT(spy_dirty(), false);
+    MPI_File fh = open_watched(ranks + 1, "");
+    spy_fail(CALL_MAP, 0, INT_MAX, ENODEV);
+    CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
+    EXPECT(over_ranks(MPI_SUM, spy_failures()) > 0, true);
+    EXPECT(over_ranks(MPI_SUM, spy_count(CALL_WRITE)) >= N, true);
     close_and_check(&fh);
 }
 
@@ -446,7 +438,7 @@ int main(int argc, char **argv)
         CASE(read_fails_inside_a_write, EACH_WAY, 1),
         CASE(lock_fails, EACH_WAY, 2),
         CASE(unlock_fails, EACH_WAY, 2),
-        CASE(release_fails, ON_REQUEST, 2),
+        CASE(mapping_fails, ONCE, 1),
         CASE(lock_fails_in_atomic_mode, ONCE, 2),
         CASE(locks_never_work, EACH_WAY, 2),
         CASE(short_and_interrupted, EACH_WAY, 1),

@@ -105,25 +105,43 @@ static void pending_calls(void)
     free(statuses);
 }
 
-static void open_files(void)
+static void write_open_files(bool nonblocking)
 {
     enum {
         COUNT = 1 << 19
     };
     MPI_File *handles = allocate((size_t)size, sizeof(MPI_File));
+    MPI_Request *requests = allocate((size_t)size, sizeof(MPI_Request));
     int *values = new_values(cyclic(ranks, COUNT));
     next_file();
     start_counting();
     for (int i = 0; i < size; i++) {
         handles[i] = open_file(MPI_MODE_RDWR | MPI_MODE_CREATE, "");
         set_cyclic_view(handles[i], ranks);
-        CHECK(MPI_File_write_all(handles[i], values, COUNT, MPI_INT, MPI_STATUS_IGNORE));
     }
-    print_memory("VmRSS:");
+    for (int i = 0; i < size; i++)
+        CHECK(nonblocking
+                  ? MPI_File_iwrite_all(handles[i], values, COUNT, MPI_INT, &requests[i])
+                  : MPI_File_write_all(handles[i], values, COUNT, MPI_INT, MPI_STATUS_IGNORE));
+    for (int i = 0; nonblocking && i < size; i++)
+        CHECK(MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
+    barrier();
+    print_memory(nonblocking ? "RssShmem:" : "VmRSS:");
     for (int i = 0; i < size; i++)
         CHECK(MPI_File_close(&handles[i]));
     free(handles);
+    free(requests);
     free(values);
+}
+
+static void open_files(void)
+{
+    write_open_files(false);
+}
+
+static void open_files_nonblocking(void)
+{
+    write_open_files(true);
 }
 
 /* A struct that cycles over so many irregular types. */
@@ -183,6 +201,7 @@ int main(int argc, char **argv)
         CASE(extent_of_one_rank, ON_REQUEST, 3),
         CASE(pending_calls, ON_REQUEST, 2),
         CASE(open_files, ON_REQUEST, 2),
+        CASE(open_files_nonblocking, ON_REQUEST, 2),
         CASE(member_types, ON_REQUEST, 2),
         CASE(more_nodes, ON_REQUEST, 2),
         CASE(external32, ON_REQUEST, 1),

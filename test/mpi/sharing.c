@@ -13,10 +13,9 @@ enum {
     N = 1500,
     CALLS_MADE = 40,
     BLOCK = 8 * 1024, /* ints; enough for a rank to write itself where st_blksize is 4 KiB */
-    HANDFUL = 5,
 };
 
-static const char blocks[] = "striping_unit=32K";
+static const char blocks[] = "striping_unit=32K", sieving[] = "romio_ds_write=enable";
 
 static bool host_locks(void)
 {
@@ -33,7 +32,7 @@ static MPI_File open_watched(MPI_Comm comm, int slots, int mode, const char *hin
 /* Each rank streams into its own part of the file, so nothing depends on a flush. */
 static void own_parts_need_no_flush(void)
 {
-    for (int reads = 0; reads < (host_locks() ? 1 : 2); reads++) {
+    for (int reads = 0; reads < 2; reads++) {
         MPI_File fh =
             open_watched(MPI_COMM_WORLD, 0, reads ? MPI_MODE_RDWR : MPI_MODE_WRONLY, blocks);
         way = &ways[AT_ALL];
@@ -41,13 +40,13 @@ static void own_parts_need_no_flush(void)
             int first = (rank * CALLS_MADE + call) * BLOCK;
             CHECK(try_write(fh, INTS(first), (struct slots){first, 1, BLOCK}));
         }
-        EXPECT_WITHIN(spy_count(CALL_SYNC), 0, reads ? HANDFUL : 0);
+        EXPECT(spy_count(CALL_SYNC), 0);
         EXPECT(spy_count(CALL_LOCK), 0);
         close_and_check(&fh);
     }
 }
 
-static void aggregators_defer_their_flush(void)
+static void aggregators_flush_in_a_group(void)
 {
     MPI_File fh = open_watched(MPI_COMM_WORLD, 0, MPI_MODE_WRONLY, "");
     way = &ways[AT_ALL];
@@ -55,9 +54,8 @@ static void aggregators_defer_their_flush(void)
         int first = (call * ranks + rank) * N;
         CHECK(try_write(fh, INTS(first), (struct slots){first, 1, N}));
     }
-    /* With no lock to wait for, a rank's next write could overtake the one made for it. */
-    long flushes = (long)over_ranks(MPI_SUM, spy_count(CALL_SYNC));
-    EXPECT(flushes >= CALLS_MADE, host_locks());
+    /* Or a rank's next write could overtake the one made for it. */
+    EXPECT_WITHIN(over_ranks(MPI_SUM, spy_count(CALL_SYNC)), CALLS_MADE, CALLS_MADE * ranks);
     close_and_check(&fh);
 }
 
@@ -75,54 +73,57 @@ static void overwriting_flushes_first(void)
     close_and_check(&fh);
 }
 
-/* Returns whether this rank read in order to write. */
+static long long bytes_written;
+
+static void add_written(off_t offset, size_t bytes)
+{
+    (void)offset;
+    __atomic_fetch_add(&bytes_written, (long long)bytes, __ATOMIC_RELAXED);
+}
+
+/* Returns whether this rank wrote more than its own bytes. */
 static bool sieves(MPI_File fh)
 {
-    long reads = spy_count(CALL_READ);
     way = &ways[AT];
     set_cyclic_view(fh, ranks + 1);
+    bytes_written = 0;
+    spy_on_write(add_written);
     CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
-    return spy_count(CALL_READ) > reads;
+    return bytes_written > INTS(N) + 1;
 }
 
-/* It must be the job's first case. */
+static void only_the_program_allows_sieving(void)
+{
+    MPI_File fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, "");
+    EXPECT(sieves(fh), false);
+    EXPECT(spy_count(CALL_LOCK) + spy_count(CALL_TRY_LOCK), 0);
+    close_and_check(&fh);
+
+    seed_file(0, N * (ranks + 1));
+    spy_watch(posix_path);
+    for (int turn = 0; turn < ranks; turn++, barrier()) {
+        if (turn != rank)
+            continue;
+        fh = open_on(MPI_COMM_SELF, mpi_path, MPI_MODE_RDWR | MPI_MODE_UNIQUE_OPEN, "");
+        EXPECT(sieves(fh), true);
+        EXPECT(spy_count(CALL_LOCK) + spy_count(CALL_TRY_LOCK), 0);
+        CHECK(MPI_File_close(&fh));
+    }
+    expect_file();
+}
+
 static void locks_are_tried_once(void)
 {
-    MPI_File fh = open_watched(MPI_COMM_SELF, N * (ranks + 1), MPI_MODE_RDWR, "");
-    EXPECT(sieves(fh), false);
+    MPI_File fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, sieving);
+    CHECK(try_view(fh, 0, int_run(1)));
+    EXPECT(spy_count(CALL_TRY_LOCK), 0);
+    set_cyclic_view(fh, ranks + 1);
+    EXPECT(sieves(fh), !host_locks());
+    EXPECT(spy_count(CALL_TRY_LOCK), 1);
+    EXPECT(spy_count(CALL_LOCK), !host_locks());
     close_and_check(&fh);
-    for (int file = 0; file < 3; file++) {
-        fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, "");
-        CHECK(try_view(fh, 0, int_run(1)));
-        EXPECT(spy_count(CALL_TRY_LOCK), 0);
-        set_cyclic_view(fh, ranks + 1);
-        EXPECT(spy_count(CALL_TRY_LOCK), file == 0);
-        EXPECT(sieves(fh), !host_locks());
-        close_and_check(&fh);
-    }
 }
 
-static void second_handle_stops_sieving_or_locks(void)
-{
-    const struct slots hole = {rank * (ranks + 1) + ranks, 1, 1};
-    for (int early = 0; early < 2; early++) {
-        MPI_File fh = open_watched(MPI_COMM_WORLD, N * (ranks + 1), MPI_MODE_RDWR, "");
-        MPI_File other = early ? open_file(MPI_MODE_RDWR, "") : MPI_FILE_NULL;
-        if (early)
-            CHECK(try_write(other, INTS(hole.first), hole));
-        barrier();
-        EXPECT(sieves(fh), !early && !host_locks());
-        barrier();
-        other = early ? other : open_file(MPI_MODE_WRONLY, "oceanfs_group_lock=disable");
-        spy_reset();
-        CHECK(try_write(other, INTS(hole.first), hole));
-        EXPECT(spy_count(CALL_LOCK), !early && !host_locks());
-        CHECK(MPI_File_close(&other));
-        close_and_check(&fh);
-    }
-}
-
-/* Such a lock covers the driver's signals too, and must not be taken for another handle's. */
 static void another_programs_lock_stops_nothing(void)
 {
     seed_file(0, N * ranks);
@@ -136,7 +137,7 @@ static void another_programs_lock_stops_nothing(void)
     REQUIRE(close(fd) == 0);
 }
 
-/* An independent call comes between the start and the end of a write whose flush is deferred. */
+/* An independent call comes between the start and the end of a write under a group lock. */
 static void pending_write_is_read_back(void)
 {
     const struct slots own = cyclic(ranks, N), other = {N * ranks + rank, ranks, 1};
@@ -164,7 +165,7 @@ static void a_site_may_vouch_for_its_locks(void)
     EXPECT_TEXT(hint_of(fh, "oceanfs_file_system"), "coherent");
     CHECK(MPI_File_close(&fh));
     barrier();
-    fh = open_file(MPI_MODE_RDWR, "oceanfs_file_system=coherent");
+    fh = open_file(MPI_MODE_RDWR, "oceanfs_file_system=coherent;romio_ds_write=enable");
     spy_reset();
     set_cyclic_view(fh, ranks + 1);
     EXPECT(spy_count(CALL_TRY_LOCK), 1);
@@ -172,7 +173,7 @@ static void a_site_may_vouch_for_its_locks(void)
     for (int turn = 0; turn < ranks; turn++, barrier())
         if (turn == rank)
             CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
-    EXPECT(spy_count(CALL_READ) > 0, true);
+    EXPECT(spy_count(CALL_LOCK), 1);
     close_and_check(&fh);
 }
 
@@ -193,8 +194,9 @@ static void missing_name_is_looked_up_again(void)
 /* Read-modify-write must see what was written while nobody locked. */
 static void holes_flush_earlier_writes(void)
 {
-    MPI_File fh = open_watched(MPI_COMM_WORLD, BLOCK * ranks, MPI_MODE_WRONLY,
-                               "oceanfs_file_system=BeeGFS;oceanfs_group_lock=disable");
+    MPI_File fh =
+        open_watched(MPI_COMM_WORLD, BLOCK * ranks, MPI_MODE_WRONLY,
+                     "oceanfs_file_system=BeeGFS;oceanfs_group_lock=disable;romio_ds_write=enable");
     way = &ways[AT];
     CHECK(try_write(fh, INTS(rank * BLOCK), (struct slots){rank * BLOCK, 1, BLOCK}));
     EXPECT(spy_count(CALL_CLOSE_COPY), 0);
@@ -217,16 +219,6 @@ static void large_pieces_need_no_lock(void)
     close_and_check(&fh);
 }
 
-/* With many ranks, one announces the handle for all. */
-static void first_rank_speaks_for_many(void)
-{
-    MPI_File fh = open_watched(MPI_COMM_WORLD, N * ranks, MPI_MODE_RDWR, "");
-    way = &ways[AT];
-    CHECK(try_write(fh, INTS(rank * N), (struct slots){rank * N, 1, N}));
-    EXPECT(spy_count(CALL_TRY_LOCK), rank == 0);
-    close_and_check(&fh);
-}
-
 /* Its client might widen a write to a page, or keep it back. */
 static void unknown_is_not_trusted(void)
 {
@@ -243,16 +235,15 @@ int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         CASE(locks_are_tried_once, ONCE, 2),
-        CASE(second_handle_stops_sieving_or_locks, ONCE, 2),
+        CASE(only_the_program_allows_sieving, ONCE, 2),
         CASE(a_site_may_vouch_for_its_locks, ONCE, 2),
         CASE(another_programs_lock_stops_nothing, ONCE, 1),
         CASE(pending_write_is_read_back, ONCE, 2),
         CASE(own_parts_need_no_flush, ONCE, 2),
-        CASE(aggregators_defer_their_flush, ONCE, 2),
+        CASE(aggregators_flush_in_a_group, ONCE, 2),
         CASE(overwriting_flushes_first, ONCE, 2),
         CASE(holes_flush_earlier_writes, ONCE, 2),
         CASE(large_pieces_need_no_lock, ONCE, 2),
-        CASE(first_rank_speaks_for_many, ON_REQUEST, 32),
         CASE(missing_name_is_looked_up_again, ON_REQUEST, 2),
         CASE(unknown_is_not_trusted, ON_REQUEST, 1),
     };

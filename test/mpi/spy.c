@@ -230,15 +230,22 @@ int fcntl(int fd, int command, ...)
     va_start(rest, command);
     struct flock *lock = va_arg(rest, struct flock *);
     va_end(rest);
-    bool waits = command == F_OFD_SETLKW || command == F_SETLKW;
-    bool tries = command == F_OFD_SETLK || command == F_SETLK;
     if (command == F_DUPFD_CLOEXEC && fails_on(fd, CALL_CLOSE_COPY, CALLS))
         return -1;
-    if (waits || tries) {
-        enum call lock_call = waits ? CALL_LOCK : CALL_TRY_LOCK;
-        enum call unlock_call = lock->l_start < (off_t)1 << 62 ? CALL_UNLOCK : CALL_RELEASE;
-        if (fails_on(fd, lock->l_type == F_UNLCK ? unlock_call : lock_call, CALLS))
+    if (command == F_OFD_SETLKW || command == F_SETLKW || command == F_OFD_SETLK ||
+        command == F_SETLK) {
+        bool on_data = lock->l_start < (off_t)1 << 62;
+        enum call lock_call = on_data ? CALL_LOCK : CALL_TRY_LOCK;
+        if (fails_on(fd,
+                     lock->l_type != F_UNLCK ? lock_call
+                     : on_data               ? CALL_UNLOCK
+                                             : CALL_RELEASE,
+                     CALLS))
             return -1;
+        /* How often a lock is found busy is chance. */
+        int result = NEXT(fcntl)(fd, command, lock);
+        counts[CALL_LOCK] -= result < 0 && errno == EAGAIN && on_data && role_of(fd) == WATCHED;
+        return result;
     }
     return NEXT(fcntl)(fd, command, lock);
 }
@@ -269,8 +276,10 @@ int memfd_create(const char *name, unsigned flags)
 
 void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
 {
-    if (fails_on(fd, CALLS, CALL_SHM_MAP))
+    if (fails_on(fd, CALL_MAP, CALL_SHM_MAP))
         return MAP_FAILED;
+    if (role_of(fd) == WATCHED)
+        dirty = true;
     return NEXT(mmap)(address, bytes, protection, flags, fd, offset);
 }
 ALSO_AS_64(mmap);

@@ -18,10 +18,11 @@ enum call {
     CALL_SYNC,
     CALL_TRUNCATE,
     CALL_ALLOCATE,
-    CALL_LOCK,     /* one that waits */
-    CALL_TRY_LOCK, /* one that does not, and that the driver can do without */
+    CALL_MAP,
+    CALL_LOCK,     /* on data */
+    CALL_TRY_LOCK, /* on a byte past any file, as in the trial of locks */
     CALL_UNLOCK,
-    CALL_RELEASE, /* unlocking a byte past any file, which is a signal between ranks */
+    CALL_RELEASE, /* unlocking such a byte */
     CALL_IOCTL,
     CALL_THREAD,
     CALL_SHM_CREATE,

@@ -3,20 +3,24 @@ EXTRA_DIST += test/unit/unit.test
 ## Each layer's suites. NAME.c defines NAME_tests, and naming the file here is all that it needs.
 util_suites = test/unit/pages.c test/unit/text.c
 layout_suites = test/unit/copy.c test/unit/coverage.c test/unit/layout.c test/unit/merge.c
-storage_suites = test/unit/flusher.c test/unit/independent.c test/unit/path.c test/unit/queue.c
+storage_suites = test/unit/independent.c test/unit/path.c test/unit/queue.c
 hints_suites = test/unit/hints.c
 twophase_suites = test/unit/arena.c test/unit/domain.c test/unit/handover.c test/unit/plan.c
+collective_suites = test/unit/route.c
 report_suites = test/unit/advice.c
 
 ## Each layer with those below it. These share libengine's objects, so nothing is compiled again.
 check_LTLIBRARIES += test/unit/libutil.la test/unit/liblayout.la test/unit/libstorage.la \
-    test/unit/libhints.la test/unit/libtwophase.la test/unit/libreport.la
+    test/unit/libhints.la test/unit/libtwophase.la test/unit/libcollective.la \
+    test/unit/libreport.la
 test_unit_libutil_la_SOURCES = $(util_sources)
-test_unit_liblayout_la_SOURCES = $(test_unit_libutil_la_SOURCES) $(layout_sources)
+test_unit_liblayout_la_SOURCES = $(test_unit_libutil_la_SOURCES) $(layout_sources) $(op_sources)
 test_unit_libstorage_la_SOURCES = $(test_unit_liblayout_la_SOURCES) $(storage_sources)
 test_unit_libhints_la_SOURCES = $(test_unit_libstorage_la_SOURCES) $(hints_sources)
 test_unit_libtwophase_la_SOURCES = $(test_unit_libhints_la_SOURCES) $(comm_sources) \
     $(twophase_sources)
+test_unit_libcollective_la_SOURCES = $(test_unit_libtwophase_la_SOURCES) $(coherence_sources) \
+    $(collective_sources)
 test_unit_libreport_la_SOURCES = $(test_unit_libtwophase_la_SOURCES) $(report_sources)
 
 ## Links even the files that no test calls, so that an upward call from any of them fails. The layers
@@ -60,6 +64,11 @@ unit_programs += test/unit/twophase
 test_unit_twophase_SOURCES = test/unit/main.c $(twophase_suites)
 test_unit_twophase_CPPFLAGS = $(AM_CPPFLAGS) $(call suites_in,$(twophase_suites))
 test_unit_twophase_LDADD = test/unit/libunit.la test/unit/libtwophase.la
+
+unit_programs += test/unit/collective
+test_unit_collective_SOURCES = test/unit/main.c $(collective_suites)
+test_unit_collective_CPPFLAGS = $(AM_CPPFLAGS) $(call suites_in,$(collective_suites))
+test_unit_collective_LDADD = test/unit/libunit.la test/unit/libcollective.la
 
 unit_programs += test/unit/report
 test_unit_report_SOURCES = test/unit/main.c $(report_suites)

@@ -21,7 +21,7 @@ struct calls {
 
 static struct ofs_stats stats[RANKS];
 static struct ofs_hints hints;
-static struct ofs_summary summary;
+static struct ofs_totals totals;
 
 static void begin(bool shared_storage, const char *key, const char *value)
 {
@@ -31,11 +31,11 @@ static void begin(bool shared_storage, const char *key, const char *value)
         ofs_hints_set(&hints, key, value, OFS_FROM_INFO, NULL);
     ofs_hints_settle(&hints,
                      ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
-    summary = (struct ofs_summary){.ranks = RANKS,
-                                   .nodes = 2,
-                                   .shared_storage = shared_storage,
-                                   .prospects = {true, true, true, true},
-                                   .hints = &hints};
+    totals = (struct ofs_totals){.ranks = RANKS,
+                                 .nodes = 2,
+                                 .shared_storage = shared_storage,
+                                 .prospects = {true, true, true, true},
+                                 .hints = &hints};
 }
 
 static void make(struct calls calls)
@@ -64,12 +64,12 @@ static bool draws(const char *wanted)
     struct ofs_advice advice;
     char ids[512] = "";
 
-    summary.figures = ofs_figures_of(&stats[0]);
+    totals.figures = ofs_figures_of(&stats[0]);
     for (int rank = 1; rank < RANKS; rank++) {
         struct ofs_figures figures = ofs_figures_of(&stats[rank]);
-        ofs_figures_merge(&summary.figures, &figures);
+        ofs_figures_merge(&totals.figures, &figures);
     }
-    ofs_advise(&summary, &advice);
+    ofs_advise(&totals, &advice);
     for (int i = 0; i < advice.count; i++)
         (void)snprintf(ids + strlen(ids), sizeof ids - strlen(ids), "%s ", advice.items[i].id);
     return strcmp(ids, wanted) == 0;
@@ -88,7 +88,7 @@ static void small_writes(void)
 
     EXPECT(alone_draw(false, hard, ""), true);
     EXPECT(alone_draw(true, hard, "write_behind "), true);
-    summary.prospects.writes_behind_alone = false;
+    totals.prospects.writes_behind_alone = false;
     EXPECT(draws("small_independent_writes "), true);
     stats[0].counts[OFS_N_SYNCS] = 17;
     EXPECT(draws(""), true);
@@ -96,7 +96,7 @@ static void small_writes(void)
     EXPECT(alone_draw(true, (struct calls){100, .writing = true, .bytes = OFS_MIB}, ""), true);
     EXPECT(alone_draw(true, (struct calls){100, true, true, .bytes = 47008}, "write_behind "),
            true);
-    summary.prospects.writes_behind_jointly = false;
+    totals.prospects.writes_behind_jointly = false;
     EXPECT(draws("small_collective_writes "), true);
     EXPECT(
         alone_draw(false, (struct calls){100, true, true, .bytes = 64}, "small_collective_writes "),
@@ -150,7 +150,7 @@ static void settings(void)
     make(calls);
     stats[0].counts[OFS_N_PWRITES] = 400000;
     EXPECT(draws("piecewise_writes "), true);
-    summary.prospects.sieves_writes = false;
+    totals.prospects.sieves_writes = false;
     EXPECT(draws(""), true);
 
     begin(true, "cb_buffer_size", "4K");
@@ -180,9 +180,9 @@ static void syncs(void)
     stats[0].counts[OFS_N_SYNCS] = 80;
     stats[0].seconds[OFS_T_SYNC] = stats[0].seconds[OFS_T_WRITE] = 1;
     EXPECT(draws("many_syncs "), true);
-    summary.ranks++;
+    totals.ranks++;
     EXPECT(draws(""), true);
-    summary.ranks--;
+    totals.ranks--;
     stats[0].counts[OFS_N_COLLECTIVE_WRITE_BYTES] = 80 * OFS_MIB;
     EXPECT(draws(""), true);
 }

@@ -31,7 +31,7 @@ static void copy_trial(void)
     char *source = noise(from->span.end), *target = noise(to->span.end);
     char *wanted = memcpy(noise(to->span.end), target, (size_t)to->span.end);
     struct ofs_transfer transfer = {writing ? OFS_WRITE : OFS_READ, writing ? source : target,
-                                    memory.pattern, file.pattern, NULL};
+                                    memory.pattern, file.pattern};
 
     for (int64_t i = stream.first; i < stream.end; i++)
         wanted[to->offsets[i]] = source[from->offsets[i]];

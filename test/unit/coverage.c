@@ -29,6 +29,19 @@ static void coverage_trial(void)
 
     for (int64_t runs = between(0, 4); runs > 0; runs--)
         mark_random_run(coverage, marked);
+
+    struct ofs_covered want = {OFS_NO_BOUNDS, 0, 0};
+    for (int64_t at = 0; at < BUFFER_BYTES; at++) {
+        want.bytes += marked[at];
+        want.pieces += marked[at] && (at == 0 || !marked[at - 1]);
+        if (marked[at])
+            want.span = ofs_bounds(want.span, (struct ofs_range){at, at + 1});
+    }
+    struct ofs_covered got = ofs_coverage_count(coverage, (struct ofs_range){0, BUFFER_BYTES});
+    EXPECT(got.bytes, want.bytes);
+    EXPECT(got.pieces, want.pieces);
+    EXPECT(want.bytes == 0 || (got.span.first == want.span.first && got.span.end == want.span.end),
+           true);
     for (int64_t at = 0; at < BUFFER_BYTES;) {
         struct ofs_range found = ofs_coverage_next(coverage, (struct ofs_range){at, BUFFER_BYTES});
         while (at < BUFFER_BYTES && !marked[at])

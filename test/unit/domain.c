@@ -85,27 +85,6 @@ static void partitions(void)
     for_seeds(2000, partition_trial);
 }
 
-static void agreement_trial(void)
-{
-    int64_t block = between(1, 4), first[] = {between(0, 9), between(0, 9)};
-    int aggregators = (int)between(1, 4);
-    struct ofs_domains a, b;
-
-    ofs_domains_init(&a, (struct ofs_range){first[0], first[0] + between(1, 20)}, block,
-                     aggregators);
-    ofs_domains_init(&b, (struct ofs_range){first[1], first[1] + between(1, 20)}, block,
-                     aggregators);
-    EXPECT(ofs_domains_agree(&a, &a), true);
-    for (int64_t at = ofs_max(first[0], first[1]);
-         ofs_domains_agree(&a, &b) && at < ofs_min(a.request.end, b.request.end); at++)
-        EXPECT(owner_of(a, at), owner_of(b, at));
-}
-
-static void agreements(void)
-{
-    for_seeds(5000, agreement_trial);
-}
-
 static void quotient_trial(void)
 {
     int64_t by = between(1, (int64_t)1 << between(0, 62));
@@ -166,7 +145,6 @@ CU_TestInfo domain_tests[] = {
     {"the owner after a larger domain", owner_after_a_larger_domain},
     {"the owner after a clipped domain", owner_after_a_clipped_domain},
     {"random requests are cut evenly, on blocks", partitions},
-    {"domains that agree give each byte one owner", agreements},
     {"quotients by a stored inverse are exact", quotients},
     {"cb_config_list", config_lists},
     {"aggregators are spread evenly within quotas", spreads},

@@ -1,6 +1,5 @@
 #define _GNU_SOURCE
 #include "storage/independent.h"
-#include "storage/io.h"
 #include "unit.h"
 
 #include <fcntl.h>
@@ -10,12 +9,12 @@
 #include <unistd.h>
 
 enum {
-    GPFS = 0x47504653, /* its statfs type */
     ROOM = 1 << 20
 };
 
 static struct model memory, file;
 static char contents[ROOM], buffer[ROOM], wanted[ROOM];
+static int64_t mappings;
 
 static void fill(char *data, int64_t bytes)
 {
@@ -26,27 +25,31 @@ static void fill(char *data, int64_t bytes)
 static int64_t carry_out(int fd, enum ofs_direction direction)
 {
     struct ofs_stats stats = {0};
-    struct ofs_store store = ofs_store(O_RDWR, &stats);
+    struct ofs_store store;
     struct ofs_queue queue;
-    struct ofs_policy policy = {.request_bytes = between(500, 5000),
+    bool may_be_exact = direction == OFS_WRITE && between(0, 3) > 0;
+    struct ofs_policy policy = {.method =
+                                    may_be_exact ? between(OFS_PIECEWISE, OFS_MAPPED) : OFS_SIEVED,
+                                .request_bytes = between(500, 5000),
                                 .least_request_bytes = between(100, 500),
                                 .buffer_bytes = between(0, 4) ? between(1, 3000) : OFS_MIB,
-                                .gap_bytes = between(0, 3) * 40,
-                                .lock = direction == OFS_WRITE && between(0, 1),
-                                .among_others = between(0, 1),
-                                .atomic =
-                                    between(0, 1) && ofs_pattern_bounds(&file.pattern).first >= 0};
-    struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern, NULL};
+                                .gap_bytes = between(0, 3) * 40};
+    struct ofs_transfer transfer = {direction, buffer, memory.pattern, file.pattern};
+    struct ofs_independent call = {&transfer, &policy, .sharers = 1, .among_others = between(0, 1)};
     int64_t done;
 
+    ofs_store_init(&store, O_RDWR, &stats);
     store.fd = fd;
     store.readable = between(0, 5) > 0;
     ofs_store_set_filesystem(&store, ofs_filesystem(0, EXT4));
-    ofs_queue_init(&queue, &store);
-    queue.hinted_depth = (int)between(0, 4);
-    ofs_error error = ofs_independent(&queue, &policy, &transfer, &done);
+    ofs_queue_init(&queue, &store, &stats);
+    ofs_queue_set_depth(&queue, (int)between(0, 4));
+    ofs_independent_start(&call, &queue, between(0, 1));
+
+    ofs_error error = ofs_independent_finish(&call, &queue, &done);
     ofs_queue_free(&queue);
-    return error ? -1 : done;
+    mappings += stats.counts[OFS_N_MAPPED_WRITES];
+    return error || (may_be_exact && stats.counts[OFS_N_MERGES] > 0) ? -1 : done;
 }
 
 static void check_write(int fd, int64_t size, int64_t bytes)
@@ -92,30 +95,11 @@ static void independent_trial(void)
 
 static void transfers(void)
 {
-    for_seeds(1200, independent_trial);
-}
-
-static void access_times(void)
-{
-    for (int local = 0; local < 2; local++) {
-        struct ofs_stats stats = {0};
-        struct ofs_store store = ofs_store(O_RDWR, &stats);
-        int64_t got;
-
-        store.fd = memfd_create("unit", 0);
-        ofs_store_set_filesystem(&store, ofs_filesystem(0, local ? EXT4 : GPFS));
-        EXPECT(write(store.fd, "", 1), 1);
-        for (int made = 0; made < 1000; made++) {
-            EXPECT(!(fcntl(store.fd, F_GETFL) & O_NOATIME),
-                   !local || made < 256 || made % 256 == 0);
-            EXPECT(ofs_io_read(&store, (struct ofs_range){0, 1}, buffer, &got), OFS_OK);
-        }
-        EXPECT(close(store.fd), 0);
-    }
+    for_seeds(2400, independent_trial);
+    EXPECT(mappings > 50, true);
 }
 
 CU_TestInfo independent_tests[] = {
     {"any policy keeps holes, and counts exactly at end of file", transfers},
-    {"a local file's access time is left alone by most reads, but never for good", access_times},
     CU_TEST_INFO_NULL,
 };

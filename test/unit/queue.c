@@ -10,27 +10,39 @@ enum {
 
 struct counted {
     struct ofs_task task;
-    int runs, reaps;
+    atomic_long *covered;
+    int reaps;
     ofs_error result;
 };
 
 static atomic_int running, most_running;
+static atomic_long slices;
 
-static ofs_error run_counted(struct ofs_task *task, struct ofs_store *store,
-                             struct ofs_scratch *scratch)
+static ofs_error run_counted(const struct ofs_task *task, struct ofs_range *slice,
+                             struct ofs_io *io)
 {
-    struct counted *counted = (struct counted *)task;
+    const struct counted *counted = (const struct counted *)task;
     int now = ++running;
 
     for (int most = most_running;
          now > most && !atomic_compare_exchange_weak(&most_running, &most, now);)
         ;
-    counted->runs += ofs_scratch_get(scratch, task->bytes) != NULL;
-    store->stats->counts[OFS_N_PWRITES]++;
-    store->unsynced = true;
+    for (int64_t i = slice->first; i < slice->end && ofs_scratch_get(&io->scratch, slice->end); i++)
+        *counted->covered += 1L << i;
+    io->stats->counts[OFS_N_PWRITES]++;
+    slices++;
     sched_yield();
     running--;
     return counted->result;
+}
+
+static struct ofs_range cut_threes(const struct ofs_task *task, struct ofs_range *rest)
+{
+    struct ofs_range slice = {rest->first, ofs_min(rest->first + 3, rest->end)};
+
+    (void)task;
+    rest->first = slice.end;
+    return slice;
 }
 
 static bool reap_one(struct ofs_queue *queue, struct ofs_batch *batch, bool wait, bool *right)
@@ -39,7 +51,8 @@ static bool reap_one(struct ofs_queue *queue, struct ofs_batch *batch, bool wait
 
     if (counted)
         *right &= counted->task.batch == batch && counted->task.error == counted->result &&
-                  counted->runs == 1 && counted->reaps++ == 0;
+                  (counted->result || *counted->covered == (1L << counted->task.range.end) - 1) &&
+                  counted->reaps++ == 0;
     return counted != NULL;
 }
 
@@ -47,20 +60,28 @@ static bool reap_one(struct ofs_queue *queue, struct ofs_batch *batch, bool wait
 static void queue_trial(void)
 {
     struct counted tasks[MOST_TASKS];
-    struct ofs_batch batches[2] = {{0}};
+    struct ofs_batch batches[2] = {{.sharers = 1}, {.sharers = 1}};
+    atomic_long covered[MOST_TASKS] = {0};
     struct ofs_stats stats = {0};
-    struct ofs_store store = ofs_store(O_RDWR, &stats);
+    struct ofs_store store;
     struct ofs_queue queue;
     int count = (int)between(1, MOST_TASKS), reaped = 0;
     bool right = true;
 
+    ofs_store_init(&store, O_RDWR, &stats);
     store.fd = 0; /* which no task uses */
     ofs_store_set_filesystem(&store, ofs_filesystem(0, EXT4));
-    ofs_queue_init(&queue, &store);
+    ofs_queue_init(&queue, &store, &stats);
     queue.hinted_depth = (int)between(1, 6);
-    most_running = 0;
+    slices = most_running = 0;
     for (int i = 0; i < count; i++) {
-        tasks[i] = (struct counted){{run_counted, OFS_WRITE, .bytes = between(1, 999)},
+        int64_t end = between(1, 20);
+        tasks[i] = (struct counted){{run_counted,
+                                     between(0, 1) ? cut_threes : NULL,
+                                     OFS_WRITE,
+                                     {0, end},
+                                     .start = between(0, end - 1)},
+                                    &covered[i],
                                     .result = between(0, 3) ? OFS_OK : ofs_fail(OFS_E_WRITE)};
         ofs_submit(&queue, &batches[between(0, 1)], &tasks[i].task, between(0, 9) > 0);
         if (between(0, 2) == 0)
@@ -72,9 +93,8 @@ static void queue_trial(void)
     ofs_queue_free(&queue);
     EXPECT(right, true);
     EXPECT(reaped, count);
-    EXPECT(stats.counts[OFS_N_PWRITES], count);
-    EXPECT(store.unsynced, true);
-    EXPECT(most_running <= queue.hinted_depth && stats.depth >= most_running, true);
+    EXPECT(stats.counts[OFS_N_PWRITES], slices);
+    EXPECT(most_running <= queue.hinted_depth + 1 && stats.depth <= queue.hinted_depth, true);
 }
 
 static void tasks_come_back(void)
@@ -115,7 +135,7 @@ static void depth_recovers_from_a_cache_hit(void)
 }
 
 CU_TestInfo queue_tests[] = {
-    {"each task runs once, within the depth, and comes back to its own call", tasks_come_back},
+    {"each slice runs once, within the depth, and comes back to its own call", tasks_come_back},
     {"the depth settles near what the storage serves at once", depth_follows_the_storage},
     {"one answer from a cache does not keep the depth down", depth_recovers_from_a_cache_hit},
     CU_TEST_INFO_NULL,

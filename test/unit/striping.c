@@ -1,7 +1,7 @@
 /* Reading and setting layouts, against the stand-in that this program is linked with. It works in a
  * new directory under TMPDIR, which must support user attributes. */
 #define _GNU_SOURCE
-#include "storage/striping.h"
+#include "storage/fs/striping.h"
 #include "striped.h"
 #include "unit.h"
 

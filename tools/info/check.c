@@ -1,8 +1,8 @@
 /* Tests of what the driver assumes about a mount, through the driver's own store. */
 #define _GNU_SOURCE
-#include "file/trial.h"
+#include "file/oceanfs.h"
 #include "info.h"
-#include "storage/client.h"
+#include "storage/fs/oceanfs.h"
 #include "storage/io.h"
 #include "storage/lookup.h"
 
@@ -24,6 +24,7 @@ struct checkup {
     char path[4200];
     struct ofs_stats stats;
     struct ofs_store store;
+    struct ofs_io io;
 };
 
 /* Collective: a check passes if it does on every rank. */
@@ -49,11 +50,11 @@ static char byte_at(int64_t offset)
     return (char)(offset % 251 + (offset >> 32));
 }
 
-static bool publish(struct ofs_store *store, struct ofs_range range, const char *data)
+static bool publish(struct ofs_io *io, struct ofs_range range, const char *data)
 {
-    ofs_error error = ofs_io_write(store, range, data);
+    ofs_error error = ofs_io_write(io, range, data);
 
-    return !ofs_first_error(ofs_io_end_writes(store), error) && !ofs_store_sync(store);
+    return !ofs_first_error(ofs_io_end_writes(io), error) && !ofs_store_flush(io->store, true);
 }
 
 static bool fill(struct checkup *checkup, struct ofs_range range)
@@ -62,7 +63,7 @@ static bool fill(struct checkup *checkup, struct ofs_range range)
 
     for (int64_t at = range.first; at < range.end; at++)
         data[at - range.first] = byte_at(at);
-    return publish(&checkup->store, range, data);
+    return publish(&checkup->io, range, data);
 }
 
 static bool open_scratch(struct checkup *checkup, const struct site *site, bool far)
@@ -72,17 +73,19 @@ static bool open_scratch(struct checkup *checkup, const struct site *site, bool 
 
     (void)snprintf(checkup->path, sizeof checkup->path, "%s/.oceanfs-check-XXXXXX",
                    site->directory);
-    *store = ofs_store(O_RDWR, &checkup->stats);
-    ofs_store_set_filesystem(store, filesystem_of(site));
+    ofs_store_init(store, O_RDWR, &checkup->stats);
+    checkup->io = (struct ofs_io){.store = store, .stats = &checkup->stats};
     if (checkup->rank == 0 && (fd = mkstemp(checkup->path)) < 0)
         printf("  cannot make a scratch file: %s\n", strerror(errno));
-    ready = fd >= 0 && close(fd) == 0 && !ofs_open_same(store, checkup->path, 0, false) &&
+    ready = fd >= 0 && close(fd) == 0 &&
+            !ofs_open_same(store, checkup->path, filesystem_of(site), 0, false) &&
             fill(checkup, (struct ofs_range){0, SEED_BYTES}) &&
             (!far || fill(checkup, (struct ofs_range){FAR, FAR + 100}));
     MPI_Bcast(checkup->path, sizeof checkup->path, MPI_CHAR, 0, MPI_COMM_WORLD);
     MPI_Bcast(&ready, 1, MPI_INT, 0, MPI_COMM_WORLD);
     return verdict(checkup, "every rank can open a scratch file",
-                   ready && (checkup->rank == 0 || !ofs_open_same(store, checkup->path, 0, false)));
+                   ready && (checkup->rank == 0 ||
+                             !ofs_open_same(store, checkup->path, filesystem_of(site), 0, false)));
 }
 
 /* Whether a view read of `run` gives `expected` bytes, and the right ones. -1 is all that fit. */
@@ -120,17 +123,18 @@ static void check_view_read(struct checkup *checkup, bool thoroughly)
 static bool join_group(struct checkup *checkup)
 {
     struct ofs_store *store = &checkup->store;
+    uint64_t group = 0;
 
     if (!verdict(checkup, "the client gives a group id",
-                 checkup->rank > 0 || !ofs_client_start_group(store->fd, &store->group)))
+                 checkup->rank > 0 || !ofs_store_start_group(store, &group)))
         return false;
-    MPI_Bcast(&store->group, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+    MPI_Bcast(&group, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
     if (checkup->size == 1) {
         untested(checkup, "joining a group: needs two ranks");
         return true;
     }
     return verdict(checkup, "other ranks can join the group",
-                   checkup->rank == 0 || !ofs_client_join_group(store->fd, store->group));
+                   checkup->rank == 0 || !ofs_client_join_group(store->fd, group));
 }
 
 /* Each rank changes its own byte of one page, which all have read before. */
@@ -139,18 +143,18 @@ static bool writes_meet(struct checkup *checkup)
     struct ofs_store *store = &checkup->store;
     int64_t own = checkup->rank, next = (own + 1) % checkup->size, got;
     char byte;
-    bool done = !ofs_io_read(store, (struct ofs_range){next, next + 1}, &byte, &got);
+    bool done = !ofs_io_read(&checkup->io, (struct ofs_range){next, next + 1}, &byte, &got);
 
     MPI_Barrier(MPI_COMM_WORLD);
     byte = (char)~byte_at(own);
-    done &= publish(store, (struct ofs_range){own, own + 1}, &byte);
+    done &= publish(&checkup->io, (struct ofs_range){own, own + 1}, &byte);
     MPI_Barrier(MPI_COMM_WORLD);
     ofs_store_drop_cache(store, (struct ofs_range){0, SEED_BYTES});
-    done &= !ofs_io_read(store, (struct ofs_range){next, next + 1}, &byte, &got);
+    done &= !ofs_io_read(&checkup->io, (struct ofs_range){next, next + 1}, &byte, &got);
     return done && byte == (char)~byte_at(next);
 }
 
-/* The driver's own trial, on a handle of its own. */
+/* Atomic mode makes the driver's own trial. */
 static bool locks_exclude(const struct checkup *checkup, const struct site *site)
 {
     char number[24];
@@ -158,6 +162,7 @@ static bool locks_exclude(const struct checkup *checkup, const struct site *site
     MPI_Info info;
 
     MPI_Info_create(&info);
+    MPI_Info_set(info, ofs_hint_table[OFS_GROUP_LOCK].key, "disable");
     MPI_Info_set(info, ofs_hint_table[OFS_FILE_SYSTEM].key,
                  ofs_hint_value(&site->hints, OFS_FILE_SYSTEM, number));
     ofs_error error =
@@ -165,8 +170,7 @@ static bool locks_exclude(const struct checkup *checkup, const struct site *site
     MPI_Info_free(&info);
     if (error)
         return false;
-    ofs_try_locks(file);
-    bool hold = ofs_locks_hold_in_handle(file);
+    bool hold = !ofs_set_atomicity(file, true);
     return !ofs_close(file) && hold;
 }
 
@@ -205,7 +209,7 @@ int check_client(const struct site *site, bool thoroughly)
                  : "Client:       not OceanFS, so no group lock or view read");
     if (!view_read && !group && !thoroughly)
         return 0;
-    if (thoroughly)
+    if (thoroughly && (view_read || group))
         verdict(&checkup, "statfs gives one of OceanFS's three numbers", oceanfs);
     if (open_scratch(&checkup, site, thoroughly && view_read)) {
         if (thoroughly)

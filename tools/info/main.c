@@ -105,14 +105,16 @@ static void identify(const char *path, bool is_file, struct site *site)
 {
     char inside[sizeof site->directory + 1];
     struct ofs_stats stats = {0};
-    struct ofs_store store = ofs_store(O_RDONLY, &stats);
+    struct ofs_store store;
+    struct ofs_found found = {0};
     int64_t hinted = site->hints.values[OFS_FILE_SYSTEM];
 
+    ofs_store_init(&store, O_RDONLY, &stats);
     (void)snprintf(inside, sizeof inside, "%s/", site->directory);
-    if (!is_file ||
-        ofs_open_first(&store, path, hinted, &site->striping, &(struct ofs_file_facts){0}))
-        store.filesystem = ofs_filesystem_for(inside, hinted);
-    site->filesystem = ofs_filesystem_number(store.filesystem);
+    if (!is_file || ofs_open_first(&store, path, hinted, &found))
+        found.row = ofs_filesystem_number(ofs_filesystem_for(inside, hinted));
+    site->filesystem = found.row;
+    site->striping = found.striping;
     (void)ofs_store_close(&store); /* nothing was written */
 }
 

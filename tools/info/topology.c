@@ -61,8 +61,9 @@ void print_topology(struct ofs_topology *topology, const struct site *site, stru
     (void)ofs_gather_nodes(&(struct ofs_comm){.mpi = MPI_COMM_WORLD, .topology = topology},
                            print_node, NULL);
     if (topology->rank == 0) {
-        ofs_choose_domains(&domains, range, &site->hints, filesystem_of(site), &site->striping,
-                           topology);
+        struct ofs_domain_rule rule =
+            ofs_domain_rule(&site->hints, filesystem_of(site), &site->striping, topology);
+        ofs_choose_domains(&domains, range, &rule);
         print_domains(&domains, topology->aggregators);
     }
 }

@@ -1,0 +1,154 @@
+#include "cache.h"
+
+static const struct ofs_range everything = {0, OFS_LIMIT};
+
+void ofs_cache_init(struct ofs_cache *cache, struct ofs_sched *sched, struct ofs_comm *comm,
+                    const struct ofs_facts *facts, struct ofs_cache_spec spec)
+{
+    *cache = (struct ofs_cache){sched, comm,
+                                .behind = {sched, comm, facts, spec.behind_bytes, spec.gathers,
+                                           .mutex = PTHREAD_MUTEX_INITIALIZER}};
+    ofs_read_ahead_init(&cache->ahead, spec.ahead_bytes, facts->call_bytes);
+}
+
+void ofs_cache_free(struct ofs_cache *cache)
+{
+    ofs_read_ahead_free(&cache->ahead);
+}
+
+bool ofs_cache_is_on(const struct ofs_cache *cache)
+{
+    return cache->behind.budget || cache->ahead.budget;
+}
+
+void ofs_cache_bypass(struct ofs_cache *cache, bool bypassed)
+{
+    cache->is_bypassed = bypassed;
+}
+
+/* A rank that must not wait for the others stores its gathered writes by itself. */
+static void pass_on(struct ofs_cache *cache, struct ofs_op *op)
+{
+    if (cache->behind.budget && op->collective && op->awaited != OFS_QUEUED)
+        op->error = ofs_first_error(op->error, ofs_write_behind_share(&cache->behind));
+    if (cache->behind.budget)
+        ofs_write_behind_order(&cache->behind, op);
+    ofs_sched_submit(cache->sched, op);
+}
+
+/* The read is the start of what was predicted, so only the end of the file can leave it short. A
+ * failure may concern only bytes that nobody has asked for, and leaves the read to the caller. */
+static bool read_predicted(struct ofs_cache *cache, struct ofs_op *op)
+{
+    struct ofs_op next;
+
+    if (ofs_read_ahead_passes(&cache->ahead, cache->file_bytes) &&
+        ofs_cache_size(cache, &cache->file_bytes))
+        cache->file_bytes = 0;
+    ofs_op_init(&next, OFS_READ, op->collective, OFS_STORED);
+    ofs_read_ahead_next(&cache->ahead, cache->file_bytes, &next);
+    pass_on(cache, &next);
+    ofs_sched_wait(cache->sched, &next, OFS_STORED);
+    ofs_read_ahead_keep(&cache->ahead, &next);
+    ofs_read_ahead_serve(&cache->ahead, op);
+    return !next.error;
+}
+
+enum {
+    MISSED = 1 << 0,
+    UNPREDICTED = 1 << 1,
+    OUTDATED = 1 << 2,
+    MORE = 1 << 3,
+};
+
+/* A collective read is served only if all ranks' are. A pending write could change what an
+ * independent one reads ahead. */
+static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
+{
+    struct ofs_read_ahead *ahead = &cache->ahead;
+    bool claimed =
+        (op->collective || !ofs_sched_has_collectives(cache->sched)) && ofs_read_ahead_claim(ahead);
+    uint64_t flags = claimed && ofs_read_ahead_predict(ahead, op) ? 0 : UNPREDICTED;
+    ofs_error error = ofs_first_error(op->error, ofs_sched_late_error(cache->sched));
+
+    flags |= claimed && ofs_read_ahead_serve(ahead, op) ? 0 : MISSED;
+    if (op->collective) {
+        flags |= (atomic_exchange(&ahead->outdated, false) ? OUTDATED : 0) | (op->more ? MORE : 0);
+        error = ofs_agree_on_flags(cache->comm, error, &flags);
+        op->more = flags & MORE;
+    }
+    bool served = !error && !(flags & OUTDATED) &&
+                  (!(flags & MISSED) || (!(flags & UNPREDICTED) && read_predicted(cache, op)));
+    if (flags & OUTDATED)
+        ahead->must_forget = true;
+    if (claimed)
+        ofs_read_ahead_unclaim(ahead);
+    cache->reads_served += served;
+    op->done = served ? op->done : 0;
+    return served;
+}
+
+static bool is_dealt_with(struct ofs_cache *cache, struct ofs_op *op)
+{
+    if (op->transfer.direction == OFS_READ)
+        return cache->ahead.budget && op->awaited == OFS_STORED && was_read_ahead(cache, op);
+    ofs_read_ahead_drop(&cache->ahead, op->among_others ? everything : ofs_op_range(op));
+    if (!cache->behind.budget)
+        return false;
+    if (!op->collective)
+        return ofs_write_behind(&cache->behind, op);
+    return op->awaited != OFS_QUEUED && ofs_always_progresses(cache->sched) &&
+           ofs_write_behind_all(&cache->behind, op);
+}
+
+bool ofs_cache_submit(struct ofs_cache *cache, struct ofs_op *op)
+{
+    bool is_on = ofs_cache_is_on(cache) && !cache->is_bypassed;
+
+    if ((!op->collective && (op->error || ofs_op_bytes(op) == 0)) ||
+        (is_on && is_dealt_with(cache, op))) {
+        op->reached = OFS_STORED;
+        return true;
+    }
+    if (is_on)
+        pass_on(cache, op);
+    else
+        ofs_sched_submit(cache->sched, op);
+    return false;
+}
+
+void ofs_cache_drain(struct ofs_cache *cache)
+{
+    /* After a failure each rank stores its own. */
+    if (cache->behind.budget && cache->comm->topology->size > 1)
+        (void)ofs_write_behind_share(&cache->behind);
+    else
+        ofs_cache_settle(cache, false, false);
+    ofs_sched_drain(cache->sched);
+    ofs_read_ahead_drop(&cache->ahead, everything);
+}
+
+void ofs_cache_settle(struct ofs_cache *cache, bool forgets, bool for_good)
+{
+    if (for_good)
+        cache->behind.has_ended = true;
+    if (cache->behind.budget)
+        ofs_write_behind_store(&cache->behind);
+    if (forgets)
+        ofs_read_ahead_drop(&cache->ahead, everything);
+}
+
+ofs_error ofs_cache_size(struct ofs_cache *cache, int64_t *bytes)
+{
+    int64_t unstored = ofs_write_behind_end(&cache->behind);
+    ofs_error error = ofs_sched_size(cache->sched, bytes);
+
+    *bytes = ofs_max(*bytes, unstored);
+    return error;
+}
+
+void ofs_cache_add_stats(struct ofs_cache *cache, struct ofs_stats *stats)
+{
+    stats->counts[OFS_N_READ_AHEAD] += cache->reads_served;
+    stats->counts[OFS_N_WRITTEN_BEHIND] += cache->behind.writes_kept;
+}

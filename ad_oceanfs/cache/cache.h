@@ -1,0 +1,49 @@
+/* What a rank keeps of a file in its own memory, on request. Every operation passes through here on
+ * its way to the scheduler. Any thread may call. */
+#ifndef OFS_CACHE_H
+#define OFS_CACHE_H
+
+#include "read_ahead.h"
+#include "write_behind.h"
+
+struct ofs_cache {
+    struct ofs_sched *sched;
+    struct ofs_comm *comm; /* the channel of the calls */
+    atomic_bool is_bypassed;
+    struct ofs_write_behind behind;
+    struct ofs_read_ahead ahead;
+    int64_t file_bytes; /* when read-ahead last asked */
+    _Atomic int64_t reads_served;
+};
+
+/* Budgets of 0 keep nothing. Without `gathers`, independent writes are not kept. */
+struct ofs_cache_spec {
+    int64_t behind_bytes, ahead_bytes;
+    bool gathers;
+};
+
+void ofs_cache_init(struct ofs_cache *cache, struct ofs_sched *sched, struct ofs_comm *comm,
+                    const struct ofs_facts *facts, struct ofs_cache_spec spec);
+void ofs_cache_free(struct ofs_cache *cache);
+
+/* Whether it may keep anything. The second is for atomic mode, after a drain. */
+bool ofs_cache_is_on(const struct ofs_cache *cache);
+void ofs_cache_bypass(struct ofs_cache *cache, bool bypassed);
+
+/* Returns true if the operation is over, and false if the scheduler has it. It waits for other
+ * ranks only where the operation's caller would. */
+bool ofs_cache_submit(struct ofs_cache *cache, struct ofs_op *op);
+
+/* Collective. Stores all ranks' writes, drains the scheduler, and forgets what was read. */
+void ofs_cache_drain(struct ofs_cache *cache);
+
+/* Stores this rank's writes. With `forgets` it forgets what was read, and `for_good` has later
+ * writes stored before they return. */
+void ofs_cache_settle(struct ofs_cache *cache, bool forgets, bool for_good);
+
+/* The size of the file, with all that this handle's calls have written. */
+ofs_error ofs_cache_size(struct ofs_cache *cache, int64_t *bytes);
+
+void ofs_cache_add_stats(struct ofs_cache *cache, struct ofs_stats *stats);
+
+#endif

@@ -1,0 +1,340 @@
+#include "write_behind.h"
+#include "../layout/merge.h"
+
+#include <stdlib.h>
+
+/* A write of so much is a good request as it is. */
+#define LARGE_BYTES (4 * OFS_MIB)
+
+struct record {
+    struct ofs_op op;
+    struct ofs_write_behind *behind;
+    int64_t cost;
+};
+
+struct weight {
+    int64_t cost;
+    bool large; /* and so not worth merging with others */
+};
+
+static struct weight weigh(const struct ofs_write_behind *behind, const struct ofs_op *op)
+{
+    int64_t pieces = ofs_min(ofs_pattern_pieces(&op->transfer.file), behind->budget);
+    int64_t bytes = ofs_min(ofs_op_bytes(op), behind->budget + 1);
+    int64_t merged_cost =
+        (int64_t)sizeof(struct record) + 2 * bytes + pieces * OFS_MERGE_PIECE_BYTES;
+    bool large = bytes >= LARGE_BYTES || merged_cost > behind->budget / 2;
+
+    return (struct weight){large ? ofs_max(bytes, sizeof(struct record)) : merged_cost, large};
+}
+
+static void free_record(struct ofs_op *op)
+{
+    if (op)
+        ofs_op_clear(op);
+    free(op);
+}
+
+static void dispose(struct ofs_op *op)
+{
+    struct record *record = (struct record *)op;
+
+    record->behind->cost -= record->cost;
+    record->behind->submitted--;
+    free_record(op);
+}
+
+/* Without data, or NULL. */
+static struct ofs_op *new_record(struct ofs_write_behind *behind)
+{
+    struct record *record = malloc(sizeof *record);
+
+    if (!record)
+        return NULL;
+    ofs_op_init(&record->op, OFS_WRITE, false, OFS_RELEASED);
+    record->op.behind = true;
+    record->op.dispose = dispose;
+    record->behind = behind;
+    record->cost = 0;
+    return &record->op;
+}
+
+/* Gives a record the caller's data: a copy if that is wanted and can be had, and else the buffer.
+ */
+static bool take_data(struct ofs_op *op, const struct ofs_op *write, int64_t cost, bool copies)
+{
+    struct record *record = (struct record *)op;
+
+    op->transfer = write->transfer;
+    op->file_layout = write->file_layout ? ofs_layout_retain(write->file_layout) : NULL;
+    if (!copies || !ofs_op_copy_data(op))
+        return false;
+    record->behind->cost += record->cost = cost;
+    return true;
+}
+
+/* The functions from here to `has_room` need the mutex. */
+static void forget_what_is_stored(struct ofs_write_behind *behind)
+{
+    if (behind->submitted == 0)
+        behind->own = behind->shared = (struct ofs_range){0};
+}
+
+static void submit(struct ofs_write_behind *behind, struct ofs_op *op)
+{
+    behind->submitted++;
+    ofs_sched_submit(behind->sched, op);
+}
+
+/* Leaves them as they are if there is no memory. */
+static void merge_gathered(struct ofs_write_behind *behind)
+{
+    struct ofs_op *merged = behind->gathered > 1 ? new_record(behind) : NULL;
+
+    if (!merged || ofs_op_merge(merged, behind->first, behind->gathered)) {
+        free_record(merged);
+        return;
+    }
+    for (struct ofs_op *op = behind->first, *next; op; op = next) {
+        next = op->next;
+        ((struct record *)merged)->cost += ((struct record *)op)->cost;
+        free_record(op);
+    }
+    behind->first = behind->last = merged;
+    behind->gathered = 1;
+}
+
+static struct ofs_op *take_gathered(struct ofs_write_behind *behind)
+{
+    struct ofs_op *first = behind->first;
+
+    behind->first = NULL;
+    behind->gathered = 0;
+    behind->gathered_bytes = 0;
+    behind->gathered_range = (struct ofs_range){0};
+    return first;
+}
+
+static void submit_gathered(struct ofs_write_behind *behind)
+{
+    forget_what_is_stored(behind);
+    merge_gathered(behind);
+    behind->own = ofs_hull(behind->own, behind->gathered_range);
+    for (struct ofs_op *op = take_gathered(behind), *next; op; op = next) {
+        next = op->next;
+        op->follows_writes = ofs_overlap(behind->shared, ofs_op_range(op));
+        submit(behind, op);
+    }
+}
+
+static void gather(struct ofs_write_behind *behind, struct ofs_op *op, bool large)
+{
+    struct ofs_range range = ofs_hull(behind->gathered_range, ofs_op_range(op));
+
+    *(behind->first ? &behind->last->next : &behind->first) = op;
+    behind->last = op;
+    behind->gathered++;
+    behind->gathered_range = range;
+    behind->gathered_bytes += ofs_op_bytes(op);
+    behind->writes_kept++;
+    /* Without holes there is nothing that other ranks could add. */
+    if (large || behind->gathered == INT32_MAX ||
+        behind->gathered_bytes >=
+            ofs_max(range.end - range.first, ofs_min(behind->budget / 8, 4 * LARGE_BYTES)))
+        submit_gathered(behind);
+}
+
+struct room {
+    const struct ofs_write_behind *behind;
+    int64_t cost;
+};
+
+static bool fits(const struct ofs_write_behind *behind, int64_t cost)
+{
+    return behind->cost + cost <= behind->budget;
+}
+
+static bool has_room(const void *state)
+{
+    const struct room *room = state;
+
+    return fits(room->behind, room->cost) || room->behind->submitted == 0;
+}
+
+static void store_gathered_soon(struct ofs_write_behind *behind)
+{
+    pthread_mutex_lock(&behind->mutex);
+    submit_gathered(behind);
+    pthread_mutex_unlock(&behind->mutex);
+}
+
+bool ofs_write_behind(struct ofs_write_behind *behind, struct ofs_op *op)
+{
+    if (!behind->gathers || behind->has_ended || ofs_sched_late_error(behind->sched))
+        return false;
+
+    struct weight weight = weigh(behind, op);
+    bool waits = !fits(behind, weight.cost);
+    if (weight.cost > behind->budget || (op->awaited == OFS_QUEUED && (weight.large || waits)))
+        return false;
+    if (weight.large || waits)
+        store_gathered_soon(behind);
+    if (waits) {
+        ofs_sched_hurry(behind->sched, true);
+        ofs_sched_wait_until(behind->sched, has_room, &(struct room){behind, weight.cost});
+    }
+    struct ofs_op *record = new_record(behind);
+    if (!record || !take_data(record, op, weight.cost, true)) {
+        free_record(record);
+        return false;
+    }
+    pthread_mutex_lock(&behind->mutex);
+    gather(behind, record, weight.large);
+    pthread_mutex_unlock(&behind->mutex);
+    op->done = ofs_op_bytes(op);
+    return true;
+}
+
+/* What the ranks tell each other at a collective call. */
+struct news {
+    struct ofs_range range; /* of all writes that are not stored, with the call's own */
+    bool gathered;          /* or on their way in an independent operation */
+    bool large, hurries, more;
+};
+
+static void add_news(void *to, const void *from, bool unused)
+{
+    struct news *sum = to;
+    const struct news *other = from;
+
+    (void)unused;
+    *sum = (struct news){ofs_hull(sum->range, other->range), sum->gathered || other->gathered,
+                         sum->large || other->large, sum->hurries || other->hurries,
+                         sum->more || other->more};
+}
+
+static void submit_shared(struct ofs_write_behind *behind, struct ofs_op *op,
+                          const struct news *news, bool mergeable)
+{
+    op->collective = op->among_others = true;
+    op->mergeable = mergeable && behind->facts->aggregates[OFS_WRITE] != OFS_DISABLE;
+    pthread_mutex_lock(&behind->mutex);
+    forget_what_is_stored(behind);
+    behind->shared = ofs_hull(behind->shared, news->range);
+    submit(behind, op);
+    pthread_mutex_unlock(&behind->mutex);
+}
+
+/* Tells the news, and makes the ranks' gathered writes one collective operation if there are any.
+ */
+static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct news *news)
+{
+    pthread_mutex_lock(&behind->mutex);
+    merge_gathered(behind);
+    if (behind->gathered > 1)
+        submit_gathered(behind);
+    forget_what_is_stored(behind);
+    struct ofs_range range = ofs_hull(behind->own, behind->gathered_range);
+    struct ofs_op *op = behind->gathered ? take_gathered(behind) : new_record(behind);
+    behind->own = (struct ofs_range){0};
+    behind->shared = ofs_hull(behind->shared, range);
+    behind->submitted++; /* so that this is not forgotten meanwhile */
+    pthread_mutex_unlock(&behind->mutex);
+
+    news->range = ofs_hull(news->range, range);
+    news->gathered = !ofs_is_empty(range);
+    error = ofs_allreduce(behind->comm, op ? error : ofs_fail(OFS_E_MEMORY),
+                          OFS_VALUES(news, add_news));
+    if (op && news->gathered && !error) {
+        submit_shared(behind, op, news, true);
+    } else if (op && ofs_op_bytes(op) > 0) {
+        op->follows_writes = true;
+        submit(behind, op);
+    } else {
+        free_record(op);
+    }
+    behind->submitted--;
+    return error;
+}
+
+ofs_error ofs_write_behind_share(struct ofs_write_behind *behind)
+{
+    return share(behind, OFS_OK, &(struct news){0});
+}
+
+/* Data that is about to be copied to the aggregators need not be copied twice. */
+static bool is_better_lent(const struct ofs_write_behind *behind, const struct ofs_op *op,
+                           struct weight weight)
+{
+    return weight.cost > behind->budget || behind->has_ended ||
+           (weight.large && !behind->facts->threads_exchange &&
+            !ofs_are_large(behind->facts, ofs_pattern_pieces(&op->transfer.file),
+                           ofs_op_bytes(op)));
+}
+
+bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
+{
+    struct ofs_sched *sched = behind->sched;
+    struct weight weight = weigh(behind, op);
+    struct ofs_op *record = new_record(behind);
+    bool lent = is_better_lent(behind, op, weight);
+    int64_t half = behind->budget / 2, cost = behind->cost;
+    struct news news = {ofs_op_range(op), .large = weight.large || lent, .more = op->more,
+                        .hurries = !fits(behind, weight.cost) ||
+                                   (cost <= half && cost + weight.cost > half)};
+    ofs_error error = ofs_first_error(op->error, ofs_sched_late_error(sched));
+
+    op->error = share(behind, record ? error : ofs_fail(OFS_E_MEMORY), &news);
+    op->more = news.more;
+    if ((op->refused = op->error != OFS_OK) || !record) {
+        free_record(record);
+        return true;
+    }
+    if (news.hurries)
+        ofs_sched_hurry(sched, false);
+    if (!lent)
+        ofs_sched_wait_until(sched, has_room, &(struct room){behind, weight.cost});
+    lent = !take_data(record, op, weight.cost, !lent);
+    record->holds = 1;
+    submit_shared(behind, record, &news, !news.large);
+    if (lent || (news.large && !behind->facts->threads_exchange))
+        ofs_sched_wait(sched, record, behind->has_ended || !news.large ? OFS_STORED : OFS_RELEASED);
+    ofs_sched_let_go(record);
+    behind->writes_kept++;
+    op->done = ofs_op_bytes(op);
+    return true;
+}
+
+void ofs_write_behind_order(struct ofs_write_behind *behind, struct ofs_op *op)
+{
+    enum ofs_direction direction = op->transfer.direction;
+    struct ofs_range range = ofs_op_range(op);
+
+    pthread_mutex_lock(&behind->mutex);
+    if (op->collective || ofs_depends_on(behind->gathered_range, direction, range))
+        submit_gathered(behind);
+    forget_what_is_stored(behind);
+    op->follows_writes = ofs_depends_on(behind->shared, direction, range);
+    pthread_mutex_unlock(&behind->mutex);
+}
+
+static bool is_stored(const void *state)
+{
+    return ((const struct ofs_write_behind *)state)->submitted == 0;
+}
+
+void ofs_write_behind_store(struct ofs_write_behind *behind)
+{
+    store_gathered_soon(behind);
+    ofs_sched_hurry(behind->sched, true);
+    ofs_sched_wait_until(behind->sched, is_stored, behind);
+}
+
+int64_t ofs_write_behind_end(struct ofs_write_behind *behind)
+{
+    pthread_mutex_lock(&behind->mutex);
+    forget_what_is_stored(behind);
+    int64_t end = ofs_max(behind->gathered_range.end, ofs_max(behind->own.end, behind->shared.end));
+    pthread_mutex_unlock(&behind->mutex);
+    return end;
+}

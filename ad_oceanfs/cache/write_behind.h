@@ -1,0 +1,48 @@
+/* Write-behind: a write returns once the driver has a copy, which is an operation of its own.
+ *
+ * Small independent writes are gathered apart. The next blocking collective call makes them one
+ * collective operation, so that they go through two-phase I/O. If the budget fills first, or a call
+ * depends on them, they become an independent one. Any thread may call. */
+#ifndef OFS_WRITE_BEHIND_H
+#define OFS_WRITE_BEHIND_H
+
+#include "../sched/sched.h"
+
+struct ofs_write_behind {
+    struct ofs_sched *sched;
+    struct ofs_comm *comm; /* the channel of the calls */
+    const struct ofs_facts *facts;
+    int64_t budget; /* 0 if it is off */
+    bool gathers;
+    atomic_bool has_ended;
+    _Atomic int64_t cost; /* of all copies, in memory */
+    _Atomic int64_t writes_kept;
+    atomic_long submitted; /* of those, and not yet stored */
+
+    pthread_mutex_t mutex;
+    struct ofs_op *first, *last; /* that are gathered */
+    int gathered;
+    int64_t gathered_bytes;
+    struct ofs_range gathered_range;
+    struct ofs_range own, shared; /* where this rank's independent operations, and all ranks'
+                                     collective ones, may have writes that are not stored */
+};
+
+/* These two return whether they have dealt with the operation, which is then over. The second is
+ * collective, and for blocking and split calls. */
+bool ofs_write_behind(struct ofs_write_behind *behind, struct ofs_op *op);
+bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op);
+
+/* Collective. Afterwards any rank's collective operation follows all ranks' earlier writes. */
+ofs_error ofs_write_behind_share(struct ofs_write_behind *behind);
+
+/* Before an operation is submitted: puts it in order with this rank's writes. */
+void ofs_write_behind_order(struct ofs_write_behind *behind, struct ofs_op *op);
+
+/* Waits until this rank's writes are stored. */
+void ofs_write_behind_store(struct ofs_write_behind *behind);
+
+/* Where the last write ends that may not be stored. */
+int64_t ofs_write_behind_end(struct ofs_write_behind *behind);
+
+#endif

@@ -1,0 +1,59 @@
+#include "totals.h"
+#include "../host/hdf5.h"
+#include "../report/report.h"
+#include "../report/unclosed.h"
+
+static struct ofs_prospects prospects_of(const struct ofs_file *file)
+{
+    bool hdf5 = ofs_program_has_hdf5();
+
+    return (struct ofs_prospects){.reads_ahead = !file->atomic && !(hdf5 && ofs_writable(file)),
+                                  .writes_behind_alone = !file->atomic && !hdf5,
+                                  .writes_behind_jointly =
+                                      !file->atomic && ofs_always_progresses(&file->sched),
+                                  .sieves_writes = !file->grouped && file->locks != OFS_LOCKS_FAIL};
+}
+
+/* It changes nothing, since a file may go on after MPI_Finalize began. */
+static struct ofs_figures figures_of(struct ofs_file *file, struct ofs_domains *widest)
+{
+    struct ofs_stats sum = file->meeting_stats, part;
+
+    ofs_lock(file);
+    part = file->call_stats;
+    ofs_unlock(file, OFS_OK);
+    ofs_stats_move(&sum, &part);
+    ofs_cache_add_stats(&file->cache, &sum);
+    ofs_sched_take_turn(&file->sched);
+    part = file->stats;
+    *widest = ofs_sched_widest(&file->sched);
+    ofs_sched_end_turn(&file->sched, OFS_OK);
+    ofs_stats_move(&part, &sum);
+    return ofs_figures_of(&part);
+}
+
+void ofs_report_file(struct ofs_file *file, bool closing)
+{
+    const struct ofs_topology *topology = file->calls.topology;
+
+    if (file->hints.values[OFS_REPORT] == OFS_REPORT_NONE)
+        return;
+
+    struct ofs_totals totals = {.name = file->name,
+                                .handle = file->id,
+                                .ranks = file->size,
+                                .nodes = topology->node.count,
+                                .shared_memory = !topology->by_messages,
+                                .grouped = file->grouped,
+                                .shared_storage = file->filesystem->caching != OFS_LOCAL,
+                                .prospects = prospects_of(file),
+                                .hints = &file->hints,
+                                .filesystem = file->filesystem->name,
+                                .striping = &file->striping,
+                                .aggregator_count = topology->node.all_aggregators};
+    totals.figures = figures_of(file, &totals.domains);
+    if (closing)
+        ofs_report(&file->calls, &totals);
+    else
+        ofs_report_unclosed(&file->calls, &totals);
+}

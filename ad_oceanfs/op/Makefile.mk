@@ -1,0 +1,2 @@
+op_sources = \
+    ad_oceanfs/op/op.c ad_oceanfs/op/op.h

@@ -1,0 +1,37 @@
+/* What all ranks did with a file. */
+#ifndef OFS_TOTALS_H
+#define OFS_TOTALS_H
+
+#include "../hints/hints.h"
+#include "../twophase/domain.h"
+#include "figures.h"
+#include "job.h"
+
+struct ofs_aggregator_row {
+    int rank;
+    char host[72];
+};
+
+/* What the settings that advice names could do for this file. */
+struct ofs_prospects {
+    bool reads_ahead, writes_behind_alone, writes_behind_jointly;
+    bool sieves_writes;
+};
+
+struct ofs_totals {
+    const char *name;
+    uint64_t handle;
+    int ranks, nodes;
+    bool closed, shared_memory, grouped, shared_storage;
+    struct ofs_prospects prospects;
+    const struct ofs_hints *hints;
+    const char *filesystem;
+    const struct ofs_striping *striping;
+    struct ofs_figures figures;
+    struct ofs_job job;
+    int aggregator_count;
+    struct ofs_aggregator_row *aggregators;
+    struct ofs_domains domains; /* of the widest aggregated call; all zero if there was none */
+};
+
+#endif
