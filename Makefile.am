@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I build-aux/autotools
 
-AM_CPPFLAGS = -I$(srcdir)/ad_oceanfs
+AM_CPPFLAGS = -I$(srcdir)/ad_oceanfs -D_GNU_SOURCE=
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 AM_LDFLAGS = -pthread
 # Unlike AM_CPPFLAGS, this also reaches programs that set flags of their own.

@@ -1,4 +1,3 @@
-#define _POSIX_C_SOURCE 200809L
 #include "background.h"
 #include "../util/stats.h"
 #include "../util/thread.h"

@@ -1,6 +1,3 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "close.h"
 #include "../comm/pool.h"
 #include "../storage/path.h"

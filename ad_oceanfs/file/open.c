@@ -1,7 +1,4 @@
 /* Opening a file. Rank 0 goes first and alone, then tells the others what it found. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "../comm/pool.h"
 #include "../hints/environment.h"
 #include "../host/collectives.h"

@@ -1,6 +1,3 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "selection.h"
 #include "../hints/environment.h"
 #include "../storage/fs/table.h"

@@ -1,6 +1,3 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "create.h"
 #include "fs/striping.h"
 #include "path.h"

@@ -1,6 +1,3 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "pointer_file.h"
 #include "io.h"
 #include "path.h"

@@ -1,7 +1,4 @@
 /* BeeGFS tells a layout by an ioctl on the file, and sets it by one that creates the file. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "new_file.h"
 
 #include <errno.h>

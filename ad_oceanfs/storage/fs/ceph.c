@@ -1,9 +1,6 @@
 /* CephFS, through the kernel or ceph-fuse, shows a layout as text in an attribute, which can be
  * set while the file is empty. Units are dealt in turn to `stripe_count` objects until those are
  * full, and then to the next so many. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "new_file.h"
 
 #include <errno.h>

@@ -9,9 +9,6 @@
  * The attribute of a directory gives 1 or 2 without saying which. Asking its parent about it by
  * name gives 1 only. A site that sets one stripe on the root or in the configuration cannot be told
  * from a site that never thought about it, so neither counts as a choice. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "lustre_layout.h"
 #include "new_file.h"
 

@@ -1,6 +1,3 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include "striping.h"
 #include "lustre_layout.h"
 #include "new_file.h"
