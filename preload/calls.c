@@ -28,7 +28,7 @@ OFS_FILE_CALLS
 /* No host can use a registered representation in a view, so all of them are ours. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): as above */
 #define REGISTER(call, conversion, member)                                                         \
-    __typeof__(P##call) call __attribute__((alias("P" #call)));                                    \
+    FACE_ALIAS(call)                                                                               \
     int P##call(const char *name, conversion *reader, conversion *writer,                          \
                 MPI_Datarep_extent_function *extent, void *state)                                  \
     {                                                                                              \

@@ -5,7 +5,7 @@
 #ifndef OFS_FACE_H
 #define OFS_FACE_H
 
-#include "file/oceanfs.h"
+#include "file/selection.h"
 
 #include <stdatomic.h>
 
@@ -45,15 +45,10 @@ static inline int face_raise_closed(void)
     return face_raise_on_null(NULL, ofs_fail(OFS_E_CLOSED));
 }
 
-/* Calls a handler as the host would for a file of its own. */
-void face_call_handler(MPI_Errhandler handler, MPI_File fh, int code);
-
-/* A file of the host's with that handler, for what only the host knows about one. If it fails to
- * open or refuses the handler, gives MPI_FILE_NULL and says which in `*refused`. */
-MPI_File face_open_stand_in(MPI_Errhandler handler, bool *refused);
-
 /* The host's own calls, which work whatever ROMIO_FSTYPE_FORCE says. */
 int face_host_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI_File *fh);
+int face_host_delete(const char *name, MPI_Info info);
+struct ofs_rules face_rules(void);
 
 struct ofs_face face_abilities(void);
 int face_request_failed(int code);
@@ -71,9 +66,8 @@ face_function *face_next(face_function *_Atomic *cache, const char *symbol);
         return (__typeof__(name) *)face_next(&cache, #name);                                       \
     }
 
-/* Before the definition of P##name: gives it the name without the P too, and finds the host's. */
-#define FACE_WRAPS(name)                                                                           \
-    __typeof__(P##name)(name) __attribute__((alias("P" #name)));                                   \
-    FACE_HOST(P##name)
+/* Before the definition of P##name: gives it the name without the P too. */
+#define FACE_ALIAS(name) __typeof__(P##name)(name) __attribute__((alias("P" #name)));
+#define FACE_WRAPS(name) FACE_ALIAS(name) FACE_HOST(P##name)
 
 #endif

@@ -1,5 +1,5 @@
 #include "exposure.h"
-#include "../host/finalize.h"
+#include "../host/world.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -18,7 +18,7 @@ static int close_all(MPI_Comm comm, int key, void *value, void *state)
 
 static void watch_finalize(void)
 {
-    ofs_at_finalize(close_all);
+    ofs_at_finalize(MPI_COMM_SELF, close_all);
 }
 
 void ofs_exposure_open(struct ofs_exposure *exposure, void *memory, int bytes, MPI_Comm comm)

@@ -1,4 +1,4 @@
-/* Hands a descriptor to processes of this host that cannot see ours, as in other containers.
+/* Hands a descriptor to other processes of this host, even in other containers.
  *
  * It goes over a Unix socket with a name in Linux's abstract space, which needs a common network
  * namespace and leaves no file. Anyone there can connect. So each end checks that the other has its

@@ -13,19 +13,11 @@ struct ofs_segment {
     int64_t bytes;
 };
 
-/* Where the creator holds the memory, and how to know it. */
-struct ofs_ticket {
-    int64_t pid, fd, device, inode;
-};
+/* Returns a descriptor for the caller to close, or -1 and errno. */
+int ofs_segment_create(int64_t bytes);
 
-/* These two return a descriptor for the caller to close, or -1 and errno. The second goes through
- * /proc, which takes the creator's PID and user namespaces, and its descriptor still open. */
-int ofs_segment_create(int64_t bytes, struct ofs_ticket *ticket);
-int ofs_segment_open(const struct ofs_ticket *ticket);
-
-/* These two set errno if they fail. The second is for a rank that shares with no other. */
+/* Sets errno if it fails. A rank that shares with no other has -1 for `fd`. */
 bool ofs_segment_map(struct ofs_segment *segment, int64_t bytes, int fd);
-bool ofs_segment_private(struct ofs_segment *segment, int64_t bytes);
 
 /* Gives the whole pages among these bytes back to the system, for all ranks. They are zero again.
  */

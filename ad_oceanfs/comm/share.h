@@ -1,7 +1,5 @@
-/* Gets the ranks of each node one segment.
- *
- * The first rank creates it. The others open it through /proc, and those that cannot, as in
- * containers of their own, are handed it. No descriptor stays open. */
+/* Gets the ranks of each node one segment, which the first creates and hands to the others. No
+ * descriptor stays open. */
 #ifndef OFS_SHARE_H
 #define OFS_SHARE_H
 

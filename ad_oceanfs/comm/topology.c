@@ -1,7 +1,7 @@
 #include "topology.h"
 #include "../hints/config_list.h"
 #include "../host/collectives.h"
-#include "../host/warn.h"
+#include "../host/world.h"
 #include "../util/text.h"
 #include "placement.h"
 #include "share.h"
@@ -20,9 +20,10 @@ struct forming {
     struct ofs_topology *topology;
     const struct ofs_topology_spec *spec;
     MPI_Comm all, node, leaders;
-    int quota;  /* of this node */
-    int wanted; /* in all; 0 for the default */
-    int *quotas, *firsts, *node_ranks, *leader_ranks, *aggregator_ranks;
+    int quota;            /* of this node */
+    int wanted;           /* in all; 0 for the default */
+    int *quotas, *firsts; /* of each node; like the next, only on a leader */
+    int *lists;           /* the node's ranks, the leaders and the aggregators */
     ofs_error error;
 };
 
@@ -62,10 +63,10 @@ static void prepare_leader(struct forming *forming)
 
     forming->quotas = allocate(forming, topology->node.count, sizeof(int));
     forming->firsts = allocate(forming, topology->node.count, sizeof(int));
-    forming->node_ranks = allocate(forming, topology->node_size, sizeof(int));
-    forming->leader_ranks = allocate(forming, topology->node.count, sizeof(int));
-    forming->aggregator_ranks =
-        allocate(forming, ofs_min(forming->wanted, topology->size), sizeof(int));
+    forming->lists = allocate(forming,
+                              (int64_t)topology->node_size + topology->node.count +
+                                  ofs_min(forming->wanted, topology->size),
+                              sizeof(int));
 }
 
 static void place_aggregators(struct forming *forming)
@@ -73,9 +74,9 @@ static void place_aggregators(struct forming *forming)
     struct ofs_topology *topology = forming->topology;
     struct ofs_node_facts *node = &topology->node;
     MPI_Comm comm = forming->leaders;
+    int *leaders = forming->lists + topology->node_size;
 
-    check(forming,
-          PMPI_Allgather(&topology->rank, 1, MPI_INT, forming->leader_ranks, 1, MPI_INT, comm));
+    check(forming, PMPI_Allgather(&topology->rank, 1, MPI_INT, leaders, 1, MPI_INT, comm));
     check(forming, PMPI_Allgather(&forming->quota, 1, MPI_INT, forming->quotas, 1, MPI_INT, comm));
     node->all_aggregators = ofs_placement_spread(forming->quotas, node->count, forming->wanted);
     for (int i = 1; i < node->count; i++)
@@ -84,9 +85,9 @@ static void place_aggregators(struct forming *forming)
         node->most_aggregators = (int)ofs_max(node->most_aggregators, forming->quotas[i]);
     node->first_aggregator = forming->firsts[node->index];
     node->aggregators = forming->quotas[node->index];
-    check(forming, PMPI_Allgatherv(forming->node_ranks, node->aggregators, MPI_INT,
-                                   forming->aggregator_ranks, forming->quotas, forming->firsts,
-                                   MPI_INT, comm));
+    check(forming,
+          PMPI_Allgatherv(forming->lists, node->aggregators, MPI_INT, leaders + node->count,
+                          forming->quotas, forming->firsts, MPI_INT, comm));
 }
 
 static size_t slot_count(const struct ofs_topology *topology)
@@ -114,21 +115,14 @@ static void divide_segment(struct forming *forming)
     struct ofs_slot *slots = (void *)topology->segment.base;
 
     topology->count = (void *)(slots + slot_count(topology));
-    int *leaders = (void *)(topology->count + 1), *aggregators = leaders + topology->node.count;
-    int *node_ranks = aggregators + topology->node.all_aggregators;
-    if (ofs_is_leader(topology)) {
-        memcpy(leaders, forming->leader_ranks, sizeof(int) * (size_t)topology->node.count);
-        memcpy(aggregators, forming->aggregator_ranks,
-               sizeof(int) * (size_t)topology->node.all_aggregators);
-        memcpy(node_ranks, forming->node_ranks, sizeof(int) * (size_t)topology->node_size);
-    }
+    int *lists = (void *)(topology->count + 1), bytes = (int)sizeof(int) * listed_ranks(topology);
+    if (ofs_is_leader(topology))
+        memcpy(lists, forming->lists, (size_t)bytes);
     if (topology->by_messages)
-        check(forming,
-              ofs_broadcast_from(topology->node_size - 1, leaders,
-                                 (int)sizeof(int) * listed_ranks(topology), forming->node));
-    topology->leaders = leaders;
-    topology->aggregators = aggregators;
-    topology->node_ranks = node_ranks;
+        check(forming, ofs_broadcast_from(topology->node_size - 1, lists, bytes, forming->node));
+    topology->node_ranks = lists;
+    topology->leaders = lists + topology->node_size;
+    topology->aggregators = topology->leaders + topology->node.count;
     topology->arena = topology->segment.base + header_bytes(topology);
 }
 
@@ -201,7 +195,7 @@ static void form_on_nodes(struct forming *forming)
         prepare_leader(forming);
     if (!all_well(forming))
         return;
-    check(forming, PMPI_Gather(&topology->rank, 1, MPI_INT, forming->node_ranks, 1, MPI_INT, root,
+    check(forming, PMPI_Gather(&topology->rank, 1, MPI_INT, forming->lists, 1, MPI_INT, root,
                                forming->node));
     if (leader)
         place_aggregators(forming);
@@ -213,9 +207,7 @@ static void end_forming(struct forming *forming)
 {
     free(forming->quotas);
     free(forming->firsts);
-    free(forming->node_ranks);
-    free(forming->leader_ranks);
-    free(forming->aggregator_ranks);
+    free(forming->lists);
     if (forming->leaders != MPI_COMM_NULL)
         PMPI_Comm_free(&forming->leaders);
     if (forming->node != MPI_COMM_NULL)
@@ -286,9 +278,10 @@ ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64
     check(&forming, PMPI_Comm_rank(comm, &topology.rank));
     check(&forming, PMPI_Comm_size(comm, &topology.size));
     if (topology.size > 1) {
-        ofs_error error = ofs_passing_copy(comm, &forming.all);
-        if (error)
-            return error;
+        /* Blocking calls go on a copy that is soon freed, for the reason in collectives.h. */
+        MPI_Request request;
+        if (ofs_finish_request(PMPI_Comm_idup(comm, &forming.all, &request), &request))
+            return ofs_fail(OFS_E_MPI);
         form(&forming, spec.config_list);
         end_forming(&forming);
     }

@@ -1,5 +1,5 @@
 #include "handles.h"
-#include "../host/finalize.h"
+#include "../host/world.h"
 #include "../report/unclosed.h"
 #include "../util/notice.h"
 #include "totals.h"
@@ -89,7 +89,7 @@ static int finish_all(MPI_Comm comm, int key, void *value, void *state)
 
 static void watch_finalize(void)
 {
-    ofs_at_finalize(finish_all);
+    ofs_at_finalize(MPI_COMM_SELF, finish_all);
 }
 
 void ofs_handles_add(struct ofs_file *file)

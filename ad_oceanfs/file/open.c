@@ -4,7 +4,7 @@
 #include "../host/collectives.h"
 #include "../host/device.h"
 #include "../host/hdf5.h"
-#include "../host/warn.h"
+#include "../host/world.h"
 #include "../storage/create.h"
 #include "../storage/lookup.h"
 #include "../storage/path.h"

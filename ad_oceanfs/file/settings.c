@@ -1,7 +1,7 @@
 #include "settings.h"
 #include "../comm/pool.h"
 #include "../host/collectives.h"
-#include "../host/warn.h"
+#include "../host/world.h"
 #include "../twophase/tuning.h"
 #include "control.h"
 #include "facts.h"

@@ -2,8 +2,7 @@ host_sources = \
     ad_oceanfs/host/collectives.h \
     ad_oceanfs/host/device.c ad_oceanfs/host/device.h \
     ad_oceanfs/host/error_class.c ad_oceanfs/host/error_class.h \
-    ad_oceanfs/host/finalize.c ad_oceanfs/host/finalize.h \
     ad_oceanfs/host/fortran.c ad_oceanfs/host/fortran.h \
     ad_oceanfs/host/hdf5.c ad_oceanfs/host/hdf5.h \
     ad_oceanfs/host/host.h \
-    ad_oceanfs/host/warn.c ad_oceanfs/host/warn.h
+    ad_oceanfs/host/world.c ad_oceanfs/host/world.h

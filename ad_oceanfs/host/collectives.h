@@ -42,14 +42,6 @@ static inline bool ofs_true_on_all(bool value, MPI_Comm comm)
     return ofs_reduce_in_place(&least, MPI_MIN, comm) == MPI_SUCCESS && least;
 }
 
-/* A copy for blocking calls, to be freed soon. */
-static inline ofs_error ofs_passing_copy(MPI_Comm comm, MPI_Comm *copy)
-{
-    MPI_Request request;
-
-    return ofs_mpi(ofs_finish_request(PMPI_Comm_idup(comm, copy, &request), &request));
-}
-
 /* A file's copy of the program's communicator. Its calls return their errors, and so does this one,
  * since running out of communicators is for the file's handler to judge. */
 static inline ofs_error ofs_duplicate(MPI_Comm comm, MPI_Comm *copy)

@@ -1,5 +1,5 @@
 #include "output.h"
-#include "../host/finalize.h"
+#include "../host/world.h"
 #include "../util/notice.h"
 #include "format.h"
 
@@ -100,7 +100,7 @@ static bool hold(const struct report *report)
         return false;
     }
     if (!held)
-        ofs_late_in_finalize(deliver_late);
+        ofs_at_finalize(MPI_COMM_WORLD, deliver_late);
     holder = getpid();
     *copy = *report;
     copy->next = held;

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -137,19 +138,32 @@ static size_t shortened(int fd, size_t bytes)
     return role_of(fd) == WATCHED && stutter_bytes && bytes > stutter_bytes ? stutter_bytes : bytes;
 }
 
-/* Peers reach the driver's shared memory through /proc, and a deferred open reaches its file so. */
+/* A deferred open reaches its file through /proc. */
 static enum role role_of_path(const char *path)
 {
-    static const char memory[] = "/memfd:oceanfs";
-    char target[sizeof memory] = "";
     char real[PATH_MAX], watched[PATH_MAX];
-    if (strcmp(path, watched_path) == 0 ||
-        (realpath(path, real) && realpath(watched_path, watched) && strcmp(real, watched) == 0))
-        return WATCHED;
-    if (strncmp(path, "/proc/", strlen("/proc/")) != 0 ||
-        readlink(path, target, sizeof target - 1) < 0)
-        return OTHER;
-    return strcmp(target, memory) == 0 ? SHARED_MEMORY : OTHER;
+    bool same =
+        strcmp(path, watched_path) == 0 ||
+        (realpath(path, real) && realpath(watched_path, watched) && strcmp(real, watched) == 0);
+    return same ? WATCHED : OTHER;
+}
+
+/* Ranks are handed the driver's shared memory over a socket, and only its sockets are of this type.
+ */
+ssize_t recvmsg(int fd, struct msghdr *message, int flags)
+{
+    int type = 0, given;
+    if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) != 0 ||
+        type != SOCK_SEQPACKET)
+        return NEXT(recvmsg)(fd, message, flags);
+    if (fails(CALL_SHM_OPEN))
+        return -1;
+    ssize_t bytes = NEXT(recvmsg)(fd, message, flags);
+    if (bytes > 0 && CMSG_FIRSTHDR(message)) {
+        memcpy(&given, CMSG_DATA(CMSG_FIRSTHDR(message)), sizeof given);
+        with_role(given, SHARED_MEMORY);
+    }
+    return bytes;
 }
 
 int open(const char *path, int flags, ...)
@@ -159,7 +173,7 @@ int open(const char *path, int flags, ...)
     mode_t mode = flags & (O_CREAT | O_TMPFILE) ? va_arg(rest, mode_t) : 0;
     va_end(rest);
     enum role role = flags & O_PATH ? OTHER : role_of_path(path);
-    if (role != OTHER && fails(role == WATCHED ? CALL_OPEN : CALL_SHM_OPEN))
+    if (role == WATCHED && fails(CALL_OPEN))
         return -1;
     return with_role(NEXT(open)(path, flags, mode), role);
 }

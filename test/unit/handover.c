@@ -16,7 +16,7 @@ static int memory, listener;
 
 static bool begin(void)
 {
-    memory = ofs_segment_create(BYTES, &(struct ofs_ticket){0});
+    memory = ofs_segment_create(BYTES);
     listener = ofs_handover_listen(&invitation);
     return memory >= 0 && listener >= 0;
 }

@@ -1,0 +1,32 @@
+#include "world.h"
+#include "../util/notice.h"
+
+/* A program that uses only sessions has no predefined communicators. */
+static bool has_world(void)
+{
+    int initialized = false;
+
+    return PMPI_Initialized(&initialized) == MPI_SUCCESS && initialized;
+}
+
+void ofs_at_finalize(MPI_Comm comm, MPI_Comm_delete_attr_function *last_step)
+{
+    int key;
+
+    if (!has_world() ||
+        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, last_step, &key, NULL) != MPI_SUCCESS)
+        return;
+    PMPI_Comm_set_attr(comm, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
+void ofs_warn(int rank, const char *topic, const char *text)
+{
+    int job_size = 0;
+
+    if (rank != 0)
+        return;
+    if (has_world())
+        PMPI_Comm_size(MPI_COMM_WORLD, &job_size);
+    ofs_notice(job_size <= 1, topic, text);
+}

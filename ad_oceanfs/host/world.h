@@ -1,0 +1,15 @@
+/* What is done once for the job, through the predefined communicators. */
+#ifndef OFS_WORLD_H
+#define OFS_WORLD_H
+
+#include "host.h"
+
+/* Has MPI_Finalize call `last_step`. For MPI_COMM_SELF it does so while MPI still works. For
+ * MPI_COMM_WORLD it does so after all such steps, those of other libraries too. MPI may no longer
+ * work then, and does not promise the call: MPICH makes it, and Open MPI 4 does not. */
+void ofs_at_finalize(MPI_Comm comm, MPI_Comm_delete_attr_function *last_step);
+
+/* A warning of a file, which only its rank 0 gives. `topic` is as for ofs_notice. */
+void ofs_warn(int rank, const char *topic, const char *text);
+
+#endif
