@@ -67,4 +67,10 @@ struct ofs_unflushed ofs_coherence_unflushed(const struct ofs_coherence *coheren
                                              enum ofs_direction direction, struct ofs_range range);
 bool ofs_is_visible_at_once(const struct ofs_coherence *coherence);
 
+/* A client that writes behind may hold on to the size that its own last write gave. */
+static inline bool ofs_must_resize_on_each_host(const struct ofs_coherence *coherence)
+{
+    return coherence->writes_behind;
+}
+
 #endif

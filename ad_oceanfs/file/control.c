@@ -50,9 +50,8 @@ static ofs_error change_size(struct ofs_file *file, int64_t bytes,
     if ((error =
              flush_and_agree_on(file, bytes >= OFS_LIMIT ? ofs_fail(OFS_E_TOO_FAR) : error, bytes)))
         return error;
-    /* A client that writes behind may hold on to the size that its own last write gave. */
     if (file->rank == 0 ||
-        (change == ofs_store_resize && file->filesystem->caching == OFS_WRITE_BEHIND &&
+        (change == ofs_store_resize && ofs_must_resize_on_each_host(&file->coherence) &&
          file->rank == file->calls.topology->host)) {
         ofs_sched_take_turn(&file->sched);
         error = change(&file->store, bytes);

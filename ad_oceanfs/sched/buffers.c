@@ -1,5 +1,5 @@
 /* Which files keep their buffers, and the end of a turn, which is when they can be given back. */
-#include "turn.h"
+#include "sched.h"
 
 /* On a node. */
 #define FEW_BYTES (16 * OFS_MIB)

@@ -1,5 +1,5 @@
 /* The two lists, and what one turn does to them. */
-#include "turn.h"
+#include "sched.h"
 
 static bool is_empty(const struct ofs_op_list *list)
 {

@@ -1,5 +1,5 @@
 /* Who takes the turns, and how a call waits. */
-#include "turn.h"
+#include "sched.h"
 
 #include <stddef.h>
 

@@ -4,7 +4,10 @@
 set -euo pipefail
 export LC_ALL=C
 
-without_mpi='util layout storage hints'
+without_mpi='util layout op storage hints coherence'
+
+# OBJECT:FOLDER. Only that folder may name a field of such an object, which always has this name.
+owners='store:storage queue:storage coherence:coherence exchange:collective sched:sched cache:cache'
 
 # Prints "FILE HEADER" for each include of an engine's header or of mpi.h, whatever #if is around it.
 includes() {
@@ -72,19 +75,26 @@ names() {
             while /\b(?:$ENV{PATTERN})\b/g' "${files[@]}"
 }
 
+foreign_fields() {
+    local owner
+    for owner in $owners; do
+        names "${owner%:*}(?:\.|->)(?!h>)\w+" "${owner#*:}/"
+    done
+}
+
 if [ $# -ne 1 ]; then
     echo "Usage: layers.sh DIR" >&2
     exit 2
 fi
 cd "$1"
-layers=$(sed -n 's/^layers *= *//p' Makefile.mk)
+layers=$(sed -n '/^layers *=/{:more; /\\$/{N; b more}; s/^layers *=\|\\\n//gp}' Makefile.mk)
 mapfile -t files < <(find . -name '*.[ch]' -printf '%P\n' | sort)
 if [ -z "$layers" ] || [ ${#files[@]} -eq 0 ]; then
     echo "layers.sh: $1 has no C files, or its Makefile.mk no line 'layers = ...'" >&2
     exit 2
 fi
 edges=$(includes)
-breaches=$(strays && upward_includes && circles && routes_to_mpi && names ofs_file file/ &&
+breaches=$(strays && upward_includes && circles && routes_to_mpi && names ofs_file file/ && foreign_fields &&
     names 'p(read|write)v?(64)?v?2?' storage/io.c)
 [ -n "$breaches" ] || exit 0
 echo "$breaches"
