@@ -2,8 +2,13 @@
  * Seeded random sequences of calls, against an array of bytes as the model of the file.
  *
  * The file is dealt out to the ranks in grains, and a rank touches only its own.  They are dealt
- * out anew after a sync or a collective write.  Every rank rolls the same dice, so each knows what
- * all have written.  TEST_SEED=N TEST_TRIALS=1 repeats the trial that a failure names.
+ * out anew after a sync, a reopen or a collective write, and some may go to nobody.  Every rank
+ * rolls the same dice, so each knows what all have written.
+ *
+ * The file is open several times at once: twice by all ranks, and once by each rank alone.  Each
+ * handle is dealt grains of its own, so it writes into the others' holes with no sync in between.
+ *
+ * TEST_SEED=N TEST_TRIALS=1 repeats the trial that a failure names.
  */
 #include "slots.h"
 #include "typemap.h"
@@ -16,11 +21,15 @@ enum {
     MOST_GRAIN = 3000,
     MOST_PENDING = 5,
     STEPS = 60,
+    MOST_HANDLES = 3,
+    OWN_HANDLE = 1, /* the one that each rank opens alone */
+    MOST_UNOWNED = 2,
 };
 
-/* Of one rank, in positions that count its own bytes. */
+/* Of one rank and handle, in positions that count its own bytes. */
 struct access {
     enum direction direction;
+    int handle;
     long first, bytes;
     int spacing; /* in memory */
     unsigned char *buffer;
@@ -30,10 +39,14 @@ struct access {
 
 static struct {
     struct dice dice;
-    MPI_File fh;
+    char hints[200];
+    MPI_File fh[MOST_HANDLES];
+    int handles, handle; /* how many are open; the one that this step uses */
     unsigned char *bytes;
-    long size, least_size; /* with all ranks' writes; with those that this rank must see */
+    long size;                     /* with all ranks' writes */
+    long least_size[MOST_HANDLES]; /* with those that this rank must see */
     long grain, shift;
+    long places; /* grains in one round of the deal */
     bool cyclic_view;
     struct access pending[MOST_PENDING];
     int pending_count;
@@ -41,31 +54,33 @@ static struct {
 
 static long room(void)
 {
-    return (long)(OWN_BYTES + MOST_GRAIN) * ranks;
+    return (long)(OWN_BYTES + MOST_GRAIN) * (ranks * trial.handles + MOST_UNOWNED);
 }
 
-static long offset_of(int owner, long position)
+static long offset_of(int owner, int handle, long position)
 {
-    long place = (owner + trial.shift) % ranks;
-    return (position / trial.grain * ranks + place) * trial.grain + position % trial.grain;
+    long place = (handle * ranks + owner + trial.shift) % trial.places;
+    return (position / trial.grain * trial.places + place) * trial.grain + position % trial.grain;
 }
 
 static void check_access(struct access *access, const MPI_Status *status)
 {
     long long done = bytes_in(status), least = 0;
-    while (least < access->bytes && offset_of(rank, access->first + least) < access->least_size)
+    while (least < access->bytes &&
+           offset_of(rank, access->handle, access->first + least) < access->least_size)
         least++;
     if (EXPECT_WITHIN(done, least, access->bytes) && access->direction == READ)
         for (long i = 0; i < done; i++)
             if (!EXPECT(access->buffer[i * access->spacing],
-                        trial.bytes[offset_of(rank, access->first + i)]))
+                        trial.bytes[offset_of(rank, access->handle, access->first + i)]))
                 break;
     free(access->buffer);
 }
 
-static void know_size(long size)
+static void know_size(const struct access *write)
 {
-    trial.least_size = size > trial.least_size ? size : trial.least_size;
+    if (trial.least_size[write->handle] < write->least_size)
+        trial.least_size[write->handle] = write->least_size;
 }
 
 static void complete(int index)
@@ -74,7 +89,7 @@ static void complete(int index)
     MPI_Status status;
     CHECK(MPI_Wait(&access->request, &status));
     if (access->direction == WRITE)
-        know_size(access->least_size);
+        know_size(access);
     check_access(access, &status);
     *access = trial.pending[--trial.pending_count];
 }
@@ -89,7 +104,7 @@ static void make_way_for(const struct access *access)
 {
     for (int i = trial.pending_count - 1; i >= 0; i--) {
         const struct access *other = &trial.pending[i];
-        if ((other->first < access->first + access->bytes &&
+        if ((other->handle == access->handle && other->first < access->first + access->bytes &&
              access->first < other->first + other->bytes) ||
             trial.pending_count == MOST_PENDING)
             complete(i);
@@ -101,15 +116,15 @@ static int start(struct access *access, MPI_Offset offset, MPI_Datatype type)
     int count = (int)access->bytes;
     if (access->direction == WRITE)
         return (way->collective ? MPI_File_iwrite_at_all : MPI_File_iwrite_at)(
-            trial.fh, offset, access->buffer, count, type, &access->request);
+            trial.fh[access->handle], offset, access->buffer, count, type, &access->request);
     return (way->collective ? MPI_File_iread_at_all : MPI_File_iread_at)(
-        trial.fh, offset, access->buffer, count, type, &access->request);
+        trial.fh[access->handle], offset, access->buffer, count, type, &access->request);
 }
 
 static void write_to_model(int owner, struct access *access, long salt)
 {
     for (long i = 0; i < access->bytes; i++) {
-        long offset = offset_of(owner, access->first + i);
+        long offset = offset_of(owner, access->handle, access->first + i);
         trial.bytes[offset] = (unsigned char)(1 + (offset * 7 + salt) % 251);
         trial.size = offset >= trial.size ? offset + 1 : trial.size;
         if (owner == rank) {
@@ -124,14 +139,15 @@ static void make_access(int owner, struct access access, long salt)
     if (owner == rank) {
         make_way_for(&access);
         access.buffer = allocate((size_t)access.bytes + 1, (size_t)access.spacing);
-        access.least_size = trial.least_size;
+        access.least_size = trial.least_size[access.handle];
     }
     if (access.direction == WRITE)
         write_to_model(owner, &access, salt);
     if (owner != rank)
         return;
 
-    MPI_Offset offset = trial.cyclic_view ? access.first : offset_of(rank, access.first);
+    MPI_Offset offset =
+        trial.cyclic_view ? access.first : offset_of(rank, access.handle, access.first);
     MPI_Datatype type = MPI_BYTE;
     MPI_Status status;
     if (access.spacing > 1) {
@@ -142,10 +158,10 @@ static void make_access(int owner, struct access access, long salt)
         CHECK(start(&access, offset, type));
         trial.pending[trial.pending_count++] = access;
     } else {
-        CHECK(transfer(access.direction, trial.fh, offset, access.buffer, (int)access.bytes, type,
-                       &status));
+        CHECK(transfer(access.direction, trial.fh[access.handle], offset, access.buffer,
+                       (int)access.bytes, type, &status));
         if (access.direction == WRITE)
-            know_size(access.least_size);
+            know_size(&access);
         check_access(&access, &status);
     }
     if (access.spacing > 1)
@@ -160,7 +176,7 @@ static void make_burst(enum direction direction, long calls)
         for (int owner = 0; owner < ranks; owner++) {
             struct dice dice = {seed + (seed & 1 ? 0 : (uint64_t)owner)};
             long most = one_in(&dice, 4) ? OWN_BYTES / calls : 200;
-            struct access access = {.direction = direction};
+            struct access access = {.direction = direction, .handle = trial.handle};
             access.first = roll(&dice, 0, OWN_BYTES - 1);
             access.bytes = roll(&dice, 0, most);
             access.spacing = one_in(&dice, 4) ? 3 : 1;
@@ -175,15 +191,17 @@ static void make_burst(enum direction direction, long calls)
     }
 }
 
-static void set_view(void)
+static void set_views(void)
 {
     MPI_Datatype grain, filetype;
     complete_all();
     CHECK(MPI_Type_contiguous((int)trial.grain, MPI_BYTE, &grain));
-    CHECK(MPI_Type_create_resized(grain, 0, trial.grain * ranks, &filetype));
+    CHECK(MPI_Type_create_resized(grain, 0, trial.grain * trial.places, &filetype));
     CHECK(MPI_Type_commit(&filetype));
-    CHECK(MPI_File_set_view(trial.fh, trial.cyclic_view ? offset_of(rank, 0) : 0, MPI_BYTE,
-                            trial.cyclic_view ? filetype : MPI_BYTE, "native", MPI_INFO_NULL));
+    for (int i = 0; i < trial.handles; i++)
+        CHECK(MPI_File_set_view(trial.fh[i], trial.cyclic_view ? offset_of(rank, i, 0) : 0,
+                                MPI_BYTE, trial.cyclic_view ? filetype : MPI_BYTE, "native",
+                                MPI_INFO_NULL));
     CHECK(MPI_Type_free(&filetype));
     CHECK(MPI_Type_free(&grain));
 }
@@ -191,96 +209,158 @@ static void set_view(void)
 static void deal_out(void)
 {
     trial.grain = roll(&trial.dice, 16, one_in(&trial.dice, 2) ? 100 : MOST_GRAIN);
-    trial.shift = roll(&trial.dice, 0, ranks - 1);
+    trial.places = ranks * trial.handles + roll(&trial.dice, 0, MOST_UNOWNED);
+    trial.shift = roll(&trial.dice, 0, trial.places - 1);
     trial.cyclic_view = one_in(&trial.dice, 2);
-    set_view();
+    set_views();
 }
 
-/* The size is `exact` if no rank writes until the next barrier. */
-static void check_size(bool exact)
+static void check_size(int handle, long most)
 {
     MPI_Offset size = -1;
-    CHECK(MPI_File_get_size(trial.fh, &size));
-    trial.least_size = exact ? trial.size : trial.least_size;
-    EXPECT_WITHIN(size, trial.least_size, exact ? trial.size : room());
-    if (exact)
-        barrier();
+    CHECK(MPI_File_get_size(trial.fh[handle], &size));
+    EXPECT_WITHIN(size, trial.least_size[handle], most);
+}
+
+/* For when every write is visible to every handle. */
+static void check_exact_size(void)
+{
+    for (int i = 0; i < trial.handles; i++) {
+        trial.least_size[i] = trial.size;
+        check_size(i, trial.size);
+    }
+    barrier();
+}
+
+static void sync_handles(void)
+{
+    for (int i = 0; i < trial.handles; i++)
+        CHECK(MPI_File_sync(trial.fh[i]));
+}
+
+static void publish(void)
+{
+    sync_handles();
+    barrier();
+    sync_handles();
+    check_exact_size();
+}
+
+static void open_handles(void)
+{
+    for (int i = 0; i < trial.handles; i++)
+        trial.fh[i] = open_on(i == OWN_HANDLE ? MPI_COMM_SELF : world, mpi_path,
+                              MPI_MODE_RDWR | MPI_MODE_CREATE, trial.hints);
+    check_exact_size();
+    deal_out();
+}
+
+static void close_handles(void)
+{
+    for (int i = 0; i < trial.handles; i++)
+        CHECK(MPI_File_close(&trial.fh[i]));
+    barrier();
 }
 
 static void resize(void)
 {
+    /* A handle answers only for its own earlier writes. */
+    if (trial.handles > 1)
+        publish();
     trial.size = roll(&trial.dice, 0, room());
     memset(trial.bytes + trial.size, 0, (size_t)(room() - trial.size));
-    CHECK(MPI_File_set_size(trial.fh, trial.size));
-    sync_all(trial.fh);
-    check_size(true);
+    CHECK(MPI_File_set_size(trial.fh[0], trial.size));
+    publish();
 }
 
 static void switch_atomicity(void)
 {
-    int code = MPI_File_set_atomicity(trial.fh, one_in(&trial.dice, 3));
+    int code = MPI_File_set_atomicity(trial.fh[trial.handle], one_in(&trial.dice, 3));
     /* Some mounts' locks do not hold across hosts. */
     if (class_of(code) != MPI_ERR_UNSUPPORTED_OPERATION)
         CHECK(code);
 }
 
-static void take_step(void)
+/* Within one handle, a collective write is enough to hand the grains over. */
+static void write_and_deal_out(void)
 {
-    long choice = roll(&trial.dice, 0, 29);
-    way = &ways[roll(&trial.dice, 0, WAYS - 1)];
-    if (choice < 22) {
-        make_burst(choice < 12 ? WRITE : READ,
-                   one_in(&trial.dice, 2) ? 1 : roll(&trial.dice, 2, 9));
-        return;
-    }
-    if (choice == 22) {
-        check_size(false);
-        return;
-    }
+    way = &ways[AT_ALL];
+    make_burst(WRITE, 1);
+    if (trial.handles > 1)
+        publish();
+    barrier();
+    deal_out();
+}
+
+static void change_state(long choice)
+{
     complete_all();
-    if (choice == 23) {
+    if (choice == 0) {
         trial.cyclic_view = !trial.cyclic_view;
-        set_view();
-    } else if (choice == 24) {
+        set_views();
+    } else if (choice == 1) {
         resize();
-    } else if (choice == 25) {
+    } else if (choice == 2) {
         switch_atomicity();
-    } else if (choice == 26) {
-        sync_all(trial.fh);
-        check_size(true);
+    } else if (choice == 3) {
+        publish();
         deal_out();
+    } else if (choice == 4) {
+        CHECK(MPI_File_sync(trial.fh[trial.handle]));
+    } else if (choice == 5) {
+        close_handles();
+        open_handles();
     } else {
-        way = &ways[AT_ALL];
-        make_burst(WRITE, 1);
-        barrier();
-        deal_out();
+        write_and_deal_out();
     }
 }
 
-static void run_trial(long seed)
+static void take_step(void)
+{
+    long choice = roll(&trial.dice, 0, 31);
+    way = &ways[roll(&trial.dice, 0, WAYS - 1)];
+    trial.handle = (int)roll(&trial.dice, 0, trial.handles - 1);
+    if (choice < 22)
+        make_burst(choice < 12 ? WRITE : READ,
+                   one_in(&trial.dice, 2) ? 1 : roll(&trial.dice, 2, 9));
+    else if (choice == 22)
+        check_size(trial.handle, room());
+    else
+        change_state(choice - 23);
+}
+
+static void choose_hints(void)
 {
     static const char *const budgets[] = {"disable", "64", "3000", "30K", "enable", "enable"};
     static const char *const others[] = {"", "", "cb_nodes=2;striping_unit=1000;cb_buffer_size=4K",
                                          "romio_cb_write=disable", "oceanfs_io_depth=3"};
-    char hints[200];
-
-    memset(&trial, 0, sizeof trial);
-    trial.dice.state = (uint64_t)seed;
-    trial.bytes = allocate((size_t)room(), 1);
-
     const char *behind = budgets[roll(&trial.dice, 0, LENGTH(budgets) - 1)];
     const char *ahead = budgets[roll(&trial.dice, 0, LENGTH(budgets) - 1)];
-    FORMAT(hints, "oceanfs_write_behind=%s;oceanfs_read_ahead=%s;%s", behind, ahead,
-           others[roll(&trial.dice, 0, LENGTH(others) - 1)]);
+    const char *other = others[roll(&trial.dice, 0, LENGTH(others) - 1)];
+    /* Sieving keeps only its own handle's writes safe. */
+    bool sieving = one_in(&trial.dice, 3) && trial.handles == 1;
+    FORMAT(trial.hints, "oceanfs_write_behind=%s;oceanfs_read_ahead=%s;%s%s", behind, ahead, other,
+           sieving ? ";romio_ds_write=enable" : "");
+}
+
+static void run_trial(long seed)
+{
+    memset(&trial, 0, sizeof trial);
+    trial.dice.state = (uint64_t)seed;
+    /* In turn, so that even a run of three trials has each number. */
+    trial.handles = 1 + (int)((unsigned long)seed % MOST_HANDLES);
+    trial.bytes = allocate((size_t)room(), 1);
+    choose_hints();
     next_file();
-    trial.fh = open_file(MPI_MODE_RDWR | MPI_MODE_CREATE, hints);
-    deal_out();
+    set_context("sequences, seed %ld, opening", seed);
+    open_handles();
     for (int step = 0; step < STEPS; step++) {
-        set_context("sequences, seed %ld, step %d, %s", seed, step, hints);
+        set_context("sequences, seed %ld, step %d, %d handles, %s", seed, step, trial.handles,
+                    trial.hints);
         take_step();
     }
     complete_all();
-    CHECK(MPI_File_close(&trial.fh));
+    close_handles();
     expect_bytes(trial.bytes, (size_t)trial.size);
     free(trial.bytes);
 }
