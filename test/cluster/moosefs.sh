@@ -20,6 +20,10 @@ cases 4/3 files visibility later_write_wins size_follows_own_write
 # These do not depend on the placement, so once is enough.
 if [ "$TEST_PLACEMENT" = uneven ]; then
     TEST_LOCKS=global TEST_VISIBLE=read-write cases 3/3 hosts
+    cases 3/3 safety takes_no_lock program_holds_a_lock child_outlives_the_handle freed_request_fails
+    # The client has about ten threads, which so many ranks on one host could use up by waiting.
+    cases 7/2 hosts holes_long_calls
+    cases 13/2 safety read_after_small_collectives
     TEST_TRIALS=3 cases 4/3 sequences
     OCEANFS_WRITE_BEHIND=enable OCEANFS_READ_AHEAD=2K TEST_TRIALS=4 variant="both hints" cases 4/3 random small
     cases 3/3 routes series broken_series ragged_edges_twice

@@ -12,7 +12,6 @@ mounted() {
     done
 }
 
-# The check as a whole fails on anything but OceanFS, so only its line on locks is read.
 locks_are() {
     mpi_run 2 "$builddir/tools/oceanfs-info" --check "$scratch" 2>&1 | tee "$out"
     grep -E "^ +$1 .*byte-range lock" "$out"
@@ -29,6 +28,7 @@ on_mount() {
         OCEANFS_WRITE_BEHIND=2K OCEANFS_READ_AHEAD=enable TEST_TRIALS=$((long ? 30 : 4)) \
             variant="$variant, both hints" cases 2/2 random small
         cases 2/2 routes broken_series
+        cases 2/2 safety
     fi
     TEST_TRIALS=$((long ? 100 : 10)) cases 2/2 random small
     TEST_TRIALS=$((long ? 30 : 3)) cases 2/2 sequences
@@ -40,5 +40,15 @@ on_mount() {
     check "oceanfs-info --check says $5 of locks, $variant" locks_are "$5"
 }
 
+# As on a small cluster whose head node exports /home: rank 0 sees a local disk, and rank 1 sees NFS.
+rank_0_on_the_server() {
+    # shellcheck disable=SC2317 # mpi_run calls it
+    host_list() { echo server,node2; }
+    "$CLUSTER_SSH" server mount --bind "$CLUSTER_DIR/export/fs" "$CLUSTER_FS" || return
+    [ "$(mpi_run 2 stat -f -c %T "$scratch" | sort | xargs)" = "ext2/ext3 nfs" ] &&
+        run_cases 2/2 hosts records_{independent,collective} holes_{independent,collective} sync_one_handle
+}
+
+check "hosts, with rank 0 on the NFS server" rank_0_on_the_server
 on_mount "$scratch" vers=4.2 'vers=4\.2,.*local_lock=none' global ok
 on_mount "$CLUSTER_FS_NOLOCK" vers=3,nolock 'vers=3,.*nolock' local FAILED

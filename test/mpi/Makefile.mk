@@ -2,7 +2,7 @@ EXTRA_DIST += test/mpi/background.test test/mpi/growth.test test/mpi/routes.test
 EXTRA_DIST += test/mpi/cases.sh test/mpi/client.test test/mpi/errors.test test/mpi/faults.test \
     test/mpi/hdf5.test test/mpi/hints.test test/mpi/interface.test test/mpi/random.test \
     test/mpi/report.test test/mpi/reported.test test/mpi/scale.test test/mpi/selection.test \
-    test/mpi/overlap.test test/mpi/sharing.test test/mpi/striping.test
+    test/mpi/overlap.test test/mpi/safety.test test/mpi/sharing.test test/mpi/striping.test
 
 check_LTLIBRARIES += test/mpi/libharness.la
 test_mpi_libharness_la_SOURCES = \
@@ -12,8 +12,9 @@ test_mpi_libharness_la_SOURCES = \
     test/mpi/typemap.c test/mpi/typemap.h \
     test/mpi/ways.c test/mpi/ways.h
 
-check_PROGRAMS += test/mpi/hosts
+check_PROGRAMS += test/mpi/hosts test/mpi/servers
 test_mpi_hosts_LDADD = test/mpi/libharness.la
+test_mpi_servers_LDADD = test/mpi/libharness.la
 
 check_PROGRAMS += test/mpi/errors test/mpi/external32 test/mpi/job test/mpi/large test/mpi/names \
     test/mpi/nonblocking test/mpi/pointers test/mpi/random test/mpi/reported test/mpi/sequences \
@@ -41,7 +42,7 @@ test_mpi_threads_LDADD = test/mpi/libharness.la
 # The linker exports the spy's functions because the C library has others of the same names.
 spy_sources = test/mpi/spy.c test/mpi/spy.h test/support/interpose.h
 check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/flat test/mpi/scale \
-    test/mpi/background test/mpi/overlap test/mpi/sharing
+    test/mpi/background test/mpi/overlap test/mpi/safety test/mpi/sharing
 test_mpi_background_SOURCES = test/mpi/background.c $(spy_sources)
 test_mpi_background_LDADD = test/mpi/libharness.la -ldl
 test_mpi_client_SOURCES = test/mpi/client.c $(spy_sources)
@@ -56,6 +57,8 @@ test_mpi_sharing_SOURCES = test/mpi/sharing.c $(spy_sources)
 test_mpi_sharing_LDADD = test/mpi/libharness.la -ldl
 test_mpi_overlap_SOURCES = test/mpi/overlap.c $(spy_sources)
 test_mpi_overlap_LDADD = test/mpi/libharness.la -ldl
+test_mpi_safety_SOURCES = test/mpi/safety.c $(spy_sources)
+test_mpi_safety_LDADD = test/mpi/libharness.la -ldl
 test_mpi_scale_SOURCES = test/mpi/scale.c $(spy_sources)
 test_mpi_scale_LDADD = test/mpi/libharness.la -ldl
 

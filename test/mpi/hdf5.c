@@ -195,12 +195,27 @@ static void compressed_collective(void)
     write_then_read(COMPRESSED, H5FD_MPIO_COLLECTIVE);
 }
 
+/* A plotting script reads what a running job has flushed. HDF5 refuses if its flock is refused. */
+static void viewer_of_a_running_job(void)
+{
+    hid_t file = open_hdf5(true, "");
+    hid_t dataset = create_dataset(file, CONTIGUOUS);
+    move_slab(dataset, true, H5FD_MPIO_COLLECTIVE);
+    H5(H5Fflush(file, H5F_SCOPE_GLOBAL));
+    barrier();
+    if (rank == ranks - 1)
+        check_without_mpi();
+    barrier();
+    H5(H5Dclose(dataset));
+    H5(H5Fclose(file));
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         CASE(contiguous_collective, ONCE, 1), CASE(contiguous_independent, ONCE, 1),
         CASE(chunked_collective, ONCE, 1),    CASE(chunked_independent, ONCE, 1),
-        CASE(compressed_collective, ONCE, 1),
+        CASE(compressed_collective, ONCE, 1), CASE(viewer_of_a_running_job, ONCE, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));
 }

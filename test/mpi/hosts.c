@@ -17,6 +17,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -316,6 +318,32 @@ static void holes_handle_a_host(void)
     CHECK(MPI_Comm_free(&host));
 }
 
+/* Calls so long that a rank has several parts of one in flight. If those took locks, a server that
+ * knows only their one owner would see a deadlock, and their waits would use up a FUSE client. */
+static void holes_long_calls(void)
+{
+    enum {
+        PAGE_INTS = 1024
+    };
+    int pages = 4096 / ranks < 384 ? 4096 / ranks : 384; /* slots.c records 16 MiB */
+    int *values = allocate((size_t)pages * PAGE_INTS, sizeof *values);
+    seed_file(0, 0);
+    MPI_File fh = open_file(READ_WRITE, "");
+    CHECK(try_view(fh, INTS(rank * PAGE_INTS), with_extent(int_run(PAGE_INTS), ranks * PAGE_INTS)));
+    for (int page = 0; page < pages; page++) {
+        struct slots slots = {(page * ranks + rank) * PAGE_INTS, 1, PAGE_INTS};
+        for (int i = 0; i < PAGE_INTS; i++)
+            values[page * PAGE_INTS + i] = new_value(slots.first + i);
+        record(slots, WRITTEN);
+    }
+    for (int turn = 0; turn < 2; turn++) {
+        barrier();
+        CHECK(MPI_File_write_at(fh, 0, values, pages * PAGE_INTS, MPI_INT, MPI_STATUS_IGNORE));
+    }
+    close_and_check(&fh);
+    free(values);
+}
+
 /* ---- A second handle writes into the first one's holes ---- */
 
 static void fill_holes(MPI_File fh, int call)
@@ -352,8 +380,6 @@ static void write_through_both(MPI_File holed, MPI_File plain, int call, bool co
 static void two_handles(const char *name, MPI_Comm second, bool collective)
 {
     int bytes = (ranks + 1) * CALLS * CALL_BYTES;
-    /* One host may have a local file system, where the driver does not look for other handles. */
-    const char *hints = on_one_host() ? "romio_ds_write=disable" : "";
     for (int variant = 0; variant < (long_run() ? 4 : 2); variant++) {
         bool holed_first = variant & 1, old = variant < 2;
         set_context("%s, %s file, the handle %s holes opens first", name, old ? "old" : "new",
@@ -367,7 +393,8 @@ static void two_handles(const char *name, MPI_Comm second, bool collective)
             plain = open_cached(second, READ_WRITE, old ? bytes : 0);
             fill_holes(plain, 0);
         }
-        MPI_File holed = open_file(READ_WRITE, hints);
+        /* One tuning asks for sieving, which keeps only its own handle's writes safe. */
+        MPI_File holed = open_file(READ_WRITE, "romio_ds_write=automatic");
         set_holes(holed, ranks + 1);
         put(collective ? AT_ALL : AT, holed, interleaved(0, ranks + 1), 1);
         if (holed_first) {
@@ -399,6 +426,114 @@ static void second_own_handles_independent(void)
 static void second_own_handles_collective(void)
 {
     two_handles(__func__, MPI_COMM_SELF, true);
+}
+
+/* ---- Programs that do not use MPI ---- */
+
+static int open_plainly(int flags)
+{
+    int fd = open(posix_path, flags);
+    REQUIRE(fd >= 0);
+    return fd;
+}
+
+static void put_plainly(struct pieces pieces, int edition)
+{
+    const unsigned char *data = contents(pieces, edition);
+    int fd = open_plainly(O_WRONLY | O_DSYNC);
+    for (int i = 0; i < pieces.bytes * pieces.count; i += pieces.bytes)
+        EXPECT(pwrite(fd, data + i, (size_t)pieces.bytes, offset_of(pieces, i)), pieces.bytes);
+    EXPECT(close(fd), 0);
+}
+
+/* The last rank fills its pieces once by pwrite, while the others write theirs again and again.
+ * A client may widen that pwrite to its page, so the others also have the last word. */
+static void plain_writer_in_holes(void)
+{
+    bool plain = rank == ranks - 1;
+    MPI_Request filled = MPI_REQUEST_NULL;
+    cached_file(ranks * CALL_BYTES);
+    MPI_File fh = open_file(READ_WRITE, "");
+    set_holes(fh, ranks);
+    barrier();
+    if (plain)
+        put_plainly(interleaved(0, ranks), 1);
+    CHECK(MPI_Ibarrier(world, &filled));
+    for (int done = plain; !done; CHECK(MPI_Test(&filled, &done, MPI_STATUS_IGNORE)))
+        put(AT, fh, interleaved(0, ranks), 2);
+    CHECK(MPI_Wait(&filled, MPI_STATUS_IGNORE));
+    sync_all(fh);
+    if (!plain)
+        put(AT, fh, interleaved(0, ranks), 1);
+    close_and_expect(&fh, ranks * CALL_BYTES, 1);
+}
+
+/* Serial HDF5 takes this flock, and gives up if it is refused. Some file systems keep flock and
+ * fcntl locks apart, so both are taken. Returns the descriptor that holds them. */
+static int lock_as_reader(void)
+{
+    struct flock all = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    int fd = open_plainly(O_RDONLY);
+    if (flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        FAIL("a reader's flock is refused");
+    if (fcntl(fd, F_OFD_SETLK, &all) != 0 && (errno == EAGAIN || errno == EACCES))
+        FAIL("a reader's fcntl lock is refused");
+    return fd;
+}
+
+static void write_in_each_manner(MPI_File fh, int edition)
+{
+    CHECK(MPI_File_set_view(fh, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL));
+    put(AT, fh, stretch(rank * CALL_BYTES, CALL_BYTES), edition);
+    set_holes(fh, ranks);
+    put(AT, fh, interleaved(1, ranks), edition);
+    put(AT_ALL, fh, interleaved(2, ranks), edition);
+}
+
+/* A viewer opens the file of a running job, and the job goes on while the viewer has it locked. */
+static void reader_beside_writer(void)
+{
+    MPI_File fh = open_file(READ_WRITE, "");
+    bool sieves = strcmp(hint_of(fh, "romio_ds_write"), "enable") == 0;
+    write_in_each_manner(fh, 1);
+    sync_all(fh);
+    int viewer = rank == ranks - 1 ? lock_as_reader() : -1;
+    if (viewer >= 0)
+        expect_stored(posix_path, 3 * ranks * CALL_BYTES, 1);
+    /* Sieving that was asked for waits for the viewer. */
+    bool goes_on = !anyone_failed() && !sieves;
+    if (goes_on)
+        write_in_each_manner(fh, 2);
+    CHECK(MPI_File_close(&fh));
+    REQUIRE(viewer < 0 || close(viewer) == 0);
+    expect_edition(world, 3 * ranks * CALL_BYTES, goes_on ? 2 : 1);
+}
+
+/* Tries the file system, not the driver: whether hosts that store into the same pages of a shared
+ * mapping at once see each other's bytes without a flush, and lose none. */
+static void mappings_agree(void)
+{
+    static unsigned char got[MOST_BYTES];
+    int bytes = ranks * CALLS * CALL_BYTES;
+    cached_file(bytes);
+    int fd = open_plainly(O_RDWR);
+    unsigned char *map = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    EXPECT(map != MAP_FAILED, true);
+    for (int call = 0; !anyone_failed() && call < CALLS; call++) {
+        struct pieces mine = interleaved(call, ranks);
+        struct pieces done = stretch(0, (call + 1) * ranks * CALL_BYTES);
+        for (int i = 0; i < CALL_BYTES; i++)
+            map[offset_of(mine, i)] = byte_of(1, offset_of(mine, i));
+        barrier();
+        expect_contents("the mapping", map, done, 1);
+        if (EXPECT(pread(fd, got, (size_t)done.bytes, 0), done.bytes))
+            expect_contents("a read beside the mapping", got, done, 1);
+    }
+    REQUIRE(map == MAP_FAILED || munmap(map, (size_t)bytes) == 0);
+    EXPECT(fsync(fd), 0);
+    EXPECT(close(fd), 0);
+    if (!anyone_failed())
+        expect_stored(posix_path, bytes, 1);
 }
 
 /* ---- What a reader sees ---- */
@@ -953,10 +1088,13 @@ int main(int argc, char **argv)
         CASE(holes_own_handles, ONCE, 2),
         CASE(holes_own_handles_collective, ONCE, 2),
         CASE(holes_handle_a_host, ONCE, 2),
+        CASE(holes_long_calls, ONCE, 2),
         CASE(second_handle_independent, ONCE, 2),
         CASE(second_handle_collective, EACH_TUNING, 2),
         CASE(second_own_handles_independent, ONCE, 2),
         CASE(second_own_handles_collective, ONCE, 2),
+        CASE(plain_writer_in_holes, ONCE, 2),
+        CASE(reader_beside_writer, ONCE, 2),
         CASE(sync_one_handle, ONCE, 2),
         CASE(sync_own_handles, ONCE, 2),
         CASE(sync_read_only_reader, ONCE, 2),
@@ -981,6 +1119,7 @@ int main(int argc, char **argv)
         CASE(atomic_visibility, ONCE, 2),
         CASE(atomic_calls_are_whole, ONCE, 2),
         CASE(atomic_without_rivals, ONCE, 2),
+        CASE(mappings_agree, ON_REQUEST, 2),
         CASE(every_message_size, ON_REQUEST, 2),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));
