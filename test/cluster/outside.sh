@@ -13,6 +13,7 @@ needs() {
         root) [ "$(id -u)" -eq 0 ] || reason="making the hosts needs root" ;;
         moosefs) command -v mfsmount >/dev/null || reason="MooseFS is not installed" ;;
         debian) command -v apt-get >/dev/null || reason="the servers come from Debian's packages" ;;
+        lustre) [ -n "${LUSTRE:-}" ] || reason="LUSTRE=DIR is not set; see test/support/lustrecluster" ;;
         amd64) [ "$(uname -m)" = x86_64 ] || reason="the emulated machine runs only amd64 programs" ;;
         esac
     done

@@ -1,0 +1,84 @@
+#!/bin/bash
+# Runs inside lustrecluster.
+# shellcheck source=test/mpi/cases.sh
+. "$(dirname "$0")/../mpi/cases.sh"
+
+export EXTRA_PRELOAD=$workdir/nap.so TEST_LOCKS=global
+cc -O2 -shared -fPIC -o "$EXTRA_PRELOAD" "$srcdir/test/support/nap.c" || exit
+lfs setstripe --stripe-count 4 --stripe-size 1M "$scratch" || exit
+
+# The clients' counters, as commands that servers.c can run too. The servers' own have other names.
+counters="'osc.*-osc-[^M]*.stats' 'mdc.*.stats'"
+clear_counters="for name in $counters; do lctl set_param -n \"\$name=clear\" || exit; done"
+save_counters="lctl get_param -n $counters >'$workdir/counters'"
+drop_caches="lctl set_param -n 'ldlm.namespaces.*-osc-[^M]*.lru_size=clear'"
+
+# counted PATTERN: the saved number of requests of those kinds.
+counted() {
+    awk -v kinds="^($1)\$" '$1 ~ kinds { sum += $2 } END { print sum + 0 }' "$workdir/counters"
+}
+
+# locks_in PROGRAM CASE...: prints how many lock requests the clients make in those cases.
+locks_in() {
+    sh -c "$clear_counters" && run_cases 2/2 "$@" >&2 && sh -c "$save_counters" &&
+        counted ldlm_flock_enqueue
+}
+
+# Atomic mode shows that the counter counts.
+locks_only_when_asked() {
+    local plain atomic
+    plain=$(locks_in hosts {records,holes}_{independent,collective,own_handles} sync_one_handle) &&
+        atomic=$(locks_in hosts atomic_visibility) || return
+    echo "$plain lock requests by default, and $atomic in atomic mode"
+    [ "$plain" -eq 0 ] && [ "$atomic" -gt 0 ]
+}
+
+requests_for_holes() {
+    TEST_BEFORE="$drop_caches && $clear_counters" TEST_AFTER=$save_counters \
+        run_cases 2/2 servers holes_in_an_old_file >>"$workdir/holes" 2>&1 && counted 'ost_read|ost_write'
+}
+
+at_most_twice() {
+    cat "$workdir/holes"
+    [ "${1:-0}" -gt 0 ] && [ "$1" -le $((2 * ${2:-0})) ]
+}
+
+# The object servers drop the second host, which learns of it at its next request.
+survives_eviction() {
+    local instance uuid
+    instance=$("$CLUSTER_SSH" node2 lfs getname "$CLUSTER_FS") &&
+        uuid=$(lctl get_param -n "llite.${instance%% *}.uuid") || return
+    TEST_BEFORE="lctl set_param 'obdfilter.*.evict_client=$uuid'" \
+        TEST_AFTER="'$CLUSTER_SSH' node2 'sync; lfs df $CLUSTER_FS'; true" \
+        run_cases 2/2 servers loss_before_close &&
+        lctl get_param -n "osc.*-osc-${instance:7:16}.state" | grep EVICTED
+}
+
+is_accepted() {
+    local launch=("$mpiexec")
+    [ "$face" != preload ] || export OCEANFS_LIBRARY=$TEST_PRELOAD
+    place_ranks 2 2
+    "$builddir/tools/oceanfs-accept" -o "$workdir/accepted" -t 900 -p cube1024 -s 4M "$scratch" \
+        "${launch[@]}" -n 2 env LD_PRELOAD="$EXTRA_PRELOAD" &&
+        grep -x 'oceanfs-accept: PASSED' "$workdir/accepted" &&
+        grep -E '^  ok +shared mappings agree between hosts, and the driver uses them' "$workdir/accepted"
+}
+
+check "the second host has Lustre mounted" "$CLUSTER_SSH" node2 findmnt --types lustre --target "$scratch"
+TEST_VISIBLE=all cases 2/2 hosts
+cases 2/2 safety
+cases 2/2 safety writer_between_the_calls holes_stay_cheap_beside_a_handle truncated_meanwhile
+TEST_TRIALS=$((long ? 100 : 10)) cases 2/2 random small
+TEST_TRIALS=$((long ? 30 : 6)) cases 2/2 sequences
+if [ -x "$programs/hdf5" ]; then
+    cases 2/2 hdf5
+else
+    skip hdf5 "configure found no parallel HDF5"
+fi
+check "no lock is requested by default" locks_only_when_asked
+exact=$(requests_for_holes)
+sieved=$(OCEANFS_HINTS='*:romio_ds_write=enable' requests_for_holes)
+check "a collective write with holes: ${exact:-failed} requests, against ${sieved:-failed} with sieving" \
+    at_most_twice "$exact" "$sieved"
+check "oceanfs-accept passes" is_accepted
+check "after an eviction nothing is lost, or the close fails on all ranks" survives_eviction
