@@ -5,7 +5,6 @@ comm_sources = \
     ad_oceanfs/comm/handover.c ad_oceanfs/comm/handover.h \
     ad_oceanfs/comm/placement.c ad_oceanfs/comm/placement.h \
     ad_oceanfs/comm/pool.c ad_oceanfs/comm/pool.h \
-    ad_oceanfs/comm/roster.c ad_oceanfs/comm/roster.h \
     ad_oceanfs/comm/segment.c ad_oceanfs/comm/segment.h \
     ad_oceanfs/comm/share.c ad_oceanfs/comm/share.h \
     ad_oceanfs/comm/topology.c ad_oceanfs/comm/topology.h \

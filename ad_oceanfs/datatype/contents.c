@@ -1,5 +1,5 @@
 #include "contents.h"
-#include "../util/bulk.h"
+#include "../util/pages.h"
 
 #include <limits.h>
 #include <stdlib.h>

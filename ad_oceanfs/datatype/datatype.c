@@ -1,20 +1,34 @@
 #include "datatype.h"
-#include "../util/bulk.h"
+#include "../util/pages.h"
 #include "contents.h"
-#include "memo.h"
 #include "signature.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <string.h>
+#include <sys/mman.h>
+
+/* A decoded type. Its bounds come from MPI, if it is native, and are worked out if not. */
+struct decoded {
+    struct ofs_shape shape;
+    int64_t lower, extent;
+};
+
+/* A member type that has been met, since a struct may name one type many times. Holding the handle
+ * keeps it from being reused. */
+struct member {
+    MPI_Datatype type;
+    struct decoded decoded;
+};
 
 struct decoder {
     struct ofs_layout *layout;
     const struct ofs_datarep *external; /* NULL if it is native */
     int depth;
-    struct ofs_memo memo;
+    void *members; /* a tree of tsearch */
 };
 
-static struct ofs_decoded decode(struct decoder *decoder, MPI_Datatype type);
+static struct decoded decode(struct decoder *decoder, MPI_Datatype type);
 
 static void fail(struct decoder *decoder, ofs_error error)
 {
@@ -31,32 +45,46 @@ static int64_t scale(struct decoder *decoder, int64_t a, int64_t b, int64_t c)
     return 0;
 }
 
-/* Takes over the handle. */
-static struct ofs_decoded decode_member(struct decoder *decoder, MPI_Datatype *type)
+static int by_handle(const void *a, const void *b)
 {
-    const struct ofs_decoded *known = ofs_memo_find(&decoder->memo, *type);
+    return memcmp(a, b, sizeof(MPI_Datatype));
+}
+
+static void free_member(void *member)
+{
+    ofs_type_drop(&((struct member *)member)->type);
+    free(member);
+}
+
+/* Takes over the handle if there is memory to remember it. */
+static struct decoded decode_member(struct decoder *decoder, MPI_Datatype *type)
+{
+    struct member **known = (struct member **)tfind(type, &decoder->members, by_handle);
 
     if (known)
-        return *known;
+        return (*known)->decoded;
 
-    struct ofs_decoded part = decode(decoder, *type);
-    ofs_memo_add(&decoder->memo, type, part);
-    return part;
+    struct member new = {*type, decode(decoder, *type)}, *kept = malloc(sizeof *kept);
+    if (kept && tsearch(memcpy(kept, &new, sizeof new), &decoder->members, by_handle))
+        *type = MPI_DATATYPE_NULL;
+    else
+        free(kept);
+    return new.decoded;
 }
 
-static struct ofs_decoded repeat(struct decoder *decoder, struct ofs_decoded part, int64_t count,
-                                 int64_t stride)
+static struct decoded repeat(struct decoder *decoder, struct decoded part, int64_t count,
+                             int64_t stride)
 {
     if (count == 0)
-        return (struct ofs_decoded){0};
+        return (struct decoded){0};
 
     int64_t reach = scale(decoder, count - 1, stride, 0);
-    return (struct ofs_decoded){ofs_layout_repeat(decoder->layout, part.shape, count, stride),
-                                scale(decoder, 1, part.lower, ofs_min(reach, 0)),
-                                scale(decoder, 1, part.extent, ofs_max(reach, -reach))};
+    return (struct decoded){ofs_layout_repeat(decoder->layout, part.shape, count, stride),
+                            scale(decoder, 1, part.lower, ofs_min(reach, 0)),
+                            scale(decoder, 1, part.extent, ofs_max(reach, -reach))};
 }
 
-static struct ofs_decoded decode_basic(struct decoder *decoder, MPI_Datatype type)
+static struct decoded decode_basic(struct decoder *decoder, MPI_Datatype type)
 {
     struct ofs_layout *layout = decoder->layout;
     MPI_Count bytes = 0, first = 0, span = 0;
@@ -64,18 +92,18 @@ static struct ofs_decoded decode_basic(struct decoder *decoder, MPI_Datatype typ
     if (decoder->external) {
         int64_t external = 0;
         fail(decoder, ofs_external_bytes(type, decoder->external, &external));
-        return (struct ofs_decoded){ofs_layout_piece(layout, external), 0, external};
+        return (struct decoded){ofs_layout_piece(layout, external), 0, external};
     }
     fail(decoder, ofs_mpi(PMPI_Type_size_x(type, &bytes)));
     fail(decoder, ofs_mpi(PMPI_Type_get_true_extent_x(type, &first, &span)));
     if (bytes == span || bytes == 0)
-        return (struct ofs_decoded){.shape = ofs_layout_piece(layout, bytes)};
+        return (struct decoded){.shape = ofs_layout_piece(layout, bytes)};
 
     /* Only a pair such as MPI_SHORT_INT has a hole, before its int. */
     struct ofs_list list = ofs_list_begin(layout, 2);
     ofs_list_add_piece(&list, 0, bytes - (int64_t)sizeof(int));
     ofs_list_add_piece(&list, span - (int64_t)sizeof(int), sizeof(int));
-    return (struct ofs_decoded){.shape = ofs_list_end(&list)};
+    return (struct decoded){.shape = ofs_list_end(&list)};
 }
 
 /* The indexed constructors and struct: blocks, each with a length and a displacement. */
@@ -98,7 +126,7 @@ static struct blocks find_blocks(const struct ofs_contents *contents)
                                combiner != MPI_COMBINER_INDEXED_BLOCK};
 }
 
-static bool is_solid(struct ofs_decoded part)
+static bool is_solid(struct decoded part)
 {
     const struct ofs_node *node = part.shape.node;
 
@@ -122,18 +150,17 @@ static struct ofs_list begin_list(struct decoder *decoder, struct ofs_contents *
 static void forget_before(struct ofs_array array, int64_t end)
 {
     const int64_t step = 1 << 19;
+    int64_t width = array.narrow ? sizeof *array.narrow : sizeof *array.wide;
+    char *first = array.narrow ? (char *)array.narrow : (char *)array.wide;
 
-    if (end % step == 0 && array.narrow)
-        ofs_bulk_forget(array.narrow + end - step, (size_t)step * sizeof *array.narrow);
-    else if (end % step == 0)
-        ofs_bulk_forget(array.wide + end - step, (size_t)step * sizeof *array.wide);
+    if (end % step == 0)
+        (void)ofs_advise_pages(first + (end - step) * width, step * width, MADV_DONTNEED);
 }
 
 /* Blocks of one type without holes, of which there may be millions. Not inlined, so that deep
  * nesting does not stack up its batch. */
-__attribute__((noinline)) static struct ofs_shape decode_solid_blocks(struct decoder *decoder,
-                                                                      struct ofs_contents *contents,
-                                                                      struct ofs_decoded member)
+__attribute__((noinline)) static struct ofs_shape
+decode_solid_blocks(struct decoder *decoder, struct ofs_contents *contents, struct decoded member)
 {
     const struct blocks blocks = find_blocks(contents);
     const int64_t unit = blocks.in_bytes ? 1 : member.extent;
@@ -163,20 +190,20 @@ __attribute__((noinline)) static struct ofs_shape decode_solid_blocks(struct dec
     return ofs_list_end(&list);
 }
 
-static struct ofs_decoded decode_blocks(struct decoder *decoder, struct ofs_contents *contents)
+static struct decoded decode_blocks(struct decoder *decoder, struct ofs_contents *contents)
 {
     const struct blocks blocks = find_blocks(contents);
-    struct ofs_decoded member = decode_member(decoder, &contents->types[0]), block = {0};
-    struct ofs_range bounds = {INT64_MAX, INT64_MIN};
+    struct decoded member = decode_member(decoder, &contents->types[0]), block = {0};
+    struct ofs_range bounds = OFS_NO_BOUNDS;
     int64_t block_length = -1;
 
     if (contents->type_count == 1 && is_solid(member) && !decoder->external)
-        return (struct ofs_decoded){.shape = decode_solid_blocks(decoder, contents, member)};
+        return (struct decoded){.shape = decode_solid_blocks(decoder, contents, member)};
 
     struct ofs_list list = ofs_list_begin(decoder->layout, blocks.count);
     for (int64_t i = 0; i < blocks.count && !decoder->layout->error; i++) {
         if (i > 0 && i < contents->type_count) {
-            struct ofs_decoded next = decode_member(decoder, &contents->types[i]);
+            struct decoded next = decode_member(decoder, &contents->types[i]);
             if (memcmp(&next, &member, sizeof next) != 0)
                 block_length = -1;
             member = next;
@@ -197,12 +224,12 @@ static struct ofs_decoded decode_blocks(struct decoder *decoder, struct ofs_cont
             ofs_list_add(&list, ofs_layout_shift(decoder->layout, block.shape, offset, 1));
         }
         int64_t lower = scale(decoder, 1, offset, block.lower);
-        bounds.first = ofs_min(bounds.first, lower);
-        bounds.end = ofs_max(bounds.end, scale(decoder, 1, lower, block.extent));
+        bounds =
+            ofs_bounds(bounds, (struct ofs_range){lower, scale(decoder, 1, lower, block.extent)});
     }
     if (bounds.first > bounds.end)
         bounds = (struct ofs_range){0, 0};
-    return (struct ofs_decoded){ofs_list_end(&list), bounds.first, bounds.end - bounds.first};
+    return (struct decoded){ofs_list_end(&list), bounds.first, bounds.end - bounds.first};
 }
 
 /* What a subarray or darray takes of one dimension: `length` of every `period` elements, from
@@ -241,14 +268,14 @@ static struct selection select_darray(const struct ofs_contents *contents, int64
     return (struct selection){size, rank % processes * length, length, processes * length, size};
 }
 
-static struct ofs_decoded apply_selection(struct decoder *decoder, struct ofs_decoded element,
-                                          struct selection taken)
+static struct decoded apply_selection(struct decoder *decoder, struct decoded element,
+                                      struct selection taken)
 {
     struct ofs_layout *layout = decoder->layout;
     int64_t extent = scale(decoder, taken.size, element.extent, 0);
 
     if (taken.first >= taken.end || taken.length == 0)
-        return (struct ofs_decoded){.extent = extent};
+        return (struct decoded){.extent = extent};
 
     int64_t blocks = (taken.end - taken.first + taken.period - taken.length) / taken.period;
     int64_t tail = taken.first + blocks * taken.period;
@@ -263,11 +290,11 @@ static struct ofs_decoded apply_selection(struct decoder *decoder, struct ofs_de
         ofs_list_add(&list, ofs_layout_shift(layout, shape, tail, element.extent));
         shape = ofs_list_end(&list);
     }
-    return (struct ofs_decoded){shape, 0, extent};
+    return (struct decoded){shape, 0, extent};
 }
 
-static struct ofs_decoded decode_array(struct decoder *decoder, const struct ofs_contents *contents,
-                                       struct ofs_decoded part)
+static struct decoded decode_array(struct decoder *decoder, const struct ofs_contents *contents,
+                                   struct decoded part)
 {
     bool distributed = contents->combiner == MPI_COMBINER_DARRAY;
     int64_t dimensions = ofs_argument(contents, distributed ? 2 : 0);
@@ -282,7 +309,7 @@ static struct ofs_decoded decode_array(struct decoder *decoder, const struct ofs
     return part;
 }
 
-static struct ofs_decoded decode_derived(struct decoder *decoder, struct ofs_contents *contents)
+static struct decoded decode_derived(struct decoder *decoder, struct ofs_contents *contents)
 {
     int combiner = contents->combiner;
 
@@ -291,13 +318,13 @@ static struct ofs_decoded decode_derived(struct decoder *decoder, struct ofs_con
         combiner == MPI_COMBINER_STRUCT)
         return decode_blocks(decoder, contents);
 
-    struct ofs_decoded old = decode_member(decoder, &contents->types[0]);
+    struct decoded old = decode_member(decoder, &contents->types[0]);
     switch (combiner) {
         case MPI_COMBINER_DUP:
             return old;
         case MPI_COMBINER_RESIZED:
-            return (struct ofs_decoded){old.shape, ofs_argument(contents, 0),
-                                        ofs_argument(contents, 1)};
+            return (struct decoded){old.shape, ofs_argument(contents, 0),
+                                    ofs_argument(contents, 1)};
         case MPI_COMBINER_CONTIGUOUS:
             return repeat(decoder, old, ofs_argument(contents, 0), old.extent);
         case MPI_COMBINER_VECTOR:
@@ -315,10 +342,10 @@ static struct ofs_decoded decode_derived(struct decoder *decoder, struct ofs_con
     }
 }
 
-static struct ofs_decoded decode(struct decoder *decoder, MPI_Datatype type)
+static struct decoded decode(struct decoder *decoder, MPI_Datatype type)
 {
     struct ofs_contents contents;
-    struct ofs_decoded part = {0};
+    struct decoded part = {0};
     MPI_Count lower = 0, extent = 0;
 
     if (decoder->depth > OFS_MAX_DEPTH)
@@ -349,8 +376,8 @@ ofs_error ofs_decode(MPI_Datatype type, const struct ofs_datarep *datarep,
     if (!decoder.layout)
         return ofs_fail(OFS_E_MEMORY);
 
-    struct ofs_decoded part = decode(&decoder, type);
-    ofs_memo_free(&decoder.memo);
+    struct decoded part = decode(&decoder, type);
+    tdestroy(decoder.members, free_member);
 
     ofs_error error = decoder.layout->error;
     decoder.layout->root = part.shape;
@@ -369,15 +396,6 @@ static int forget(MPI_Datatype type, int key, void *layout, void *unused)
     return MPI_SUCCESS;
 }
 
-/* MPI_TYPE_NULL_COPY_FN, which some libraries define as a symbol of their own. */
-static int keep_from_copies(MPI_Datatype type, int key, void *unused, void *in, void *out,
-                            int *copy)
-{
-    (void)type, (void)key, (void)unused, (void)in, (void)out;
-    *copy = 0;
-    return MPI_SUCCESS;
-}
-
 ofs_error ofs_decode_cached(MPI_Datatype type, struct ofs_layout **layout)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -387,7 +405,7 @@ ofs_error ofs_decode_cached(MPI_Datatype type, struct ofs_layout **layout)
 
     pthread_mutex_lock(&mutex);
     if (key == MPI_KEYVAL_INVALID)
-        error = ofs_mpi(PMPI_Type_create_keyval(keep_from_copies, forget, &key, NULL));
+        error = ofs_mpi(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &key, NULL));
     if (!error)
         error = ofs_mpi(PMPI_Type_get_attr(type, key, layout, &found));
     if (!error && !found) {

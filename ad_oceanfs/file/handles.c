@@ -1,6 +1,6 @@
 #include "handles.h"
 #include "../host/world.h"
-#include "../report/unclosed.h"
+#include "../report/report.h"
 #include "../util/notice.h"
 #include "totals.h"
 

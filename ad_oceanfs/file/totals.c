@@ -1,7 +1,6 @@
 #include "totals.h"
 #include "../host/hdf5.h"
 #include "../report/report.h"
-#include "../report/unclosed.h"
 
 static struct ofs_prospects prospects_of(const struct ofs_file *file)
 {
@@ -42,6 +41,7 @@ void ofs_report_file(struct ofs_file *file, bool closing)
     struct ofs_totals totals = {.name = file->name,
                                 .handle = file->id,
                                 .ranks = file->size,
+                                .closed = closing,
                                 .nodes = topology->node.count,
                                 .shared_memory = !topology->by_messages,
                                 .grouped = file->grouped,
@@ -52,8 +52,5 @@ void ofs_report_file(struct ofs_file *file, bool closing)
                                 .striping = &file->striping,
                                 .aggregator_count = topology->node.all_aggregators};
     totals.figures = figures_of(file, &totals.domains);
-    if (closing)
-        ofs_report(&file->calls, &totals);
-    else
-        ofs_report_unclosed(&file->calls, &totals);
+    ofs_report(&file->calls, &totals);
 }

@@ -5,7 +5,7 @@
 #include "file.h"
 
 /* Writes the file's report, if the hints ask for one. Collective at close; for MPI_Finalize see
- * report/unclosed.h. */
+ * report/report.h. */
 void ofs_report_file(struct ofs_file *file, bool closing);
 
 #endif

@@ -1,5 +1,5 @@
 #include "layout.h"
-#include "../util/bulk.h"
+#include "../util/pages.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "merge.h"
-#include "../util/bulk.h"
+#include "../util/pages.h"
 
 #include <stdlib.h>
 #include <string.h>

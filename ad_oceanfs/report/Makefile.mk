@@ -6,5 +6,4 @@ report_sources = \
     ad_oceanfs/report/output.c ad_oceanfs/report/output.h \
     ad_oceanfs/report/report.c ad_oceanfs/report/report.h \
     ad_oceanfs/report/totals.h \
-    ad_oceanfs/report/unclosed.c ad_oceanfs/report/unclosed.h \
     ad_oceanfs/report/version.h

@@ -118,7 +118,7 @@ static void withdraw(uint64_t handle)
         drop(link);
 }
 
-void ofs_output(struct ofs_totals *totals, bool gathered)
+void ofs_output(struct ofs_totals *totals)
 {
     struct report report = {.handle = totals->handle};
     int initialized = false;
@@ -131,7 +131,8 @@ void ofs_output(struct ofs_totals *totals, bool gathered)
     ofs_job_now(&totals->job);
     report.path_fits =
         ofs_job_expand(&totals->job, totals->hints->report_file, report.path, sizeof report.path);
-    if (!gathered || !totals->aggregators || !compose(totals, &report)) {
+    bool is_whole = !totals->closed || totals->figures.ranks == totals->ranks;
+    if (!is_whole || !totals->aggregators || !compose(totals, &report)) {
         ofs_notice(report.job_size <= 1, NULL,
                    "a report is lost: out of memory, or an MPI call failed");
     } else if (!totals->closed && hold(&report)) {

@@ -9,7 +9,7 @@
  * That of an open file is held until MPI_Finalize ends, or else the process. A library such as HDF5
  * may yet close the file from its own step of MPI_Finalize, and that report then replaces it.
  *
- * Warns instead if the ranks' figures were not `gathered`, or the totals has no `aggregators`. */
-void ofs_output(struct ofs_totals *totals, bool gathered);
+ * Warns instead if a closed file lacks some ranks' figures, or the totals has no `aggregators`. */
+void ofs_output(struct ofs_totals *totals);
 
 #endif

@@ -1,6 +1,5 @@
 util_sources = \
     ad_oceanfs/util/arith.h \
-    ad_oceanfs/util/bulk.c ad_oceanfs/util/bulk.h \
     ad_oceanfs/util/count.h \
     ad_oceanfs/util/error.c ad_oceanfs/util/error.h \
     ad_oceanfs/util/notice.c ad_oceanfs/util/notice.h \

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 /* What different cores write is kept this far apart. Lines are 64 to 256 bytes on x86 and Arm.
  * Only speed depends on this. */
@@ -13,5 +14,11 @@ int64_t ofs_page_bytes(void);
 
 /* madvise for the whole pages among these bytes. Returns false if that is refused. */
 bool ofs_advise_pages(void *first, int64_t bytes, int advice);
+
+/* calloc with a spare element, so that an empty array is no failure. */
+static inline void *ofs_bulk(int64_t count, size_t bytes)
+{
+    return calloc((size_t)count + 1, bytes);
+}
 
 #endif

@@ -1,5 +1,5 @@
 /* The nodes, leaders and aggregators of this job, and their file domains. */
-#include "comm/roster.h"
+#include "comm/topology.h"
 #include "info.h"
 #include "twophase/tuning.h"
 #include "util/text.h"
@@ -10,15 +10,39 @@ enum {
     WIDTH = 64
 };
 
-static void print_node(const struct ofs_node_row *row, const int *aggregator_ranks, void *unused)
+struct node_row {
+    struct ofs_node_facts facts;
+    int ranks, leader;
+    char host[MPI_MAX_PROCESSOR_NAME];
+};
+
+static void print_node(const struct node_row *row, const int *aggregator_ranks)
 {
-    (void)unused;
     printf("  node %d, ", row->facts.index);
     ofs_put_plain(stdout, row->host);
     printf(": ranks %d, delegate rank %d, aggregator ranks", row->ranks, row->leader);
     for (int i = 0; i < row->facts.aggregators; i++)
         printf(" %d", aggregator_ranks[i]);
     puts(row->facts.aggregators ? "" : " none");
+}
+
+/* Collective. A failure of MPI ends the tool. */
+static void print_nodes(const struct ofs_topology *topology)
+{
+    struct node_row own = {topology->node, topology->node_size, topology->rank, ""}, row;
+    MPI_Request sent = MPI_REQUEST_NULL;
+
+    if (ofs_is_leader(topology)) {
+        MPI_Get_processor_name(own.host, &(int){0});
+        MPI_Isend(&own, sizeof own, MPI_BYTE, 0, OFS_TAG_REPORT, MPI_COMM_WORLD, &sent);
+    }
+    for (int node = 0; topology->rank == 0 && node < topology->node.count; node++) {
+        MPI_Recv(&row, sizeof row, MPI_BYTE, topology->leaders[node], OFS_TAG_REPORT,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        print_node(&row, topology->aggregators + row.facts.first_aggregator);
+    }
+    if (ofs_is_leader(topology))
+        MPI_Wait(&sent, MPI_STATUS_IGNORE);
 }
 
 static void print_domains(const struct ofs_domains *domains, const int *aggregators)
@@ -57,9 +81,7 @@ void print_topology(struct ofs_topology *topology, const struct site *site, stru
                count,
                topology->by_messages ? " (no shared memory, so ranks exchange by messages)" : "");
     }
-    /* A failure of MPI ends the tool. */
-    (void)ofs_gather_nodes(&(struct ofs_comm){.mpi = MPI_COMM_WORLD, .topology = topology},
-                           print_node, NULL);
+    print_nodes(topology);
     if (topology->rank == 0) {
         struct ofs_domain_rule rule =
             ofs_domain_rule(&site->hints, filesystem_of(site), &site->striping, topology);
