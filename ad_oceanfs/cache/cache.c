@@ -1,14 +1,13 @@
 #include "cache.h"
 
-static const struct ofs_range everything = {0, OFS_LIMIT};
-
 void ofs_cache_init(struct ofs_cache *cache, struct ofs_sched *sched, struct ofs_comm *comm,
                     const struct ofs_facts *facts, struct ofs_cache_spec spec)
 {
-    *cache = (struct ofs_cache){sched, comm,
-                                .behind = {sched, comm, facts, spec.behind_bytes, spec.gathers,
-                                           .mutex = PTHREAD_MUTEX_INITIALIZER}};
-    ofs_read_ahead_init(&cache->ahead, spec.ahead_bytes, facts->call_bytes);
+    *cache =
+        (struct ofs_cache){spec, sched, comm,
+                           .behind = {sched, comm, facts, spec.writable ? spec.behind_bytes : 0,
+                                      .mutex = PTHREAD_MUTEX_INITIALIZER}};
+    ofs_read_ahead_init(&cache->ahead, spec.readable ? spec.ahead_bytes : 0, facts->call_bytes);
 }
 
 void ofs_cache_free(struct ofs_cache *cache)
@@ -24,6 +23,19 @@ bool ofs_cache_is_on(const struct ofs_cache *cache)
 void ofs_cache_bypass(struct ofs_cache *cache, bool bypassed)
 {
     cache->is_bypassed = bypassed;
+}
+
+/* Libraries count on a barrier or a message to make such a write visible to the next reader. */
+bool ofs_cache_may_gather(const struct ofs_cache *cache)
+{
+    return !cache->spec.readable;
+}
+
+/* Only a collective read can learn of other ranks' writes. */
+static bool may_read_ahead(const struct ofs_cache *cache, const struct ofs_op *op)
+{
+    return cache->ahead.budget && op->awaited == OFS_STORED &&
+           (op->collective || !cache->spec.writable);
 }
 
 /* A rank that must not wait for the others stores its gathered writes by itself. */
@@ -61,13 +73,11 @@ enum {
     MORE = 1 << 3,
 };
 
-/* A collective read is served only if all ranks' are. A pending write could change what an
- * independent one reads ahead. */
+/* A collective read is served only if all ranks' are. */
 static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
 {
     struct ofs_read_ahead *ahead = &cache->ahead;
-    bool claimed =
-        (op->collective || !ofs_sched_has_collectives(cache->sched)) && ofs_read_ahead_claim(ahead);
+    bool claimed = ofs_read_ahead_claim(ahead);
     uint64_t flags = claimed && ofs_read_ahead_predict(ahead, op) ? 0 : UNPREDICTED;
     ofs_error error = ofs_first_error(op->error, ofs_sched_late_error(cache->sched));
 
@@ -91,12 +101,12 @@ static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
 static bool is_dealt_with(struct ofs_cache *cache, struct ofs_op *op)
 {
     if (op->transfer.direction == OFS_READ)
-        return cache->ahead.budget && op->awaited == OFS_STORED && was_read_ahead(cache, op);
-    ofs_read_ahead_drop(&cache->ahead, op->among_others ? everything : ofs_op_range(op));
+        return may_read_ahead(cache, op) && was_read_ahead(cache, op);
+    ofs_read_ahead_drop(&cache->ahead);
     if (!cache->behind.budget)
         return false;
     if (!op->collective)
-        return ofs_write_behind(&cache->behind, op);
+        return ofs_cache_may_gather(cache) && ofs_write_behind(&cache->behind, op);
     return op->awaited != OFS_QUEUED && ofs_always_progresses(cache->sched) &&
            ofs_write_behind_all(&cache->behind, op);
 }
@@ -125,7 +135,7 @@ void ofs_cache_drain(struct ofs_cache *cache)
     else
         ofs_cache_settle(cache, false, false);
     ofs_sched_drain(cache->sched);
-    ofs_read_ahead_drop(&cache->ahead, everything);
+    ofs_read_ahead_drop(&cache->ahead);
 }
 
 void ofs_cache_settle(struct ofs_cache *cache, bool forgets, bool for_good)
@@ -135,7 +145,7 @@ void ofs_cache_settle(struct ofs_cache *cache, bool forgets, bool for_good)
     if (cache->behind.budget)
         ofs_write_behind_store(&cache->behind);
     if (forgets)
-        ofs_read_ahead_drop(&cache->ahead, everything);
+        ofs_read_ahead_drop(&cache->ahead);
 }
 
 ofs_error ofs_cache_size(struct ofs_cache *cache, int64_t *bytes)

@@ -6,7 +6,14 @@
 #include "read_ahead.h"
 #include "write_behind.h"
 
+/* Budgets of 0 keep nothing. */
+struct ofs_cache_spec {
+    int64_t behind_bytes, ahead_bytes;
+    bool readable, writable; /* the handle */
+};
+
 struct ofs_cache {
+    struct ofs_cache_spec spec;
     struct ofs_sched *sched;
     struct ofs_comm *comm; /* the channel of the calls */
     atomic_bool is_bypassed;
@@ -16,12 +23,6 @@ struct ofs_cache {
     _Atomic int64_t reads_served;
 };
 
-/* Budgets of 0 keep nothing. Without `gathers`, independent writes are not kept. */
-struct ofs_cache_spec {
-    int64_t behind_bytes, ahead_bytes;
-    bool gathers;
-};
-
 void ofs_cache_init(struct ofs_cache *cache, struct ofs_sched *sched, struct ofs_comm *comm,
                     const struct ofs_facts *facts, struct ofs_cache_spec spec);
 void ofs_cache_free(struct ofs_cache *cache);
@@ -29,6 +30,9 @@ void ofs_cache_free(struct ofs_cache *cache);
 /* Whether it may keep anything. The second is for atomic mode, after a drain. */
 bool ofs_cache_is_on(const struct ofs_cache *cache);
 void ofs_cache_bypass(struct ofs_cache *cache, bool bypassed);
+
+/* Whether independent writes may be kept. */
+bool ofs_cache_may_gather(const struct ofs_cache *cache);
 
 /* Returns true if the operation is over, and false if the scheduler has it. It waits for other
  * ranks only where the operation's caller would. */

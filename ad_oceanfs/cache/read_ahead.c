@@ -25,19 +25,15 @@ void ofs_read_ahead_free(struct ofs_read_ahead *ahead)
     free(ahead->data);
 }
 
-/* Starting over keeps a program that reads and writes in turn from reading much in vain. */
-static void forget(struct ofs_read_ahead *ahead)
-{
-    ahead->bytes = ahead->ahead_bytes = 0;
-    ahead->range = (struct ofs_range){0};
-}
-
 bool ofs_read_ahead_claim(struct ofs_read_ahead *ahead)
 {
     if (atomic_exchange(&ahead->is_claimed, true))
         return false;
-    if (atomic_exchange(&ahead->must_forget, false))
-        forget(ahead);
+    if (atomic_exchange(&ahead->must_forget, false)) {
+        /* Starting over keeps a program that reads and writes in turn from reading much in vain. */
+        ahead->bytes = ahead->ahead_bytes = 0;
+        ahead->range = (struct ofs_range){0};
+    }
     return true;
 }
 
@@ -46,19 +42,10 @@ void ofs_read_ahead_unclaim(struct ofs_read_ahead *ahead)
     ahead->is_claimed = false;
 }
 
-void ofs_read_ahead_drop(struct ofs_read_ahead *ahead, struct ofs_range written)
+void ofs_read_ahead_drop(struct ofs_read_ahead *ahead)
 {
-    if (!ahead->budget || ofs_is_empty(written))
-        return;
-    ahead->outdated = true;
-    if (!ofs_read_ahead_claim(ahead)) {
-        ahead->must_forget = true;
-        return;
-    }
-    if (written.end == OFS_LIMIT ||
-        (ahead->bytes > 0 && ofs_overlap(written, ofs_pattern_bounds(&ahead->held.file))))
-        forget(ahead);
-    ofs_read_ahead_unclaim(ahead);
+    if (ahead->budget)
+        ahead->outdated = ahead->must_forget = true;
 }
 
 /* `bytes` of a read's view, from a position of the read on. */

@@ -32,8 +32,8 @@ struct ofs_read_ahead {
 void ofs_read_ahead_init(struct ofs_read_ahead *ahead, int64_t budget, int64_t call_bytes);
 void ofs_read_ahead_free(struct ofs_read_ahead *ahead);
 
-/* Forgets the data if a write overlaps it. Any thread may call. */
-void ofs_read_ahead_drop(struct ofs_read_ahead *ahead, struct ofs_range written);
+/* Forgets the data. Any thread may call. */
+void ofs_read_ahead_drop(struct ofs_read_ahead *ahead);
 
 /* The rest need the claim. */
 bool ofs_read_ahead_claim(struct ofs_read_ahead *ahead);

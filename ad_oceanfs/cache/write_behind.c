@@ -170,7 +170,7 @@ static void store_gathered_soon(struct ofs_write_behind *behind)
 
 bool ofs_write_behind(struct ofs_write_behind *behind, struct ofs_op *op)
 {
-    if (!behind->gathers || behind->has_ended || ofs_sched_late_error(behind->sched))
+    if (behind->has_ended || ofs_sched_late_error(behind->sched))
         return false;
 
     struct weight weight = weigh(behind, op);

@@ -13,7 +13,6 @@ struct ofs_write_behind {
     struct ofs_comm *comm; /* the channel of the calls */
     const struct ofs_facts *facts;
     int64_t budget; /* 0 if it is off */
-    bool gathers;
     atomic_bool has_ended;
     _Atomic int64_t cost; /* of all copies, in memory */
     _Atomic int64_t writes_kept;

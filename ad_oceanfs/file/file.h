@@ -27,7 +27,7 @@ struct ofs_file {
     int directory; /* held only if something will need it; else -1 */
     int doomed;    /* on rank 0, an O_PATH descriptor of a file to delete on close; else -1 */
     struct ofs_face face;
-    bool mpi_is_gpu_aware, serves_hdf5;
+    bool mpi_is_gpu_aware;
     const struct ofs_filesystem *filesystem; /* the most careful that any host sees */
     struct ofs_striping striping;
     int64_t preferred_bytes;

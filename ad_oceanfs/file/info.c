@@ -3,15 +3,15 @@
 
 #include <string.h>
 
-/* HDF5 refuses independent writes on "false". It gets the order that it needs within a handle, but
- * that is less than "true" says, so it is told nothing. */
+/* With a cache, messages still give order within a handle that can read. That is less than "true"
+ * says, but on "false" a library would sync or refuse independent writes. So it is told nothing. */
 static const char *visibility(const struct ofs_file *file)
 {
     if (!file->is_visible_at_once)
         return "false";
     if (!ofs_cache_is_on(&file->cache))
         return "true";
-    return file->serves_hdf5 ? NULL : "false";
+    return file->amode & MPI_MODE_WRONLY ? "false" : NULL;
 }
 
 ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info)

@@ -3,7 +3,6 @@
 #include "../hints/environment.h"
 #include "../host/collectives.h"
 #include "../host/device.h"
-#include "../host/hdf5.h"
 #include "../host/world.h"
 #include "../storage/create.h"
 #include "../storage/lookup.h"
@@ -31,7 +30,6 @@ struct findings {
     ofs_error error, group_error;
     int amode;
     bool needs_hosts; /* rank 0 cannot create the file until it knows how many there are */
-    bool hdf5;        /* as far as write-behind and read-ahead need to know */
     uint64_t id, topology_id, group;
     uint64_t info_hash;
     int64_t pointer;
@@ -190,8 +188,6 @@ static ofs_error go_first(struct ofs_file *file, struct findings *found,
     ofs_settle_hints(file, &found->hints);
     if (wants_group(file, values))
         found->group_error = ofs_store_start_group(store, &found->group);
-    found->hdf5 =
-        (values[OFS_WRITE_BEHIND_BYTES] || values[OFS_READ_AHEAD_BYTES]) && ofs_program_has_hdf5();
     found->id = new_id();
     return OFS_OK;
 }
@@ -229,7 +225,6 @@ static void take_findings(struct ofs_file *file, const struct findings *found)
 {
     describe_storage(file, &found->file);
     file->id = found->id;
-    file->serves_hdf5 = found->hdf5;
     file->pointer = found->pointer;
     /* The rules hold even if some ranks fail to join, since the others have. */
     file->grouped = found->group != 0;
@@ -318,15 +313,13 @@ static ofs_error finish_creation(struct ofs_file *file, const struct ofs_creatio
 static void make_ready(struct ofs_file *file, const struct opening *all)
 {
     const int64_t *values = file->hints.values;
-    bool reads_ahead =
-        !(file->amode & MPI_MODE_WRONLY) && !(file->serves_hdf5 && ofs_writable(file));
 
     ofs_sched_set_limits(&file->sched, all->limits);
     ofs_update_facts(file);
     ofs_cache_init(&file->cache, &file->sched, &file->calls, &file->facts,
-                   (struct ofs_cache_spec){ofs_writable(file) ? values[OFS_WRITE_BEHIND_BYTES] : 0,
-                                           reads_ahead ? values[OFS_READ_AHEAD_BYTES] : 0,
-                                           !file->serves_hdf5});
+                   (struct ofs_cache_spec){values[OFS_WRITE_BEHIND_BYTES],
+                                           values[OFS_READ_AHEAD_BYTES],
+                                           !(file->amode & MPI_MODE_WRONLY), ofs_writable(file)});
     ofs_shared_reset(&file->shared, file->pointer);
     if (all->has_no_pointer_file)
         ofs_shared_expose(&file->shared, file->calls.mpi);

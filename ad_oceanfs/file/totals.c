@@ -1,16 +1,13 @@
 #include "totals.h"
-#include "../host/hdf5.h"
 #include "../report/report.h"
 
 static struct ofs_prospects prospects_of(const struct ofs_file *file)
 {
-    bool hdf5 = ofs_program_has_hdf5();
-
-    return (struct ofs_prospects){.reads_ahead = !file->atomic && !(hdf5 && ofs_writable(file)),
-                                  .writes_behind_alone = !file->atomic && !hdf5,
-                                  .writes_behind_jointly =
-                                      !file->atomic && ofs_always_progresses(&file->sched),
-                                  .sieves_writes = !file->grouped && file->locks != OFS_LOCKS_FAIL};
+    return (struct ofs_prospects){
+        .reads_ahead = !file->atomic && !ofs_writable(file),
+        .writes_behind_alone = !file->atomic && ofs_cache_may_gather(&file->cache),
+        .writes_behind_jointly = !file->atomic && ofs_always_progresses(&file->sched),
+        .sieves_writes = !file->grouped && file->locks != OFS_LOCKS_FAIL};
 }
 
 /* It changes nothing, since a file may go on after MPI_Finalize began. */

@@ -9,12 +9,11 @@ unset "${!OCEANFS@}" ROMIO_HINTS
 # Prints a case a line: advice id | storage | title | the workload | what follows the advice.
 #
 # An id in brackets must not be drawn, and the case shows what following it would gain.
-# A word in capitals is a variable, `hdf5` makes the program look as if it had HDF5, and workload.c
-# has the other words. Without any, each rank makes 100 independent writes of 47,008 bytes between
-# those of the others, as in ior-hard.
+# A word in capitals is a variable, and workload.c has the other words. Without any, each rank
+# makes 100 independent writes of 47,008 bytes between those of the others, as in ior-hard.
 workloads() {
     local all='group gpfs lustre' threads=MPIR_CVAR_DEFAULT_THREAD_LEVEL=MPI_THREAD_MULTIPLE
-    local behind=OCEANFS_WRITE_BEHIND=enable ahead=OCEANFS_READ_AHEAD=enable
+    local behind=OCEANFS_WRITE_BEHIND=enable ahead=OCEANFS_READ_AHEAD=enable none_kept=OCEANFS_WRITE_BEHIND=64
     local strided='piece=1024 pieces=128 per_call=128' wide='piece=1024 pieces=8192 per_call=8192'
     local fine='piece=64 pieces=65536 per_call=65536' tiny='piece=250 pieces=32768'
     local sieved='piece=256 gap=256 pieces=128 per_call=128 apart=1' more='pieces=16384 per_call=16384'
@@ -30,13 +29,12 @@ write_behind|$all|strided|$strided|$behind
 (write_behind)|group|each write is read back|both_ways=1 read_back=1|$behind
 (write_behind)|group|a sync every 10 calls|sync_every=10|$behind
 (write_behind)|group|atomic mode|atomic=1|$behind
-(write_behind)|group|independent, with HDF5|hdf5|$behind
 read_ahead|$all|ior-hard|reading=1|$ahead
 read_ahead|$all|ior-hard, collective|reading=1 collective=1|$ahead
 read_ahead|group|a file for each process|reading=1 own_files=1 piece=250000|$ahead
 read_ahead|group|far apart|reading=1 piece=512 gap=100000|$ahead
 (read_ahead)|group|scattered|reading=1 scattered=1|$ahead
-small_independent_writes|group|ior-hard, with HDF5|hdf5|per_call=100 collective=1
+small_independent_writes|group|ior-hard, nothing kept|$none_kept|per_call=100 collective=1
 small_independent_writes|local|250 bytes a call|$tiny|per_call=32768 collective=1
 (small_independent_writes)|group|ior-hard, each call collective||collective=1
 (small_independent_writes)|local|ior-hard, each call collective||collective=1
@@ -45,7 +43,7 @@ small_independent_reads|local|250 bytes a call|reading=1 $tiny|per_call=32768 co
 small_collective_writes|local|250 bytes a call|collective=1 $tiny|per_call=32768
 small_collective_reads|local|250 bytes a call|reading=1 collective=1 $tiny|per_call=32768
 small_collective_reads|group|scattered|reading=1 collective=1 scattered=1|scattered=0 per_call=100
-strided_independent_writes|$all|with HDF5|hdf5 $strided|collective=1
+strided_independent_writes|$all|nothing kept|$none_kept $strided|collective=1
 (strided_independent_writes)|local8 local|64-byte pieces|$fine|collective=1
 strided_independent_reads|$all|one wide call|reading=1 $wide|collective=1
 strided_independent_reads|local8|64-byte pieces|reading=1 $fine|collective=1
@@ -80,15 +78,13 @@ END
 # The storage is a profile, or the page cache: `local` with 2 ranks, or `local8` with 8.
 report=$workdir/report.json
 workload() {
-    local word command=(env OCEANFS_REPORT=json "OCEANFS_REPORT_FILE=$report") words=() EXTRA_PRELOAD=
+    local word command=(env OCEANFS_REPORT=json "OCEANFS_REPORT_FILE=$report") words=()
     for word in "${@:3}"; do
         case $word in
-        hdf5) EXTRA_PRELOAD=$workdir/libhdf5-empty.so ;;
         [[:upper:]]*) command+=("$word") ;;
         *) words+=("$word") ;;
         esac
     done
-    [ -z "$EXTRA_PRELOAD" ] || [ -e "$EXTRA_PRELOAD" ] || cc -shared -o "$EXTRA_PRELOAD" -x c /dev/null || return
     command+=("$builddir/test/model/workload" "$scratch/file" "${words[@]}")
     rm -f "$report" "$scratch"/file.*
     case ${2%%,*} in

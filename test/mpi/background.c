@@ -46,14 +46,25 @@ static void add_written(off_t offset, size_t bytes)
     written_bytes += (long)bytes;
 }
 
-static MPI_File open_watched(int count, const char *hints)
+static MPI_File open_watched_as(int mode, int count, const char *hints)
 {
     seed_file(0, count * ranks);
     spy_watch(posix_path);
     spy_before_transfer(pass_gate);
     spy_on_write(add_written);
     written_bytes = 0;
-    return open_file(MPI_MODE_RDWR, hints);
+    return open_file(mode, hints);
+}
+
+static MPI_File open_watched(int count, const char *hints)
+{
+    return open_watched_as(MPI_MODE_RDWR, count, hints);
+}
+
+/* One in which independent writes are kept. */
+static int gathering_mode(void)
+{
+    return MPI_MODE_WRONLY;
 }
 
 static bool exchange_needs_the_program(void)
@@ -328,9 +339,9 @@ static struct slots small_call(int call)
     return (struct slots){(call * ranks + rank) * SMALL, 1, SMALL};
 }
 
-static MPI_File open_for_small_calls(const char *hints)
+static MPI_File open_for_small_calls(int mode, const char *hints)
 {
-    MPI_File fh = open_watched(CALLS_MADE * SMALL, hints);
+    MPI_File fh = open_watched_as(mode, CALLS_MADE * SMALL, hints);
     CHECK(try_view(fh, 0, int_run(1)));
     return fh;
 }
@@ -338,7 +349,7 @@ static MPI_File open_for_small_calls(const char *hints)
 static void small_writes_are_gathered(void)
 {
     for (int collective = 0; collective < 1 + collectives_progress(); collective++) {
-        MPI_File fh = open_for_small_calls(BEHIND);
+        MPI_File fh = open_for_small_calls(gathering_mode(), BEHIND);
         way = &ways[collective ? AT_ALL : AT];
         for (int call = 0; call < CALLS_MADE; call++)
             CHECK(try_write(fh, small_call(call).first, small_call(call)));
@@ -351,7 +362,7 @@ static void small_reads_are_read_ahead(void)
 {
     for (int turn = 0; turn < 4; turn++) {
         bool strided = turn & 2;
-        MPI_File fh = open_for_small_calls("oceanfs_read_ahead=enable");
+        MPI_File fh = open_for_small_calls(MPI_MODE_RDONLY, "oceanfs_read_ahead=enable");
         way = &ways[turn & 1 ? AT_ALL : AT];
         for (int call = 0; call < CALLS_MADE; call++) {
             struct slots slots = small_call(call);
@@ -366,8 +377,8 @@ static void small_reads_are_read_ahead(void)
 /* What has been read ahead gives way to the rank's own write, and at a sync to another writer's. */
 static void read_ahead_is_dropped(void)
 {
-    MPI_File fh = open_for_small_calls("oceanfs_read_ahead=enable");
-    way = &ways[AT];
+    MPI_File fh = open_for_small_calls(MPI_MODE_RDWR, "oceanfs_read_ahead=enable");
+    way = &ways[AT_ALL];
     for (int call = 0; call < 10; call++) {
         struct slots slots = small_call(call);
         if (call == 4)
@@ -383,6 +394,70 @@ static void read_ahead_is_dropped(void)
         CHECK(try_read(fh, slots.first, slots, call == 4 || call == 9 ? new_value : old_value));
     }
     close_and_check(&fh);
+}
+
+enum signal {
+    BY_BARRIER,
+    BY_BROADCAST,
+    BY_REDUCTION,
+    BY_MESSAGE,
+    BY_PERSISTENT_MESSAGE,
+    BY_FENCE,
+    SIGNALS
+};
+
+static void pass_on(enum signal signal, int from, int to)
+{
+    MPI_Request request;
+    MPI_Win window;
+    int word = 0;
+    if (signal == BY_BARRIER) {
+        barrier();
+    } else if (signal == BY_BROADCAST) {
+        CHECK(MPI_Bcast(&word, 1, MPI_INT, from, world));
+    } else if (signal == BY_REDUCTION) {
+        CHECK(MPI_Iallreduce(MPI_IN_PLACE, &word, 1, MPI_INT, MPI_SUM, world, &request));
+        CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    } else if (signal == BY_FENCE) {
+        CHECK(MPI_Win_allocate(0, 1, MPI_INFO_NULL, world, &(void *){NULL}, &window));
+        CHECK(MPI_Win_fence(0, window));
+        CHECK(MPI_Win_free(&window));
+    } else if (rank == to) {
+        CHECK(MPI_Recv(&word, 1, MPI_INT, from, 0, world, MPI_STATUS_IGNORE));
+    } else if (rank == from && signal == BY_MESSAGE) {
+        CHECK(MPI_Send(&word, 1, MPI_INT, to, 0, world));
+    } else if (rank == from) {
+        CHECK(MPI_Send_init(&word, 1, MPI_INT, to, 0, world, &request));
+        CHECK(MPI_Start(&request));
+        CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        CHECK(MPI_Request_free(&request));
+    }
+}
+
+/* As HDF5 does: one rank fills or writes metadata, and after a signal another reads and rewrites
+ * it. The reader has been going forward, so it may have read ahead. */
+static void communication_gives_order(void)
+{
+    static const int fill[SMALL];
+    int found[SMALL];
+    for (enum signal signal = 0; signal < SIGNALS; signal++) {
+        struct slots slots = {4 * SMALL, 1, SMALL};
+        MPI_File fh = open_for_small_calls(MPI_MODE_RDWR, BEHIND "oceanfs_read_ahead=enable");
+        EXPECT_TEXT(hint_of(fh, "romio_visibility_immediate"), "");
+        way = &ways[AT];
+        for (int call = 0; call < 4; call++)
+            CHECK(try_read(fh, call * SMALL, (struct slots){call * SMALL, 1, SMALL}, old_value));
+        barrier();
+        if (rank == 0)
+            CHECK(MPI_File_write_at(fh, slots.first, fill, SMALL, MPI_INT, MPI_STATUS_IGNORE));
+        pass_on(signal, 0, ranks - 1);
+        if (rank == ranks - 1) {
+            CHECK(MPI_File_read_at(fh, slots.first, found, SMALL, MPI_INT, MPI_STATUS_IGNORE));
+            EXPECT(memcmp(found, fill, sizeof fill), 0);
+            CHECK(try_write(fh, slots.first, slots));
+        }
+        close_and_check(&fh);
+    }
 }
 
 /* As PnetCDF does: it fills through one handle, and writes independently through another. */
@@ -409,7 +484,8 @@ static void late_failure_is_returned(void)
     int strikes = 0;
     for (int turn = 0; turn < 2 * ranks; turn++) {
         struct slots slots = cyclic(ranks, 100 * SMALL);
-        MPI_File fh = open_watched(slots.count, turn % 3 ? BEHIND : "oceanfs_write_behind=20K");
+        MPI_File fh = open_watched_as(gathering_mode(), slots.count,
+                                      turn % 3 ? BEHIND : "oceanfs_write_behind=20K");
         set_cyclic_view(fh, ranks);
         if (rank == turn / 2)
             spy_fail(CALL_WRITE, 0, INT_MAX, EDQUOT);
@@ -439,7 +515,7 @@ static void late_failure_is_returned(void)
 
 static void atomic_mode_stores_at_once(void)
 {
-    MPI_File fh = open_for_small_calls(BEHIND);
+    MPI_File fh = open_for_small_calls(MPI_MODE_WRONLY, BEHIND);
     way = &ways[AT];
     CHECK(try_write(fh, small_call(0).first, small_call(0)));
     EXPECT(written_bytes, 0);
@@ -484,6 +560,7 @@ int main(int argc, char **argv)
         CASE(small_writes_are_gathered, ONCE, 1),
         CASE(small_reads_are_read_ahead, ONCE, 1),
         CASE(read_ahead_is_dropped, ONCE, 1),
+        CASE(communication_gives_order, ONCE, 2),
         CASE(second_handle_comes_after, ONCE, 1),
         CASE(late_failure_is_returned, EACH_WAY, 1),
         CASE(atomic_mode_stores_at_once, ONCE, 1),
