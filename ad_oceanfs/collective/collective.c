@@ -124,16 +124,36 @@ static void start_direct_part(struct ofs_exchange *exchange)
         finish_direct_part(exchange);
 }
 
+/* Unless a call is large, block b belongs to aggregator b modulo their number. Returns whether this
+ * rank's are likely to be in the cache. */
+static bool prefetch_blocks(const struct ofs_exchange *exchange)
+{
+    const struct ofs_topology *topology = exchange->comm->topology;
+    const struct ofs_domains *domains = &exchange->route.domains;
+    int64_t own = topology->node.first_aggregator + topology->node_rank,
+            block = domains->block_bytes.value;
+
+    return exchange->target.facts->prefetches && ofs_is_aggregator(topology) &&
+           own < domains->aggregators &&
+           ofs_prefetch_blocks(
+               exchange->target.prefetch, domains->request,
+               (struct ofs_strides){own * block, block, domains->aggregators * block},
+               topology->node.aggregators);
+}
+
 static void start_exchange(struct ofs_exchange *exchange)
 {
     const struct ofs_facts *facts = exchange->target.facts;
     const struct ofs_domains *domains = &exchange->route.domains;
     enum ofs_milestone awaited = exchange->op->awaited;
     struct ofs_buffering buffering = {
-        exchange->target.queue, &facts->buffered[direction_of(exchange)],
+        exchange->target.queue,
+        &facts->buffered[direction_of(exchange)],
         .blocking = awaited == OFS_STORED && !exchange->direct.under_way,
         .exchange_first =
             awaited != OFS_STORED && (awaited != OFS_QUEUED || !facts->threads_exchange),
+        .shares_out = direction_of(exchange) == OFS_READ ? prefetch_blocks(exchange)
+                                                         : facts->copies_side_by_side,
         .spread = !facts->local};
     int64_t bytes = domains->request.end - domains->request.first;
 
@@ -204,6 +224,8 @@ static void add_outcomes(void *to, const void *from, bool unused)
 static void agree(struct ofs_exchange *exchange)
 {
     finish_direct_part(exchange);
+    if (exchange->route.then == OFS_BROADCAST && exchange->route.direct != OFS_NO_PART)
+        exchange->outcome.eof = exchange->all.range.first + exchange->op->done;
     if (direction_of(exchange) == OFS_WRITE)
         reach(exchange->op, OFS_RELEASED);
     ofs_error error =
@@ -232,6 +254,26 @@ static bool has_reduced(struct ofs_exchange *exchange, struct ofs_may may)
 {
     return may.exchange &&
            ofs_allreduce_poll(&exchange->reduction, exchange->comm, &exchange->error);
+}
+
+static void start_broadcast(struct ofs_exchange *exchange)
+{
+    const struct ofs_transfer *transfer = &exchange->op->transfer;
+
+    exchange->error =
+        ofs_mpi(PMPI_Ibcast(ofs_address(transfer->buffer, ofs_pattern_offset(&transfer->memory, 0)),
+                            (int)ofs_pattern_position(&transfer->file, exchange->outcome.eof),
+                            MPI_BYTE, 0, exchange->comm->mpi, &exchange->broadcast));
+    exchange->state = OFS_BROADCASTING;
+}
+
+static bool has_broadcast(struct ofs_exchange *exchange, struct ofs_may may)
+{
+    int done = false;
+
+    if (!exchange->error && may.exchange)
+        exchange->error = ofs_mpi(PMPI_Test(&exchange->broadcast, &done, MPI_STATUS_IGNORE));
+    return done || exchange->error;
 }
 
 enum ofs_progress ofs_exchange_advance(struct ofs_exchange *exchange, struct ofs_op *op,
@@ -269,7 +311,14 @@ enum ofs_progress ofs_exchange_advance(struct ofs_exchange *exchange, struct ofs
                 agree(exchange);
                 break;
             case OFS_AGREEING:
-                return has_reduced(exchange, may) ? end(exchange) : OFS_WAITS;
+                if (!has_reduced(exchange, may))
+                    return OFS_WAITS;
+                if (exchange->error || exchange->route.then != OFS_BROADCAST)
+                    return end(exchange);
+                start_broadcast(exchange);
+                break;
+            case OFS_BROADCASTING:
+                return has_broadcast(exchange, may) ? end(exchange) : OFS_WAITS;
         }
     }
 }

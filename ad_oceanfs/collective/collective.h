@@ -39,6 +39,7 @@ struct ofs_exchange {
         OFS_EXCHANGING,
         OFS_STORING,
         OFS_AGREEING,
+        OFS_BROADCASTING,
     } state;
     struct ofs_route route;
     const struct ofs_transfer *rest; /* for the ranks to move together */
@@ -53,6 +54,7 @@ struct ofs_exchange {
         int64_t eof, covered_bytes;
     } outcome;
     struct ofs_reduction reduction;
+    MPI_Request broadcast;
     struct ofs_twophase twophase;
 };
 

@@ -17,7 +17,7 @@ ofs_error ofs_direct_start(struct ofs_direct *direct, const struct ofs_target *t
     const struct ofs_facts *facts = target->facts;
     const struct ofs_transfer *transfer = &op->transfer;
     const struct ofs_policy *policy = &facts->direct[transfer->direction];
-    bool flat = transfer->file.top.kind == OFS_PIECE && transfer->memory.top.kind == OFS_PIECE;
+    bool flat = ofs_is_one_piece(transfer);
 
     direct->access = (struct ofs_access){transfer->direction,
                                          ofs_op_range(op),
@@ -31,6 +31,10 @@ ofs_error ofs_direct_start(struct ofs_direct *direct, const struct ofs_target *t
     ofs_error error = ofs_coherence_before(target->coherence, &direct->access);
     if (!(direct->under_way = !error))
         return error;
+    struct ofs_range range = direct->access.range;
+    if (facts->prefetches && transfer->direction == OFS_READ &&
+        (flat || ofs_is_dense(facts, ofs_pattern_pieces(&transfer->file), range, ofs_op_bytes(op))))
+        ofs_prefetch_own(target->prefetch, range, facts->node_ranks);
     direct->io.transfer = transfer;
     direct->io.policy = policy;
     /* Each request of scattered data takes a buffer, so even a lone rank keeps to its share. */

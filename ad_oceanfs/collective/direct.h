@@ -4,11 +4,13 @@
 
 #include "../coherence/coherence.h"
 #include "../storage/independent.h"
+#include "../storage/prefetch.h"
 #include "facts.h"
 
 /* What a file's operations are carried out with, by the thread whose turn it is. */
 struct ofs_target {
     struct ofs_queue *queue;
+    struct ofs_prefetch *prefetch;
     struct ofs_coherence *coherence;
     const struct ofs_facts *facts;
     struct ofs_stats *stats;

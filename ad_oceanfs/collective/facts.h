@@ -7,10 +7,12 @@
 #include "../twophase/domain.h"
 #include "../util/parse.h"
 
-/* Arrays go by direction. All but `node_ranks` and `copy_bytes` is the same on all ranks. */
+/* Arrays go by direction. All but `rank`, `node_ranks` and `copy_bytes` is the same on all ranks.
+ */
 struct ofs_facts {
-    int nodes, node_ranks;
+    int rank, ranks, nodes, node_ranks;
     bool local, atomic;
+    bool prefetches, copies_side_by_side;
     bool threads_exchange; /* while the program computes */
     enum ofs_switch aggregates[2];
     struct ofs_domain_rule domains;
@@ -33,6 +35,14 @@ static inline bool ofs_sieves_writes(const struct ofs_facts *facts)
 static inline bool ofs_are_large(const struct ofs_facts *facts, int64_t pieces, int64_t bytes)
 {
     return (double)bytes >= (double)pieces * (double)(4 * facts->call_bytes);
+}
+
+/* Whether reading across the holes costs less than a system call for each piece. */
+static inline bool ofs_is_dense(const struct ofs_facts *facts, int64_t pieces,
+                                struct ofs_range span, int64_t bytes)
+{
+    return (double)(span.end - span.first) <=
+           (double)bytes + (double)pieces * (double)facts->call_bytes;
 }
 
 #endif

@@ -19,6 +19,13 @@ static bool returns_midway(const struct ofs_op *op)
     return op->awaited == OFS_AGREED || op->awaited == OFS_RELEASED;
 }
 
+/* Whether it is worth finding out if all ranks read the same bytes. */
+static bool may_broadcast(const struct ofs_op *op, const struct ofs_facts *facts)
+{
+    return op->transfer.direction == OFS_READ && op->awaited == OFS_STORED && facts->nodes > 1 &&
+           !facts->local;
+}
+
 static enum ofs_counter reason_to_go_alone(const struct ofs_op *op, const struct ofs_facts *facts)
 {
     const struct ofs_transfer *transfer = &op->transfer;
@@ -32,7 +39,8 @@ static enum ofs_counter reason_to_go_alone(const struct ofs_op *op, const struct
         return OFS_UNDECIDED;
     if (hint == OFS_DISABLE)
         return OFS_N_PATH_DISABLED;
-    if (!has_large_pieces(transfer, facts))
+    if (!has_large_pieces(transfer, facts) ||
+        (may_broadcast(op, facts) && ofs_is_one_piece(transfer)))
         return OFS_UNDECIDED;
     /* Hearing from the others would have to wait until the program is in MPI again. */
     if (op->awaited == OFS_QUEUED && !facts->threads_exchange &&
@@ -79,6 +87,7 @@ struct ofs_summary ofs_summarise(const struct ofs_transfer *transfer, const stru
                        : (own.grain & -own.grain) % (uint64_t)block == 0;
     own.flags = (aligned ? 0 : OFS_UNALIGNED) |
                 (aligned || has_pieces_of(pattern, 2 * block) ? OFS_WHOLE_BLOCKS : 0);
+    own.flags |= ofs_is_one_piece(transfer) ? 0 : OFS_SCATTERED;
     if (has_large_pieces(transfer, facts))
         return own;
     own.flags |= OFS_SMALL_PIECES;
@@ -90,21 +99,29 @@ struct ofs_summary ofs_summarise(const struct ofs_transfer *transfer, const stru
     return own;
 }
 
+/* Since no rank has more bytes than the range, each then has them all. */
+static bool is_same_on_all(const struct ofs_summary *all, const struct ofs_facts *facts)
+{
+    int64_t span = all->range.end - all->range.first;
+
+    return !(all->flags & OFS_SCATTERED) && span <= INT32_MAX && all->bytes == span * facts->ranks;
+}
+
 static enum ofs_counter choose_path(const struct ofs_summary *all, const struct ofs_op *op,
                                     const struct ofs_facts *facts)
 {
     enum ofs_direction direction = op->transfer.direction;
     enum ofs_switch hint = facts->aggregates[direction];
-    double span = (double)(all->range.end - all->range.first);
 
     if (hint != OFS_AUTOMATIC)
         return hint == OFS_ENABLE ? OFS_N_PATH_FORCED : OFS_N_PATH_DISABLED;
+    if (may_broadcast(op, facts) && is_same_on_all(all, facts))
+        return OFS_N_PATH_BROADCAST;
     if (direction == OFS_READ && !(all->flags & OFS_SMALL_PIECES))
         return OFS_N_PATH_LARGE;
     if (direction == OFS_READ)
-        return span > (double)all->bytes + (double)all->pieces * (double)facts->call_bytes
-                   ? OFS_N_PATH_SPARSE
-                   : OFS_N_PATH_SMALL;
+        return ofs_is_dense(facts, all->pieces, all->range, all->bytes) ? OFS_N_PATH_SMALL
+                                                                        : OFS_N_PATH_SPARSE;
     /* Only aggregators can tell whether the ranks of a merged write overlap. */
     if (all->flags & OFS_SMALL_PIECES || op->calls > 1)
         return OFS_N_PATH_SMALL;
@@ -159,7 +176,11 @@ struct ofs_route ofs_route(const struct ofs_summary *all, const struct ofs_summa
         route.direct = OFS_BLOCKS_PART;
     } else if (route.path >= OFS_N_PATH_SMALL && route.path <= OFS_N_PATH_FORCED) {
         route.then = OFS_EXCHANGE;
-        ofs_choose_domains(&route.domains, all->range, &facts->domains);
+        ofs_choose_domains(&route.domains, all->range, op->transfer.direction == OFS_READ,
+                           &facts->domains);
+    } else if (route.path == OFS_N_PATH_BROADCAST) {
+        route.direct = facts->rank == 0 ? OFS_WHOLE_PART : OFS_NO_PART;
+        route.then = OFS_BROADCAST;
     } else {
         route.direct = OFS_WHOLE_PART;
         route.then = OFS_AGREE;

@@ -23,6 +23,7 @@ struct ofs_route {
         OFS_SUMMARISE, /* what is left */
         OFS_EXCHANGE,  /* what is left, over `domains` */
         OFS_AGREE,
+        OFS_BROADCAST, /* what rank 0 has read, once the ranks have agreed */
         OFS_END,
     } then;
     struct ofs_domains domains;

@@ -15,6 +15,7 @@ enum {
     OFS_MEETS_OWN = 1 << 7,
     OFS_MEETS_COLLECTIVE = 1 << 8,
     OFS_REACHES_OVERLAP = 1 << 9, /* a node reaches to or past the next node's first byte */
+    OFS_SCATTERED = 1 << 10,      /* a rank has more than one piece, in memory or in the file */
 };
 
 struct ofs_summary {

@@ -14,6 +14,7 @@ void ofs_destroy(struct ofs_file *file)
 {
     ofs_sched_end(&file->sched);
     ofs_cache_free(&file->cache);
+    ofs_prefetch_free(&file->prefetch);
     ofs_queue_free(&file->queue);
     /* A descriptor is still open here only after a failure, which is the error to report. */
     (void)ofs_store_close(&file->store);
@@ -40,6 +41,8 @@ static bool waits_for_storage(const struct ofs_file *file)
 static ofs_error close_store(struct ofs_file *file)
 {
     ofs_sched_take_turn(&file->sched);
+    ofs_prefetch_stop(&file->prefetch);
+
     ofs_error error = waits_for_storage(file) ? ofs_coherence_sync(&file->coherence, OFS_CLOSE)
                                               : ofs_store_take_loss(&file->store);
     return ofs_sched_end_turn(&file->sched, ofs_first_error(error, ofs_store_close(&file->store)));

@@ -9,6 +9,7 @@ static ofs_error drain_and_sync(struct ofs_file *file, enum ofs_sync kind)
     ofs_settle_other_handles(file);
     ofs_cache_drain(&file->cache);
     ofs_sched_take_turn(&file->sched);
+    ofs_prefetch_stop(&file->prefetch);
     return ofs_sched_end_turn(&file->sched, ofs_coherence_sync(&file->coherence, kind));
 }
 

@@ -16,6 +16,12 @@ bool ofs_wants_locked_sieving(const struct ofs_file *file)
            file->holes && file->size > 1 && ofs_writable(file);
 }
 
+static bool is_cached(const struct ofs_file *file, enum ofs_direction direction)
+{
+    return file->filesystem->caching == OFS_COHERENT &&
+           !file->hints.values[OFS_DIRECT_READ + direction] && !file->hints.values[OFS_DIRECT_IO];
+}
+
 /* One that writes only the call's own bytes. */
 static enum ofs_method exact_method(const struct ofs_file *file)
 {
@@ -28,7 +34,7 @@ static enum ofs_method exact_method(const struct ofs_file *file)
     if (values[OFS_MAPPED_WRITES] == OFS_ENABLE ||
         (values[OFS_MAPPED_WRITES] == OFS_AUTOMATIC && file->filesystem->maps))
         return OFS_MAPPED;
-    return file->filesystem->caching == OFS_COHERENT ? OFS_PIECEWISE_CACHED : OFS_PIECEWISE;
+    return is_cached(file, OFS_WRITE) ? OFS_PIECEWISE_CACHED : OFS_PIECEWISE;
 }
 
 static struct ofs_policy policy_of(const struct ofs_file *file, enum ofs_direction direction,
@@ -64,10 +70,15 @@ void ofs_update_facts(struct ofs_file *file)
 
     ofs_sched_take_turn(&file->sched);
     *facts = (struct ofs_facts){
+        .rank = file->rank,
+        .ranks = file->size,
         .nodes = topology->node.count,
         .node_ranks = topology->node_size,
         .local = file->filesystem->caching == OFS_LOCAL,
         .atomic = atomic,
+        .prefetches = is_cached(file, OFS_READ) && values[OFS_PREFETCH] != OFS_DISABLE &&
+                      !file->grouped && !atomic,
+        .copies_side_by_side = is_cached(file, OFS_WRITE) && file->filesystem->copies_side_by_side,
         .threads_exchange = ofs_threads_exchange(&file->sched),
         .aggregates = {values[OFS_CB_READ], values[OFS_CB_WRITE]},
         .domains = ofs_domain_rule(&file->hints, file->filesystem, &file->striping, topology),

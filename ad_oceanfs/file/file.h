@@ -66,6 +66,7 @@ struct ofs_file {
     struct ofs_facts facts;
     struct ofs_comm io;
     struct ofs_coherence coherence;
+    struct ofs_prefetch prefetch;
     struct ofs_queue queue;
     struct ofs_store store;
     struct ofs_stats stats;

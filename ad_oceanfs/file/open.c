@@ -1,4 +1,4 @@
-/* Opening a file. Rank 0 goes first and alone, then tells the others what it found. */
+/* Opening a file. Rank 0 creates it and looks at it, then tells the others what it found. */
 #include "../comm/pool.h"
 #include "../hints/environment.h"
 #include "../host/collectives.h"
@@ -95,10 +95,12 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
 
     ofs_store_init(&file->store, open_flags(amode, file->rank == 0), &file->stats);
     ofs_queue_init(&file->queue, &file->store, &file->stats);
+    ofs_prefetch_init(&file->prefetch, &file->store);
     ofs_coherence_init(&file->coherence, &file->store, !(amode & MPI_MODE_WRONLY),
                        ofs_writable(file));
     ofs_sched_init(&file->sched, &file->io,
-                   (struct ofs_target){&file->queue, &file->coherence, &file->facts, &file->stats});
+                   (struct ofs_target){&file->queue, &file->prefetch, &file->coherence,
+                                       &file->facts, &file->stats});
     ofs_shared_init(&file->shared);
     ofs_view_init(&file->view);
     if (!name || !file->name)
@@ -107,14 +109,15 @@ static ofs_error prepare(struct ofs_file *file, MPI_Comm comm, const char *name,
 }
 
 /* Weaker coherence between hosts cannot be seen through a handle that does not both read and write
- * on its own. Leaving a group takes another open, which file_perm might forbid. */
+ * on its own. Readers share their locks anyway. Leaving a group takes another open, which file_perm
+ * might forbid. */
 static bool wants_group(const struct ofs_file *file, const int64_t *values)
 {
     bool direct = values[OFS_DIRECT_READ] || values[OFS_DIRECT_WRITE] || values[OFS_DIRECT_IO];
 
     return values[OFS_GROUP_LOCK] == OFS_ENABLE ||
            (values[OFS_GROUP_LOCK] == OFS_AUTOMATIC && file->filesystem->oceanfs &&
-            !values[OFS_FILE_PERM] && !direct &&
+            ofs_writable(file) && !values[OFS_FILE_PERM] && !direct &&
             (!(file->amode & MPI_MODE_RDWR) || values[OFS_NO_INDEP_RW]));
 }
 
@@ -343,6 +346,9 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     if (file->rank == 0)
         found.error = ofs_error_on_rank(
             error ? error : plan_creation(file, &found, &creation, &complaints), 0);
+    /* A file that exists need not wait for rank 0. What fails here is tried again, and shows. */
+    else if (!error && !(file->amode & MPI_MODE_CREATE) && !found.hints.values[OFS_NO_INDEP_RW])
+        (void)ofs_store_open_name(&file->store, AT_FDCWD, file->name, false);
     error = ofs_first_error(error, find_out(file, &found, &creation, &offered));
     if (found.error)
         return found.error;

@@ -111,6 +111,8 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
     [OFS_NODE_MEMORY] =
         {PREFIX "node_memory", &memory, "256M", false,
          "The most that a node takes for a file's collective buffers and messages."},
+    [OFS_PREFETCH] = {PREFIX "prefetch", &toggle, "automatic", false,
+                      "Read ahead into the client's own cache, where hosts' caches agree."},
     [OFS_READ_AHEAD_BYTES] =
         {PREFIX "read_ahead", &budget, "disable", true,
          "Memory of each rank for serving small reads from large requests. Enable is 64M."},
@@ -125,7 +127,7 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
                          "value can lose data."},
     [OFS_GROUP_LOCK] = {PREFIX "group_lock", &toggle, "automatic", true,
                         "Share one OceanFS lock. Automatic does so on an OceanFS mount when the "
-                        "file is read-only, write-only or under romio_no_indep_rw."},
+                        "file is write-only, or writable under romio_no_indep_rw."},
     [OFS_VIEW_READ] = {PREFIX "view_read", &toggle, "disable", false,
                        "Send strided reads to the OceanFS client as lists. Automatic does so on "
                        "an OceanFS mount. Also called view_io."},

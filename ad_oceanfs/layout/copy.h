@@ -24,6 +24,12 @@ struct ofs_transfer {
 struct ofs_transfer ofs_packed_transfer(enum ofs_direction direction,
                                         const struct ofs_pattern *file, char *packed);
 
+/* Both in memory and in the file. */
+static inline bool ofs_is_one_piece(const struct ofs_transfer *transfer)
+{
+    return transfer->file.top.kind == OFS_PIECE && transfer->memory.top.kind == OFS_PIECE;
+}
+
 /* A place in the user's buffer, which moves on as bytes are copied. */
 struct ofs_cursor {
     const struct ofs_transfer *transfer;

@@ -20,6 +20,7 @@ storage_sources = \
     ad_oceanfs/storage/pieces.c ad_oceanfs/storage/pieces.h \
     ad_oceanfs/storage/pointer_file.c ad_oceanfs/storage/pointer_file.h \
     ad_oceanfs/storage/policy.h \
+    ad_oceanfs/storage/prefetch.c ad_oceanfs/storage/prefetch.h \
     ad_oceanfs/storage/queue.c ad_oceanfs/storage/queue.h \
     ad_oceanfs/storage/store.c ad_oceanfs/storage/store.h \
     ad_oceanfs/storage/view_read.c ad_oceanfs/storage/view_read.h

@@ -64,7 +64,6 @@ static ofs_error write_sieved(const struct ofs_buffer *buffer, struct ofs_range 
     return ofs_io_write(io, span, old);
 }
 
-/* Only a buffer that is written piece by piece has several slices. */
 static ofs_error write_covered(const struct ofs_task *task, struct ofs_range *slice,
                                struct ofs_io *io)
 {
@@ -106,6 +105,28 @@ static struct ofs_range cut(const struct ofs_task *task, struct ofs_range *rest)
     return slice;
 }
 
+static struct ofs_range cut_evenly(const struct ofs_task *task, struct ofs_range *rest)
+{
+    struct ofs_divisor bytes = ((const struct ofs_buffer_task *)task)->slice_bytes;
+    struct ofs_range slice = {
+        rest->first, ofs_min((ofs_quotient(rest->first, bytes) + 1) * bytes.value, rest->end)};
+
+    rest->first = slice.end;
+    return slice;
+}
+
+/* Handing less to a thread would take longer than copying it. */
+static void share_out(struct ofs_buffer_task *own)
+{
+    int64_t bytes = own->task.range.end - own->task.range.first;
+    int64_t slice_bytes = ofs_round_up(bytes / ofs_max(own->ways, 1) + 1, OFS_SMALL_CALL_BYTES);
+
+    if (bytes >= 2 * (int64_t)OFS_SMALL_CALL_BYTES && slice_bytes < bytes) {
+        own->task.cut = cut_evenly;
+        own->slice_bytes = ofs_divisor(slice_bytes);
+    }
+}
+
 static void plan_write(struct ofs_buffer_task *own, const struct ofs_store *store)
 {
     const struct ofs_buffer *buffer = &own->buffer;
@@ -130,6 +151,8 @@ void ofs_buffer_submit(struct ofs_queue *queue, struct ofs_batch *batch,
         plan_write(task, queue->own.store);
     else
         task->task = (struct ofs_task){.run = read_range, .range = task->buffer.range};
+    if (task->task.direction == OFS_READ || task->covered.pieces == 1)
+        share_out(task);
     ofs_submit(queue, batch, &task->task, overlap || task->task.cut);
 }
 

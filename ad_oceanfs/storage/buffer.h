@@ -18,6 +18,7 @@ struct ofs_buffer_task {
     struct ofs_task task;
     struct ofs_buffer buffer;
     const struct ofs_policy *policy;
+    int ways;                   /* so many threads may share the copying */
     struct ofs_covered covered; /* of a write, in offsets of the file */
     struct ofs_divisor slice_bytes;
 };

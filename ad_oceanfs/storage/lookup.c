@@ -136,9 +136,13 @@ ofs_error ofs_open_same(struct ofs_store *store, const char *name,
                         const struct ofs_filesystem *filesystem, uint64_t inode, bool deferred)
 {
     struct ofs_file_facts facts = {0};
+    bool is_early = !store->filesystem && store->fd >= 0 && !deferred;
 
-    store->filesystem = filesystem;
-
+    ofs_store_set_filesystem(store, filesystem);
+    if (is_early && !ofs_store_facts(store, &facts) && facts.inode == inode) {
+        store->device = facts.device;
+        return OFS_OK;
+    }
     ofs_error error = open_once(store, name, deferred, &facts);
     /* Some clients number files in their own way, so another inode is no error. */
     if (!ofs_caches_metadata(store->filesystem) ||

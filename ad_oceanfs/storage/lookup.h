@@ -16,7 +16,7 @@ struct ofs_found {
 ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
                          struct ofs_found *found);
 
-/* Opens or pins the file that another rank has just opened. */
+/* Opens or pins the file that another rank has just opened, unless the store has it open. */
 ofs_error ofs_open_same(struct ofs_store *store, const char *name,
                         const struct ofs_filesystem *filesystem, uint64_t inode, bool deferred);
 

@@ -182,7 +182,7 @@ ofs_error ofs_move_pieces(struct ofs_io *io, const struct ofs_policy *policy,
     struct job job = {io, policy, transfer, stream->first, stream->end, OFS_KIB};
     ofs_error error = OFS_OK;
 
-    if (transfer->file.top.kind == OFS_PIECE && transfer->memory.top.kind == OFS_PIECE) {
+    if (ofs_is_one_piece(transfer)) {
         const struct ofs_pattern *file = &transfer->file, *memory = &transfer->memory;
         error =
             move_flat(&job, file->origin + file->skipped + job.done, job.end - job.done,

@@ -147,6 +147,8 @@ ofs_error ofs_store_start_group(struct ofs_store *store, uint64_t *group)
 
 void ofs_store_set_group(struct ofs_store *store, uint64_t group)
 {
+    if (store->fd >= 0 && group != store->group)
+        store->group_error = ofs_client_join_group(store->fd, group);
     store->group = group;
 }
 

@@ -60,7 +60,7 @@ ofs_error ofs_store_close(struct ofs_store *store);
 /* A new O_PATH descriptor of the open file, or -1 with errno. */
 int ofs_store_pin(const struct ofs_store *store);
 
-/* OceanFS's group lock. The first rank starts it, and the others name it before they open. */
+/* OceanFS's group lock. The first rank starts it, and the others join it once they are open. */
 ofs_error ofs_store_start_group(struct ofs_store *store, uint64_t *group);
 void ofs_store_set_group(struct ofs_store *store, uint64_t group);
 ofs_error ofs_store_group_error(const struct ofs_store *store);

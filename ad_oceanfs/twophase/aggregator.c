@@ -80,6 +80,10 @@ static void reap(struct ofs_aggregator *aggregator, struct ofs_context *context)
 static void submit(struct ofs_aggregator *aggregator, struct ofs_context *context,
                    struct ofs_buffer_state *state)
 {
+    int depth = ofs_queue_depth(aggregator->buffering.queue, &aggregator->batch);
+
+    /* With few buffers, one thread would copy while the rest of the node waits. */
+    state->io.ways = aggregator->buffering.shares_out && aggregator->chunks < depth ? depth : 1;
     ofs_buffer_submit(aggregator->buffering.queue, &aggregator->batch, &state->io,
                       aggregator->chunks > 1 || !aggregator->buffering.blocking);
     reap(aggregator, context);

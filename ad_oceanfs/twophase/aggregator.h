@@ -15,6 +15,7 @@ struct ofs_buffering {
     const struct ofs_policy *policy;
     bool blocking;       /* the program waits for the storage, and has nothing else to do */
     bool exchange_first; /* it goes on once the aggregators have its data */
+    bool shares_out;     /* the client has the data in its cache, or takes it there */
     bool spread;         /* over the servers; the same on all ranks */
 };
 

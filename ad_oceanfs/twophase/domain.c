@@ -1,5 +1,10 @@
 #include "domain.h"
 
+/* A row is a block for each aggregator. */
+enum {
+    FEW_ROWS = 3
+};
+
 void ofs_domains_init(struct ofs_domains *domains, struct ofs_range request, int64_t block_bytes,
                       int aggregators)
 {
@@ -131,17 +136,24 @@ static struct ofs_component main_component(const struct ofs_striping *striping,
     return striping->components[best];
 }
 
-void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request,
+void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, bool reading,
                         const struct ofs_domain_rule *rule)
 {
     int aggregators = rule->aggregators;
 
     if (!ofs_is_cyclic(rule)) {
-        ofs_domains_init(domains, request, rule->block_bytes, aggregators);
+        int64_t row_bytes = aggregators * rule->block_bytes;
+        int64_t bytes = request.end - request.first + request.first % rule->block_bytes;
+        /* In calls of a few rows, the blocks that one call shares with the next count most. */
+        if (rule->keeps_owners && bytes > row_bytes && bytes <= FEW_ROWS * row_bytes)
+            ofs_domains_init_cyclic(domains, request, rule->block_bytes, aggregators, aggregators);
+        else
+            ofs_domains_init(domains, request, rule->block_bytes, aggregators);
         return;
     }
     struct ofs_component component = main_component(&rule->striping, request);
-    int stripes = component.stripes ? component.stripes : aggregators;
+    /* Readers share their locks, so any may ask any server. */
+    int stripes = component.stripes && !reading ? component.stripes : aggregators;
     /* A narrow component feeds fewer aggregators than the file's widest. */
     if (rule->most_a_stripe)
         aggregators = (int)ofs_min(aggregators, (int64_t)stripes * rule->most_a_stripe);

@@ -7,7 +7,7 @@
  * file. Block b lies on server b mod stripes, and server s belongs to aggregator s mod aggregators,
  * so each server hears from one aggregator.
  *
- * Only the two set-up functions divide, and nothing here grows with the number of aggregators. */
+ * Only the set-up functions divide, and nothing here grows with the number of aggregators. */
 #ifndef OFS_DOMAIN_H
 #define OFS_DOMAIN_H
 
@@ -68,6 +68,7 @@ int ofs_domain_of(const struct ofs_domains *domains, int aggregator);
 struct ofs_domain_rule {
     int64_t block_bytes; /* of even ones */
     int aggregators;
+    bool keeps_owners; /* of blocks, from one call to the next, where that costs little */
     struct ofs_striping striping; /* for block-cyclic ones; else it has no components */
     int most_a_stripe;            /* aggregators; 0 for all */
 };
@@ -78,7 +79,7 @@ static inline bool ofs_is_cyclic(const struct ofs_domain_rule *rule)
     return rule->striping.count > 0;
 }
 
-void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request,
+void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, bool reading,
                         const struct ofs_domain_rule *rule);
 
 #endif

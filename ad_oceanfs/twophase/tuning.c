@@ -33,7 +33,9 @@ struct ofs_domain_rule ofs_domain_rule(const struct ofs_hints *hints,
                                        const struct ofs_topology *topology)
 {
     struct ofs_domain_rule rule = {.block_bytes = hints->values[OFS_STRIPING_UNIT],
-                                   .aggregators = topology->node.all_aggregators};
+                                   .aggregators = topology->node.all_aggregators,
+                                   .keeps_owners = filesystem->caching != OFS_LOCAL &&
+                                                   topology->node.count > 1};
 
     if (filesystem->cyclic && topology->node.count > 1)
         rule.striping = *striping;

@@ -32,6 +32,7 @@
     X(PATH_SHARED_BLOCKS, "paths", "aggregated_shared_blocks")                                     \
     X(PATH_STRIPES, "paths", "aggregated_by_layout")                                               \
     X(PATH_FORCED, "paths", "aggregated_by_hint")                                                  \
+    X(PATH_BROADCAST, "paths", "broadcast")                                                        \
     X(PATH_LARGE, "paths", "direct_large_pieces")                                                  \
     X(PATH_SPARSE, "paths", "direct_sparse")                                                       \
     X(PATH_DISABLED, "paths", "direct_by_hint")                                                    \
@@ -52,6 +53,7 @@
     X(DIRECT_CALLS, "system_calls", "direct")                                                      \
     X(MERGES, "system_calls", "read_modify_write")                                                 \
     X(MAPPED_WRITES, "system_calls", "mapped_write")                                               \
+    X(PREFETCH_BYTES, "system_calls", "prefetch_bytes")                                            \
     X(VIEW_READS, "system_calls", "view_read")                                                     \
     X(LOCKS, "system_calls", "lock")                                                               \
     X(FSYNCS, "system_calls", "fsync")

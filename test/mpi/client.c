@@ -42,7 +42,8 @@ static void who_joins(void)
         bool joins;
     } opens[] = {
         {"", MPI_MODE_RDWR, false},
-        {"", MPI_MODE_RDONLY, true},
+        {"", MPI_MODE_RDONLY, false},
+        {"oceanfs_group_lock=enable", MPI_MODE_RDONLY, true},
         {"", MPI_MODE_WRONLY | MPI_MODE_CREATE, true},
         {"romio_no_indep_rw=true;cb_config_list=*:*;cb_nodes=64", MPI_MODE_RDWR, true},
         {"oceanfs_group_lock=automatic", MPI_MODE_RDWR, false},

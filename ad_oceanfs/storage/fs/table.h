@@ -19,8 +19,9 @@ struct ofs_filesystem {
     const char *name; /* also its value of oceanfs_file_system */
     int64_t statfs_types[3];
     enum ofs_caching caching;
-    bool widens;         /* the client may write back a whole page for one changed byte */
-    bool maps;           /* a shared mapping is coherent with every other writer of the file */
+    bool widens;              /* the client may write back a whole page for one changed byte */
+    bool maps;                /* a shared mapping is coherent with every other writer of the file */
+    bool copies_side_by_side; /* several threads' writes to one file do not take turns */
     bool flush_by_close; /* closing any descriptor empties the client's buffer, with no disk wait */
     bool buffers_by_descriptor; /* only a new descriptor is sure to read afresh, as on MooseFS */
     bool locks_trusted;         /* to hold wherever the file can be written, without a trial */
