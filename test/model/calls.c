@@ -8,7 +8,8 @@
  *   MODEL_STATE      an empty file through which the ranks share the servers' queues
  *   MODEL_COUNTS     if not empty, rank 0 prints the job's counts as it exits
  *
- * It sees pread, pwrite and their vector forms, but not read, write, aio or io_uring.  An open, a
+ * It sees pread, pwrite and their vector forms, but not read, write, aio or io_uring.  A
+ * shared mapping that can be written costs a write of all of it.  An open, a
  * stat, a sync, a lock and a question about the layout each cost one latency.  Nothing is charged
  * to a process between MPI_Pcontrol(0) and MPI_Pcontrol(1).
  *
@@ -17,7 +18,7 @@
  */
 #include "../support/interpose.h"
 
-#include "storage.h"
+#include "cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,6 +54,7 @@ static struct constants constants;
 static const char *directory;
 static int rank, node;
 static atomic_bool paused;
+static _Atomic int64_t read_end = -1;
 
 /* ---- The job ---- */
 
@@ -79,7 +81,7 @@ __attribute__((constructor)) static void start(void)
     directory = required("MODEL_DIRECTORY");
     rank = (int)strtol(required("PMI_RANK"), NULL, 10);
     node = rank / constants.ranks_per_node;
-    if (node >= STORAGE_MOST_NODES)
+    if (node >= (constants.dirty_seconds > 0 ? CACHE_MOST_NODES : STORAGE_MOST_NODES))
         give_up("too many nodes");
 
     int fd = open(required("MODEL_STATE"), O_RDWR);
@@ -182,6 +184,19 @@ static uint64_t identify(int fd)
            status.stx_btime.tv_nsec;
 }
 
+static void enter_storage(void)
+{
+    while (atomic_flag_test_and_set(&shared->busy))
+        sched_yield();
+}
+
+/* Neither a sync nor direct I/O may reach the real disk, whose speed is no part of the model. So a
+ * harmless flag stands for O_DIRECT. */
+static int without_direct(int flags)
+{
+    return flags & O_DIRECT ? (flags & ~O_DIRECT) | O_NOATIME : flags;
+}
+
 static ssize_t charge(int fd, struct request request, ssize_t moved)
 {
     if (moved < 0 || paused || !is_modelled(fd))
@@ -191,10 +206,12 @@ static ssize_t charge(int fd, struct request request, ssize_t moved)
     request.bytes = moved;
     request.file = identify(fd);
     request.node = node;
+    request.direct = NEXT(fcntl)(fd, F_GETFL) & O_NOATIME;
+    request.follows =
+        !request.writing && atomic_exchange(&read_end, request.offset + moved) == request.offset;
+    enter_storage();
 
-    while (atomic_flag_test_and_set(&shared->busy))
-        sched_yield();
-    double done = storage_charge(&shared->storage, &constants, request);
+    double done = cache_charge(&shared->storage, &constants, request);
     atomic_flag_clear(&shared->busy);
     sleep_until(done);
     return moved;
@@ -224,11 +241,22 @@ ALSO_AS_64(pwritev);
 __typeof__(preadv64v2) preadv64v2 __attribute__((alias("preadv2")));
 __typeof__(pwritev64v2) pwritev64v2 __attribute__((alias("pwritev2")));
 
-/* Neither a sync nor direct I/O may reach the real disk, whose speed is no part of the model. */
+void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t at)
+{
+    if (fd >= 0 && flags & MAP_SHARED && protection & PROT_WRITE)
+        charge(fd, (struct request){.writing = true, .offset = at, .began = now()}, (ssize_t)bytes);
+    return NEXT(mmap)(address, bytes, protection, flags, fd, at);
+}
+ALSO_AS_64(mmap);
+
 static int sync_with(int (*real)(int), int fd)
 {
     if (!is_modelled(fd))
         return real(fd);
+    enter_storage();
+    double stored = shared->storage.node_stored[node];
+    atomic_flag_clear(&shared->busy);
+    sleep_until(stored);
     round_trip();
     return 0;
 }
@@ -288,7 +316,7 @@ int fcntl(int fd, int command, ...)
                  command == F_OFD_SETLKW;
 
     if (command == F_SETFL && is_modelled(fd))
-        argument &= ~O_DIRECT;
+        argument = without_direct((int)argument);
     int result = NEXT(fcntl)(fd, command, argument);
     if (locks && is_modelled(fd))
         round_trip();

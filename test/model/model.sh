@@ -15,7 +15,7 @@ constants() {
     lustre) own=magic=0x0BD00BD0,lock=object,stripe_kib=1024,servers=16,server_mib=1000 ;;
     *) echo "unknown profile '$profile'; there are group, gpfs and lustre" >&2 && return 2 ;;
     esac
-    echo "slow=40,latency_ms=0.3,stream_mib=1500,link_mib=12000,revoke_ms=1,$own${1#"$profile"}"
+    echo "slow=40,latency_ms=0.3,stream_mib=1500,link_mib=12000,revoke_ms=1,call_us=10,dirty_mib=0,$own${1#"$profile"}"
 }
 
 # limit NODES PROFILE BYTES: the seconds that the servers or the links need for so many bytes.

@@ -10,7 +10,7 @@
  * A step is WHO:w|r:FILE:OFFSET:LENGTH, in KiB, where WHO is a rank, or for `times` a node.
  */
 #define _GNU_SOURCE
-#include "storage.h"
+#include "cache.h"
 
 #include <fcntl.h>
 #include <mpi.h>
@@ -51,7 +51,7 @@ static void print_times(const char *settings, char **steps)
     if (!storage_parse(settings, &constants))
         exit(EXIT_FAILURE);
     for (; *steps; steps++)
-        printf("%g%s", 1e3 * storage_charge(&storage, &constants, parse_step(*steps)),
+        printf("%g%s", 1e3 * cache_charge(&storage, &constants, parse_step(*steps)),
                steps[1] ? " " : "\n");
 }
 

@@ -9,6 +9,8 @@ enum key {
     SLOW,
     LATENCY,
     REVOKE,
+    CALL,
+    DIRTY,
     STREAM,
     LINK,
     SERVER,
@@ -27,6 +29,8 @@ static const struct {
     [SLOW] = {"slow", 1e-6, 1e6},
     [LATENCY] = {"latency_ms", 0, 1e6},
     [REVOKE] = {"revoke_ms", 0, 1e6},
+    [CALL] = {"call_us", 0, 1e6},
+    [DIRTY] = {"dirty_mib", 0, 1e9},
     [STREAM] = {"stream_mib", 1e-6, 1e9},
     [LINK] = {"link_mib", 1e-6, 1e9},
     [SERVER] = {"server_mib", 1e-6, 1e9},
@@ -94,6 +98,8 @@ bool storage_parse(const char *text, struct constants *constants)
     *constants = (struct constants){
         .latency = values[LATENCY] / 1e3 * values[SLOW],
         .revocation = values[REVOKE] / 1e3 * values[SLOW],
+        .call = values[CALL] / 1e6 * values[SLOW],
+        .dirty_seconds = values[DIRTY] / values[LINK] * values[SLOW],
         .stream_rate = values[STREAM] * mib / values[SLOW],
         .link_rate = values[LINK] * mib / values[SLOW],
         .server_rate = values[SERVER] * mib / values[SLOW],
@@ -106,54 +112,104 @@ bool storage_parse(const char *text, struct constants *constants)
     return true;
 }
 
-static double later(double a, double b)
+static struct lock *lock_of(struct storage *storage, const struct constants *constants,
+                            uint64_t file, int64_t stripe)
 {
-    return a > b ? a : b;
-}
-
-/* Returns whether another node had to give the stripe's lock up. */
-static bool take_lock(struct storage *storage, const struct constants *constants,
-                      const struct request *request, int64_t stripe)
-{
-    if (constants->lock_unit == LOCK_NONE)
-        return false;
     int64_t unit = constants->lock_unit == LOCK_OBJECT ? stripe % constants->servers : stripe;
-    /* Each file's units start at a place of their own in the table. */
-    uint64_t start = request->file * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    struct lock *lock = &storage->locks[(start + (uint64_t)unit) % STORAGE_LOCKS];
-    bool revoked = lock->held && lock->file == request->file && lock->node != request->node;
 
-    if (revoked || request->writing)
-        *lock = (struct lock){request->file, request->node, .held = request->writing};
-    return revoked;
+    return &storage->locks[(storage_place(file) + (uint64_t)unit) % STORAGE_LOCKS];
 }
 
-double storage_charge(struct storage *storage, const struct constants *constants,
-                      struct request request)
+static int64_t first_stripe(const struct constants *constants, const struct request *request)
 {
-    const int64_t end = request.offset + request.bytes;
-    const double bytes = (double)request.bytes;
-    double *link_free = &storage->link_free[request.node];
+    return request->offset / constants->stripe_bytes;
+}
 
-    *link_free = later(*link_free, request.began) + bytes / constants->link_rate;
-    double done =
-        later(*link_free, request.began + constants->latency + bytes / constants->stream_rate);
+static int64_t end_stripe(const struct constants *constants, const struct request *request)
+{
+    return request->bytes > 0 ? (request->offset + request->bytes - 1) / constants->stripe_bytes + 1
+                              : 0;
+}
 
-    for (int64_t at = request.offset, next; at < end; at = next) {
+double storage_lock(struct storage *storage, const struct constants *constants,
+                    const struct request *request)
+{
+    double held = request->began;
+
+    if (constants->lock_unit == LOCK_NONE)
+        return held;
+    for (int64_t stripe = first_stripe(constants, request); stripe < end_stripe(constants, request);
+         stripe++) {
+        struct lock *lock = lock_of(storage, constants, request->file, stripe);
+        double *server_free = &storage->server_free[stripe % constants->servers];
+        bool is_known = lock->held && lock->file == request->file,
+             revoked = is_known && lock->node != request->node;
+
+        if (revoked) {
+            *server_free =
+                later(later(*server_free, request->began), lock->stored) + constants->revocation;
+            held = later(held, *server_free);
+            storage->revocations++;
+        }
+        if (revoked || (request->writing && !is_known))
+            *lock = (struct lock){request->file, request->node, .held = request->writing};
+    }
+    return held;
+}
+
+void storage_hold_until(struct storage *storage, const struct constants *constants,
+                        const struct request *request, double when)
+{
+    for (int64_t stripe = first_stripe(constants, request); stripe < end_stripe(constants, request);
+         stripe++) {
+        struct lock *lock = lock_of(storage, constants, request->file, stripe);
+        lock->stored = later(lock->stored, when);
+    }
+}
+
+static double cross_link(struct storage *storage, const struct constants *constants,
+                         const struct request *request)
+{
+    double *link_free = &storage->link_free[request->node];
+
+    storage->requests++;
+    storage->bytes += request->bytes;
+    return *link_free =
+               later(*link_free, request->began) + (double)request->bytes / constants->link_rate;
+}
+
+static double cross_servers(struct storage *storage, const struct constants *constants,
+                            const struct request *request)
+{
+    const int64_t end = request->offset + request->bytes;
+    double done = request->began;
+
+    for (int64_t at = request->offset, next; at < end; at = next) {
         int64_t stripe = at / constants->stripe_bytes;
         double *server_free = &storage->server_free[stripe % constants->servers];
 
         next = (stripe + 1) * constants->stripe_bytes;
         next = next < end ? next : end;
         *server_free =
-            later(*server_free, request.began) + (double)(next - at) / constants->server_rate;
-        if (take_lock(storage, constants, &request, stripe)) {
-            *server_free += constants->revocation;
-            storage->revocations++;
-        }
-        done = later(done, *server_free + constants->latency);
+            later(*server_free, request->began) + (double)(next - at) / constants->server_rate;
+        done = later(done, *server_free);
     }
-    storage->requests++;
-    storage->bytes += request.bytes;
     return done;
+}
+
+double storage_move(struct storage *storage, const struct constants *constants,
+                    const struct request *request)
+{
+    return later(cross_link(storage, constants, request),
+                 cross_servers(storage, constants, request));
+}
+
+double storage_charge(struct storage *storage, const struct constants *constants,
+                      struct request request)
+{
+    double streamed = request.began + (double)request.bytes / constants->stream_rate;
+
+    storage_lock(storage, constants, &request);
+    return later(cross_link(storage, constants, &request),
+                 later(streamed, cross_servers(storage, constants, &request)) + constants->latency);
 }

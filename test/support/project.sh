@@ -63,3 +63,16 @@ conda_prefix() {
     fi
     echo "$prefix"
 }
+
+# Sets $pnetcdf_flags for conda-forge's library alone, away from its own MPI. It names MPICH's C++
+# and Fortran libraries, which C programs never call, so empty ones stand in.
+use_pnetcdf() {
+    local library name
+    library=$(conda_prefix pnetcdf 'libpnetcdf=1.14.*=mpi_mpich*') &&
+        cp -a "$library"/lib/lib{pnetcdf,stdc++,gfortran,quadmath,gcc_s}.so.* "$library/include/pnetcdf.h" "$workdir" || return
+    for name in cxx fort; do
+        cc -shared -o "$workdir/libmpi$name.so.12" -x c /dev/null || return
+    done
+    # shellcheck disable=SC2034 # for the caller
+    pnetcdf_flags=(-I"$workdir" "$workdir"/libpnetcdf.so.? -lm "-Wl,--allow-shlib-undefined,-rpath,$workdir")
+}

@@ -1,0 +1,92 @@
+#!/bin/bash
+# `make bench-apps`: whole applications on modelled storage, with no hints, against stock ROMIO and
+# hand-tuned ROMIO. The worst ratio comes first. Variables choose a part of it:
+#
+#   make bench-apps PROFILES=gpfs CACHES=512 APPS='vars hdf5:datasets' SCALE=0.7
+#
+#   APPS      [hdf5:|pnetcdf:]SHAPE, of the shapes below. PnetCDF comes from conda-forge.
+#   PROFILES  of group, gpfs and lustre
+#   CACHES    dirty_mib of each node's cache; 0 for none (default: 512 0)
+#   RIVALS    of stock and tuned; may be empty
+#   NODES     nodes x ranks of each (default: 4x2)
+#   SCALE     of each rank's pieces (default: 1)
+#
+#   vars      as WRF: 96 variables cut by columns, each a view and a collective call
+#   edges     two arrays cut by rows, 16 MiB a rank, a few KiB into the file; collective
+#   datasets  16 arrays of 512 KiB a rank cut by columns, with metadata between them; collective
+#   hard      as ior-hard: 100 collective calls of 47,008 bytes a rank
+#   flash     as FLASH: 24 independent calls of 324 KiB a rank, each followed by a barrier
+#   rows      as h5py on a column slab: 128 independent calls of 16,000 bytes a rank
+#   table     every rank reads the same 16 MiB; collective
+#   meta      as HDF5's metadata: every rank reads the same 200 scattered pieces of 512 bytes
+#   open      20 opens, each for one word
+
+# shellcheck source=test/model/model.sh
+. "$(dirname "$0")/model.sh"
+# shellcheck source=test/support/project.sh
+. "$srcdir/test/support/project.sh"
+set -o pipefail
+export LC_ALL=C
+
+shapes='vars edges datasets hard flash rows table meta open'
+: "${APPS:=$shapes hdf5:vars hdf5:edges hdf5:datasets hdf5:flash pnetcdf:vars pnetcdf:datasets}"
+: "${PROFILES:=group gpfs lustre}" "${CACHES:=512 0}" "${RIVALS=stock tuned}" "${NODES:=4x2}"
+: "${SCALE:=1}" "${TEST_TIMEOUT:=1800}"
+printf '%s\n' 'cb_config_list *:4' 'cb_nodes 16' 'striping_unit 4194304' >"$workdir/tuned"
+
+# program_for APP: prints its path.
+program_for() {
+    case $1 in
+    hdf5:*) ls "$builddir/test/model/apps_hdf5" ;;
+    pnetcdf:*)
+        [ -e "$workdir/apps_pnetcdf" ] || {
+            use_pnetcdf && "$mpicc" -O2 "$srcdir"/test/model/apps{,_pnetcdf}.c -o "$workdir/apps_pnetcdf" "${pnetcdf_flags[@]}"
+        } >&2 && echo "$workdir/apps_pnetcdf"
+        ;;
+    *) echo "$builddir/test/model/apps" ;;
+    esac
+}
+
+# measure PROGRAM SHAPE PROFILE DRIVER: prints the seconds to write and to read.
+measure() (
+    [ "$4" != tuned ] || export ROMIO_HINTS=$workdir/tuned
+    [ "$4" != ours ] || export OCEANFS_ALL=1
+    [ "$4" = ours ] || export ROMIO_FSTYPE_FORCE=ufs:
+    rm -f "$scratch/file"
+    for direction in write read; do
+        on_model "$NODES" "$3" "$1" "$2" $direction "$scratch/file" "$SCALE" || exit
+    done | xargs
+)
+
+# rows APP PROFILE CACHE: one for each direction.
+rows() {
+    local program driver
+    program=$(program_for "$1") || return
+    for driver in ours ${RIVALS//,/ }; do
+        measure "$program" "${1#*:}" "$2,dirty_mib=$3" "$driver" || return
+    done | awk -v title="$(printf '%-16s %-7s %5s' "$@")" '
+        { for (i = 1; i <= 2; i++) { cells[i] = cells[i] sprintf(" %7.2f", $i); seconds[NR, i] = $i } }
+        END {
+            for (i = 1; i <= 2; i++) {
+                best = seconds[NR > 1 ? 2 : 1, i]
+                if (NR > 2 && seconds[3, i] < best) best = seconds[3, i]
+                printf "%7.2f %s %-5s%s\n", best / seconds[1, i], title, i == 1 ? "write" : "read", cells[i]
+            }
+        }'
+}
+
+echo "MODELLED storage: these times come from a model, not from a file system."
+echo "Seconds from open to close on $NODES ranks, one run each. A write includes a sync."
+echo "The ratio is the best rival's time over ours. tuned is ufs: with $(xargs <"$workdir/tuned")."
+env | sed -nE 's/^(OCEANFS|ROMIO)_/The environment has &/p'
+printf '\n%7s %-16s %-7s %5s %-5s' ratio application storage cache ''
+# shellcheck disable=SC2086 # one column for each
+printf ' %7s' ours ${RIVALS//,/ }
+echo
+for app in ${APPS//,/ }; do
+    for profile in ${PROFILES//,/ }; do
+        for cache_mib in ${CACHES//,/ }; do
+            rows "$app" "$profile" "$cache_mib" || { echo "bench-apps: $app failed on $profile" >&2 && exit 1; }
+        done
+    done
+done | sort -sn -k 1,1
