@@ -30,6 +30,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -119,6 +120,20 @@ int PMPI_Get_processor_name(char *name, int *length)
 int MPI_Get_processor_name(char *name, int *length)
 {
     return PMPI_Get_processor_name(name, length);
+}
+
+/* libfabric calls this in every poll. A rank that only yields may get its core straight back, so it
+ * also naps now and then, for the ranks that have work. */
+int epoll_wait(int fd, struct epoll_event *events, int most, int timeout_ms)
+{
+    static _Thread_local unsigned polls;
+    int ready = epoll_pwait(fd, events, most, timeout_ms, NULL);
+
+    if (ready == 0 && timeout_ms == 0 && ++polls % 8 == 0)
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+    else if (ready == 0 && timeout_ms == 0)
+        sched_yield();
+    return ready;
 }
 
 /* ---- What is modelled, and what it costs. These leave errno alone. ---- */
