@@ -346,9 +346,8 @@ static ofs_error open_together(struct ofs_file *file, MPI_Info info, ofs_error e
     if (file->rank == 0)
         found.error = ofs_error_on_rank(
             error ? error : plan_creation(file, &found, &creation, &complaints), 0);
-    /* A file that exists need not wait for rank 0. What fails here is tried again, and shows. */
     else if (!error && !(file->amode & MPI_MODE_CREATE) && !found.hints.values[OFS_NO_INDEP_RW])
-        (void)ofs_store_open_name(&file->store, AT_FDCWD, file->name, false);
+        error = ofs_open_early(&file->store, file->name);
     error = ofs_first_error(error, find_out(file, &found, &creation, &offered));
     if (found.error)
         return found.error;

@@ -7,7 +7,8 @@ static struct ofs_prospects prospects_of(const struct ofs_file *file)
         .reads_ahead = !file->atomic && !ofs_writable(file),
         .writes_behind_alone = !file->atomic && ofs_cache_may_gather(&file->cache),
         .writes_behind_jointly = !file->atomic && ofs_always_progresses(&file->sched),
-        .sieves_writes = !file->grouped && file->locks != OFS_LOCKS_FAIL};
+        .maps = file->filesystem->maps,
+        .sieves_writes = file->locks != OFS_LOCKS_FAIL};
 }
 
 /* It changes nothing, since a file may go on after MPI_Finalize began. */

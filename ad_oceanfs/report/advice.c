@@ -164,19 +164,41 @@ static bool on_interleaving(const struct side *side)
 }
 
 /* The driver would sieve only where the holes are small. */
-static bool on_sieving(const struct side *side)
+static bool on_piecewise_reads(const struct side *side)
 {
     double pieces = side->traits[OFS_STRIDED_PIECES];
 
-    return hint_of(side, OFS_DS_READ) == OFS_DISABLE && is_strided(side) &&
+    return !side->writing && hint_of(side, OFS_DS_READ) == OFS_DISABLE && is_strided(side) &&
            side->traits[OFS_STRIDED_SPAN] < 2 * KIB * pieces &&
-           2 * count_of(side, OFS_N_PREADS) >= pieces &&
-           (!side->writing || side->totals->prospects.sieves_writes) &&
-           add(side->advice, side->writing ? "piecewise_writes" : "piecewise_reads",
-               "romio_ds_%s is disabled, so %.0f close pieces took a system call each. Set "
-               "OCEANFS_DS_%s=automatic%s.",
-               side->verb, pieces, side->upper,
-               side->writing ? ", unless another handle writes into the holes meanwhile" : "");
+           2 * count(side, OFS_N_PREADS) >= pieces &&
+           add(side->advice, "piecewise_reads",
+               "romio_ds_read is disabled, so %.0f close pieces took a system call each. Set "
+               "OCEANFS_DS_READ=automatic.",
+               pieces);
+}
+
+static bool on_piecewise_writes(const struct side *side)
+{
+    const struct ofs_totals *totals = side->totals;
+    double calls = count(side, OFS_N_PWRITES);
+    bool is_close = is_strided(side) ? side->traits[OFS_STRIDED_SPAN] <
+                                           2 * KIB * side->traits[OFS_STRIDED_PIECES]
+                                     : side->extent < 4 * KIB * calls;
+
+    if (!side->writing || !is_close || calls < OFS_MANY || calls < 16 * side->transfers ||
+        side->bytes > 4 * KIB * calls)
+        return false;
+    if (hint_of(side, OFS_DS_READ) == OFS_DISABLE && totals->prospects.maps)
+        return add(side->advice, "piecewise_writes",
+                   "romio_ds_write is disabled, so %.0f close pieces took a system call each. Set "
+                   "OCEANFS_DS_WRITE=automatic.",
+                   calls);
+    return totals->prospects.sieves_writes &&
+           (totals->grouped || hint_of(side, OFS_DS_READ) != OFS_ENABLE) &&
+           add(side->advice, "piecewise_writes",
+               "%.0f close pieces took a system call each, to leave the holes alone. If no other "
+               "handle or program writes to the file meanwhile, set OCEANFS_DS_WRITE=enable%s.",
+               calls, totals->grouped ? " and OCEANFS_GROUP_LOCK=disable" : "");
 }
 
 /* A call costs a request on shared storage, and only a system call in the page cache. */
@@ -253,8 +275,9 @@ static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, 
                  count_of(&side, OFS_N_COLLECTIVE_READ_BYTES);
     /* Following one changes the figures that the others go by, so the first is enough. */
     if (side.transfers > 0 && side.extent > 0)
-        (void)(on_waiting(&side) || on_interleaving(&side) || on_sieving(&side) ||
-               on_small_calls(&side) || on_holes(&side) || on_alignment(&side));
+        (void)(on_waiting(&side) || on_interleaving(&side) || on_piecewise_reads(&side) ||
+               on_piecewise_writes(&side) || on_small_calls(&side) || on_holes(&side) ||
+               on_alignment(&side));
 }
 
 /* cb_buffer_size bounds a round. Rounds overlap, so a few hundred in a call cost nothing. */

@@ -15,7 +15,7 @@ struct ofs_aggregator_row {
 /* What the settings that advice names could do for this file. */
 struct ofs_prospects {
     bool reads_ahead, writes_behind_alone, writes_behind_jointly;
-    bool sieves_writes;
+    bool sieves_writes, maps;
 };
 
 struct ofs_totals {

@@ -120,6 +120,13 @@ ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hint
     return error;
 }
 
+ofs_error ofs_open_early(struct ofs_store *store, const char *name)
+{
+    ofs_error error = ofs_store_open_name(store, AT_FDCWD, name, false);
+
+    return may_be_outdated(error) ? OFS_OK : error;
+}
+
 /* Only the server can refuse an exclusive create, so one makes any client ask. If it succeeds, the
  * name means another file on this host, and is missing there as before. */
 static void insist_on_lookup(const char *name)

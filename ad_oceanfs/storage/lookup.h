@@ -16,6 +16,10 @@ struct ofs_found {
 ofs_error ofs_open_first(struct ofs_store *store, const char *name, int64_t hinted_row,
                          struct ofs_found *found);
 
+/* Opens a file that should exist, before it is known what it is on. If this host does not find it,
+ * that is left to ofs_open_same, which must follow. */
+ofs_error ofs_open_early(struct ofs_store *store, const char *name);
+
 /* Opens or pins the file that another rank has just opened, unless the store has it open. */
 ofs_error ofs_open_same(struct ofs_store *store, const char *name,
                         const struct ofs_filesystem *filesystem, uint64_t inode, bool deferred);

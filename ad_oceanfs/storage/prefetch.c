@@ -12,17 +12,11 @@ enum {
     FIRST_STEPS = 4,
     MOST_STEPS = 256,
     FIRST_REST = 8,
+    GUESSES_A_TRIAL = 32, /* since one may be wrong, and a client may stop caching */
     /* A region costs this much credit. A small read earns 1, and one that a region served more. */
     REGION_COST = 64,
     MOST_CREDIT = 8 * REGION_COST,
     SMALL_READS_FIRST = 3, /* since a program may read only a header */
-};
-
-enum verdict {
-    UNTRIED,
-    TRYING,
-    HELPS,
-    USELESS,
 };
 
 void ofs_prefetch_init(struct ofs_prefetch *prefetch, struct ofs_store *store)
@@ -54,18 +48,18 @@ static void try_cache(struct ofs_prefetch *prefetch, struct ofs_io *io, struct o
         (struct ofs_range){range.first, ofs_min(range.end, range.first + OFS_SMALL_CALL_BYTES)});
     bool helps = 8 * time_to_read(io, byte) < first || 8 * time_to_read(io, byte) < first;
 
-    prefetch->verdict = helps ? HELPS : USELESS;
+    prefetch->verdict = helps ? OFS_HELPS : OFS_USELESS;
 }
 
 static ofs_error fetch(const struct ofs_task *task, struct ofs_range *slice, struct ofs_io *io)
 {
     const struct ofs_guess *guess = (const struct ofs_guess *)task;
     struct ofs_prefetch *prefetch = guess->prefetch;
-    int untried = UNTRIED;
+    int untried = OFS_UNTRIED;
 
-    if (io->is_worker && atomic_compare_exchange_strong(&prefetch->verdict, &untried, TRYING))
+    if (io->is_worker && atomic_compare_exchange_strong(&prefetch->verdict, &untried, OFS_TRYING))
         try_cache(prefetch, io, *slice);
-    if (!io->is_worker || guess->is_withdrawn || prefetch->verdict == USELESS ||
+    if (!io->is_worker || guess->is_withdrawn || prefetch->verdict == OFS_USELESS ||
         !ofs_io_fill_cache(io, *slice))
         slice->end = slice->first;
     return OFS_OK;
@@ -100,6 +94,8 @@ static bool submit(struct ofs_prefetch *prefetch, const struct ofs_read_run *run
             continue;
         *guess = (struct ofs_guess){
             {fetch, cut, OFS_READ, .range = range}, pieces, prefetch, false, run};
+        if (++prefetch->made % GUESSES_A_TRIAL == 0)
+            prefetch->verdict = OFS_UNTRIED;
         ofs_submit(&prefetch->queue, &prefetch->batch, &guess->task, true);
         return true;
     }
@@ -120,13 +116,13 @@ static bool is_resting(struct ofs_prefetch *prefetch, int sharers)
     reap(prefetch, false);
     if (prefetch->batch.outstanding == 0)
         prefetch->batch.sharers = sharers;
-    if (prefetch->verdict != USELESS)
+    if (prefetch->verdict != OFS_USELESS)
         return false;
     if (++prefetch->rest < prefetch->next_rest || prefetch->batch.outstanding > 0)
         return true;
     prefetch->next_rest = 4 * prefetch->rest;
     prefetch->rest = 0;
-    prefetch->verdict = UNTRIED;
+    prefetch->verdict = OFS_UNTRIED;
     return false;
 }
 
@@ -187,7 +183,7 @@ void ofs_prefetch_own(struct ofs_prefetch *prefetch, struct ofs_range range, int
         end_run(prefetch, run);
     if (rests)
         return;
-    run->margin = jitter > 0 ? bytes / 8 : run->margin;
+    run->margin = is_regular && jitter > 0 ? bytes / 8 : run->margin;
     if (bytes <= SMALL_BYTES && !(is_regular && step > OFS_SMALL_CALL_BYTES))
         fetch_around(prefetch, range);
     else if (is_regular && step <= bytes + 2 * run->margin + SMALL_BYTES)
@@ -207,8 +203,8 @@ bool ofs_prefetch_blocks(struct ofs_prefetch *prefetch, struct ofs_range range,
                    gap <= ofs_max(bytes, REGION_BYTES) &&
                    (double)bytes * (double)blocks.bytes <= (double)blocks.stride * MOST_BYTES / 2 &&
                    range.end < OFS_LIMIT / 2;
-    bool was_fetched = follows && prefetch->verdict == HELPS && range.first >= run->fetched.first &&
-                       range.end <= run->fetched.end;
+    bool was_fetched = follows && prefetch->verdict != OFS_USELESS &&
+                       range.first >= run->fetched.first && range.end <= run->fetched.end;
 
     run->last = range;
     blocks.origin -= blocks.stride;

@@ -13,6 +13,14 @@ struct ofs_strides {
     int64_t origin, bytes, stride;
 };
 
+/* Whether reading ahead makes reads faster. */
+enum ofs_verdict {
+    OFS_UNTRIED,
+    OFS_TRYING,
+    OFS_HELPS,
+    OFS_USELESS,
+};
+
 struct ofs_prefetch {
     struct ofs_queue queue; /* its own, so that no call queues behind a guess */
     struct ofs_batch batch;
@@ -24,6 +32,7 @@ struct ofs_prefetch {
         atomic_bool is_withdrawn;
         const struct ofs_read_run *run;
     } guesses[8];
+    unsigned made;
 
     /* Of small reads, of other reads by this rank, and of aggregated ones. */
     struct ofs_read_run {

@@ -55,12 +55,14 @@ aggregation_disabled|group|reads|reading=1 collective=1 $wide OCEANFS_CB_READ=di
 aggregation_disabled|local8|reads|reading=1 collective=1 $fine OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
 atomic_mode|$all|interleaved writes|collective=1 atomic=1 $strided|atomic=0
 (atomic_mode)|local8|interleaved writes|collective=1 atomic=1 $fine|atomic=0
-piecewise_writes|gpfs|close pieces|$sieved OCEANFS_DS_WRITE=disable|OCEANFS_DS_WRITE=automatic
+piecewise_writes|gpfs|close pieces|$sieved|OCEANFS_DS_WRITE=enable
+piecewise_writes|gpfs|collective, with holes|$fields gap=512 per_call=2048|OCEANFS_DS_WRITE=enable
 piecewise_writes|local|close pieces|$sieved $more OCEANFS_DS_WRITE=disable|OCEANFS_DS_WRITE=automatic
-(piecewise_writes)|group|under a group lock|$sieved OCEANFS_DS_WRITE=disable|OCEANFS_DS_WRITE=automatic
+piecewise_writes|group|under a group lock|$sieved|OCEANFS_DS_WRITE=enable OCEANFS_GROUP_LOCK=disable
+(piecewise_writes)|lustre|close pieces, mapped|$sieved|OCEANFS_DS_WRITE=enable
 piecewise_reads|$all|close pieces|reading=1 $sieved OCEANFS_DS_READ=disable|OCEANFS_DS_READ=automatic
 piecewise_reads|local|close pieces|reading=1 $sieved $more OCEANFS_DS_READ=disable|OCEANFS_DS_READ=automatic
-holes|gpfs lustre local|a call for each of 2 fields|$fields passes=2 per_call=2048|passes=1 per_call=4096
+holes|gpfs lustre local|a call for each of 2 fields|$fields passes=2 per_call=2048 OCEANFS_DS_WRITE=enable|passes=1 per_call=4096
 (holes)|gpfs|E3SM: a call for each record, with holes|$fields gap=512 per_call=2048|per_call=4096
 small_window|$all|32 KiB, for 128 MiB|$fields $more OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
 (small_window)|group gpfs|32 KiB, for 32 MiB|$fields per_call=4096 OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M

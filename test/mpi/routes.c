@@ -69,6 +69,39 @@ static void ragged_pieces(void)
     close_and_check(&fh);
 }
 
+/* All ranks read the same ints, once within the file and once past its end. */
+static void common_read(void)
+{
+    enum {
+        N = 100000
+    };
+    int *values = allocate(N, sizeof *values);
+    MPI_Status status;
+    MPI_File fh = open_as_ints(N + 7, "oceanfs_file_system=coherent");
+    CHECK(try_read(fh, 7, (struct slots){7, 1, N}, old_value));
+    CHECK(MPI_File_read_at_all(fh, N, values, N, MPI_INT, &status));
+    EXPECT(bytes_in(&status), INTS(7));
+    expect_values(values, (struct slots){N, 1, 7}, old_value);
+    EXPECT(values[7] | values[N - 1], 0);
+    free(values);
+    close_and_check(&fh);
+}
+
+/* Each call covers a few blocks for each aggregator, and shares its last with the next call. */
+static void few_rows(void)
+{
+    enum {
+        N = 60000
+    };
+    MPI_File fh = open_as_ints(0, "oceanfs_file_system=coherent;striping_unit=256K;oceanfs_io_depth=8");
+    set_cyclic_view(fh, ranks);
+    for (int call = 0; call < 8; call++)
+        CHECK(try_write(fh, call * N, (struct slots){call * N * ranks + rank, ranks, N}));
+    for (int call = 0; call < 8; call++)
+        CHECK(try_read(fh, call * N, (struct slots){call * N * ranks + rank, ranks, N}, new_value));
+    close_and_check(&fh);
+}
+
 enum {
     CALLS = 100,
     RECORD = 30
@@ -177,6 +210,8 @@ int main(int argc, char **argv)
         CASE(ragged_edges, ONCE, 2),
         CASE(ragged_edges_twice, ONCE, 2),
         CASE(ragged_pieces, ONCE, 2),
+        CASE(common_read, ONCE, 2),
+        CASE(few_rows, ONCE, 2),
         CASE(series, ONCE, 2),
         CASE(broken_series, ONCE, 2),
         CASE(holes_in_a_new_file, ONCE, 2),
