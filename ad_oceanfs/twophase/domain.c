@@ -145,7 +145,8 @@ void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, b
         int64_t row_bytes = aggregators * rule->block_bytes;
         int64_t bytes = request.end - request.first + request.first % rule->block_bytes;
         /* In calls of a few rows, the blocks that one call shares with the next count most. */
-        if (rule->keeps_owners && aggregators > 1 && bytes > row_bytes && bytes <= FEW_ROWS * row_bytes)
+        if (rule->keeps_owners && aggregators > 1 && bytes > row_bytes &&
+            bytes <= FEW_ROWS * row_bytes)
             ofs_domains_init_cyclic(domains, request, rule->block_bytes, aggregators, aggregators);
         else
             ofs_domains_init(domains, request, rule->block_bytes, aggregators);

@@ -93,7 +93,8 @@ static void few_rows(void)
     enum {
         N = 60000
     };
-    MPI_File fh = open_as_ints(0, "oceanfs_file_system=coherent;striping_unit=256K;oceanfs_io_depth=8");
+    MPI_File fh =
+        open_as_ints(0, "oceanfs_file_system=coherent;striping_unit=256K;oceanfs_io_depth=8");
     set_cyclic_view(fh, ranks);
     for (int call = 0; call < 8; call++)
         CHECK(try_write(fh, call * N, (struct slots){call * N * ranks + rank, ranks, N}));
