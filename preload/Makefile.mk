@@ -3,7 +3,8 @@ lib_LTLIBRARIES += preload/liboceanfs.la
 endif
 preload_liboceanfs_la_SOURCES = $(engine_sources) preload/face.h preload/calls.c preload/errors.c \
     preload/force.c preload/handle.c preload/host.c preload/open.c preload/profilers.c \
-    preload/progress.c preload/wait.c
+    preload/progress.c preload/wait.c preload/communication.c preload/communication.h \
+    preload/meeting.c preload/threads.c
 # The engine's own waits go straight to the host; see wait.c.
 preload_liboceanfs_la_CPPFLAGS = $(AM_CPPFLAGS) -DPMPI_Test=face_test -DPMPI_Testall=face_testall \
     -DPMPI_Wait=face_wait

@@ -10,8 +10,10 @@
     {                                                                                              \
         if (!face_owns(fh = face_resolve(fh)))                                                     \
             return host_PMPI_File_##name() arguments;                                              \
-        const struct handle *handle = face_find(fh);                                               \
+        struct handle *handle = face_find(fh);                                                     \
         struct ofs_file *file = handle ? handle->file : NULL;                                      \
+        if (file && handle->guest.venue)                                                           \
+            face_note_thread(handle);                                                              \
         return file ? face_raise(handle, action) : face_raise_closed();                            \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */

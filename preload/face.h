@@ -7,12 +7,23 @@
 
 #include "file/selection.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
+
+/* A file whose ranks can meet in the program's barriers; see meeting.c. All zero for another. */
+struct guest {
+    uintptr_t venue;
+    bool spans_world;
+    pthread_t opener;
+    atomic_bool has_other_threads, is_meeting;
+    struct handle *next;
+};
 
 struct handle {
     MPI_File fh;
     struct ofs_file *file;
     _Atomic(MPI_Errhandler) handler;
+    struct guest guest;
     char name[];
 };
 
@@ -49,6 +60,15 @@ static inline int face_raise_closed(void)
 int face_host_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI_File *fh);
 int face_host_delete(const char *name, MPI_Info info);
 struct ofs_rules face_rules(void);
+
+/* After an open on `comm`, and collective over it; before every call on the file; before its close.
+ */
+void face_invite(struct handle *handle, MPI_Comm comm);
+void face_note_thread(struct handle *handle);
+void face_dismiss(struct handle *handle);
+
+/* The thread level to ask the host for, if the program asks for this one. */
+int face_thread_level(int required);
 
 struct ofs_face face_abilities(void);
 int face_request_failed(int code);

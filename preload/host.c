@@ -78,11 +78,13 @@ FACE_WRAPS(MPI_Init_thread)
 int PMPI_Init(int *argc, char ***argv)
 {
     check_host();
+    if (face_thread_level(MPI_THREAD_SINGLE) == MPI_THREAD_MULTIPLE)
+        return host_PMPI_Init_thread()(argc, argv, MPI_THREAD_MULTIPLE, &(int){0});
     return host_PMPI_Init()(argc, argv);
 }
 
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     check_host();
-    return host_PMPI_Init_thread()(argc, argv, required, provided);
+    return host_PMPI_Init_thread()(argc, argv, face_thread_level(required), provided);
 }

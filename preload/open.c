@@ -20,6 +20,8 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
         *fh = handle && !error ? handle->fh : MPI_FILE_NULL;
     if (error)
         face_free_handle(handle);
+    else
+        face_invite(handle, comm);
     return face_raise_on_null(selected.path, error);
 }
 
@@ -31,6 +33,7 @@ int PMPI_File_close(MPI_File *fh)
     struct handle *handle = face_find(*fh);
     if (!handle || !handle->file)
         return face_raise_closed();
+    face_dismiss(handle);
 
     ofs_error error = ofs_close(handle->file);
     /* The error handler may still make calls with the handle. */

@@ -4,6 +4,7 @@
  * them on to it is not enough: Darshan looks for the PMPI_ names only in the libraries after
  * itself. So before main we start the program again, with the profiler preloaded ahead of us. */
 #define _GNU_SOURCE
+#include "communication.h"
 #include "face.h"
 #include "file/calls.h"
 #include "util/notice.h"
@@ -21,11 +22,25 @@
 
 #define OFS_CALL(name, ...) "MPI_File_" #name,
 #define OFS_COUNTS(name, ...) OFS_CALL(name, ) OFS_CALL(name##_c, )
+#define FACE_CALL(name, ...) "MPI_" #name,
 
-static const char *const calls[] = {
-    "MPI_Init",      "MPI_Init_thread", "MPI_Wait",        "MPI_Waitall", "MPI_Waitany",
-    "MPI_Waitsome",  "MPI_Test",        "MPI_Testall",     "MPI_Testany", "MPI_Testsome",
-    "MPI_File_open", "MPI_File_close",  "MPI_File_delete", OFS_FILE_CALLS};
+static const char *const calls[] = {"MPI_Init",
+                                    "MPI_Init_thread",
+                                    "MPI_Wait",
+                                    "MPI_Waitall",
+                                    "MPI_Waitany",
+                                    "MPI_Waitsome",
+                                    "MPI_Test",
+                                    "MPI_Testall",
+                                    "MPI_Testany",
+                                    "MPI_Testsome",
+                                    "MPI_File_open",
+                                    "MPI_File_close",
+                                    "MPI_File_delete",
+                                    "MPI_Barrier",
+                                    "MPI_Bcast",
+                                    "MPI_Abort",
+                                    OFS_FILE_CALLS FACE_COMMUNICATION};
 
 static const struct link_map *library_of(const void *address)
 {

@@ -35,12 +35,13 @@ static bool keep_moving(void)
 
 struct ofs_face face_abilities(void)
 {
-    return (struct ofs_face){keep_moving(), face_code, keep_moving, face_request_failed, NULL};
+    return (struct ofs_face){keep_moving(),       face_code, keep_moving,
+                             face_request_failed, NULL,      true};
 }
 #else
 /* MPICH polls a request only in a wait for that request, and keeps its list of functions hidden. */
 struct ofs_face face_abilities(void)
 {
-    return (struct ofs_face){true, face_code, NULL, face_request_failed, NULL};
+    return (struct ofs_face){true, face_code, NULL, face_request_failed, NULL, true};
 }
 #endif

@@ -3,15 +3,15 @@
 void ofs_cache_init(struct ofs_cache *cache, struct ofs_sched *sched, struct ofs_comm *comm,
                     const struct ofs_facts *facts, struct ofs_cache_spec spec)
 {
-    *cache =
-        (struct ofs_cache){spec, sched, comm,
-                           .behind = {sched, comm, facts, spec.writable ? spec.behind_bytes : 0,
-                                      .mutex = PTHREAD_MUTEX_INITIALIZER}};
-    ofs_read_ahead_init(&cache->ahead, spec.readable ? spec.ahead_bytes : 0, facts->call_bytes);
+    *cache = (struct ofs_cache){.spec = spec, .sched = sched, .comm = comm};
+    ofs_write_behind_init(&cache->behind, sched, comm, facts,
+                          spec.writable ? spec.behind_bytes : 0);
+    ofs_read_ahead_init(&cache->ahead, spec.readable ? spec.ahead_bytes : 0, facts);
 }
 
 void ofs_cache_free(struct ofs_cache *cache)
 {
+    ofs_write_behind_free(&cache->behind);
     ofs_read_ahead_free(&cache->ahead);
 }
 
@@ -28,7 +28,7 @@ void ofs_cache_bypass(struct ofs_cache *cache, bool bypassed)
 /* Libraries count on a barrier or a message to make such a write visible to the next reader. */
 bool ofs_cache_may_gather(const struct ofs_cache *cache)
 {
-    return !cache->spec.readable;
+    return cache->spec.is_released || !cache->spec.readable;
 }
 
 /* Only a collective read can learn of other ranks' writes. */
@@ -91,8 +91,10 @@ static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
                   (!(flags & MISSED) || (!(flags & UNPREDICTED) && read_predicted(cache, op)));
     if (flags & OUTDATED)
         ahead->must_forget = true;
-    if (claimed)
+    if (claimed) {
+        ofs_read_ahead_earn(ahead, op, served);
         ofs_read_ahead_unclaim(ahead);
+    }
     cache->reads_served += served;
     op->done = served ? op->done : 0;
     return served;
@@ -141,11 +143,33 @@ void ofs_cache_drain(struct ofs_cache *cache)
 void ofs_cache_settle(struct ofs_cache *cache, bool forgets, bool for_good)
 {
     if (for_good)
-        cache->behind.has_ended = true;
+        ofs_write_behind_stop(&cache->behind);
     if (cache->behind.budget)
         ofs_write_behind_store(&cache->behind);
     if (forgets)
         ofs_read_ahead_drop(&cache->ahead);
+}
+
+void ofs_cache_release(struct ofs_cache *cache)
+{
+    if (cache->behind.budget)
+        ofs_write_behind_release(&cache->behind);
+}
+
+bool ofs_cache_may_share(const struct ofs_cache *cache)
+{
+    return cache->behind.budget && cache->spec.is_released && cache->comm->topology->size > 1;
+}
+
+bool ofs_cache_is_released(struct ofs_cache *cache)
+{
+    return ofs_write_behind_is_released(&cache->behind);
+}
+
+void ofs_cache_share(struct ofs_cache *cache)
+{
+    if (!ofs_write_behind_share(&cache->behind) && !ofs_always_progresses(cache->sched))
+        ofs_write_behind_store(&cache->behind);
 }
 
 ofs_error ofs_cache_size(struct ofs_cache *cache, int64_t *bytes)

@@ -10,6 +10,7 @@
 struct ofs_cache_spec {
     int64_t behind_bytes, ahead_bytes;
     bool readable, writable; /* the handle */
+    bool is_released;        /* before any rank communicates */
 };
 
 struct ofs_cache {
@@ -44,6 +45,12 @@ void ofs_cache_drain(struct ofs_cache *cache);
 /* Stores this rank's writes. With `forgets` it forgets what was read, and `for_good` has later
  * writes stored before they return. */
 void ofs_cache_settle(struct ofs_cache *cache, bool forgets, bool for_good);
+
+/* As the calls of like name in file/oceanfs.h. */
+void ofs_cache_release(struct ofs_cache *cache);
+bool ofs_cache_is_released(struct ofs_cache *cache);
+bool ofs_cache_may_share(const struct ofs_cache *cache);
+void ofs_cache_share(struct ofs_cache *cache);
 
 /* The size of the file, with all that this handle's calls have written. */
 ofs_error ofs_cache_size(struct ofs_cache *cache, int64_t *bytes);

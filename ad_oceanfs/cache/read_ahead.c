@@ -6,17 +6,27 @@
 #define LEAST_AHEAD_BYTES (256 * OFS_KIB)
 #define MOST_AHEAD_BYTES (1024 * OFS_MIB)
 
+/* What shared storage could have moved while a request is on its way. */
+#define REQUEST_BYTES (256 * OFS_KIB)
+
 /* The storage is busy only with ten or more large requests, so each step must be a long one. */
 enum {
     FIRST_CALLS_AHEAD = 32,
     REGULAR_CALLS_AHEAD = 256, /* at first, after three of one size and stride */
     GROWTH = 16,
+    LEAST_CALLS_AHEAD = 4,
+    FIRST_CREDIT = 16, /* requests */
+    SIDE_BY_SIDE = 4,  /* requests of a step take as long as one alone */
+    STAKE = 16,        /* one part in so many of other reads' cost goes to trying again */
 };
 
-void ofs_read_ahead_init(struct ofs_read_ahead *ahead, int64_t budget, int64_t call_bytes)
+void ofs_read_ahead_init(struct ofs_read_ahead *ahead, int64_t budget,
+                         const struct ofs_facts *facts)
 {
-    *ahead = (struct ofs_read_ahead){.budget = ofs_min(budget, MOST_AHEAD_BYTES),
-                                     .call_bytes = call_bytes};
+    int64_t request_bytes = facts->local ? facts->call_bytes : REQUEST_BYTES;
+
+    *ahead = (struct ofs_read_ahead){ofs_min(budget, MOST_AHEAD_BYTES), facts->call_bytes,
+                                     request_bytes, .credit = FIRST_CREDIT * request_bytes};
 }
 
 void ofs_read_ahead_free(struct ofs_read_ahead *ahead)
@@ -100,6 +110,38 @@ static bool select_next(struct ofs_read_ahead *ahead, const struct ofs_op *op,
            range.first + bytes < OFS_LIMIT;
 }
 
+/* In bytes moved. Pieces are read across their holes, or each by a request. */
+static int64_t cost_of(const struct ofs_read_ahead *ahead, const struct ofs_pattern *step)
+{
+    if (step->bytes == 0)
+        return 0;
+
+    struct ofs_range span = ofs_pattern_bounds(step);
+    return ofs_min(span.end - span.first,
+                   step->bytes + ofs_pattern_pieces(step) * ahead->request_bytes / SIDE_BY_SIDE);
+}
+
+/* Cuts the prediction to what the credit allows. Returns false if too little is left. */
+static bool afford(struct ofs_read_ahead *ahead, const struct ofs_op *op)
+{
+    struct ofs_pattern *step = &ahead->predicted.file;
+    int64_t cost = cost_of(ahead, step);
+
+    if (cost <= ahead->credit)
+        return true;
+    step->bytes = (int64_t)((double)step->bytes * (double)ahead->credit / (double)cost);
+    return step->bytes >= LEAST_CALLS_AHEAD * ofs_op_bytes(op);
+}
+
+void ofs_read_ahead_earn(struct ofs_read_ahead *ahead, const struct ofs_op *op, bool served)
+{
+    int64_t worth = ofs_op_bytes(op) > 0
+                        ? ahead->request_bytes + ofs_min(ofs_op_bytes(op), MOST_SMALL_BYTES)
+                        : 0;
+
+    ahead->credit = ofs_sum(ahead->credit, served ? worth : worth / STAKE);
+}
+
 bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *op)
 {
     const struct ofs_pattern *pattern = &op->transfer.file;
@@ -118,7 +160,7 @@ bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *o
         ofs_pattern_ascends(pattern) &&
         select_next(ahead, op, range,
                     ofs_min(ofs_max(GROWTH * ahead->ahead_bytes, first_bytes), ahead->budget)) &&
-        (ahead->data || (ahead->data = malloc((size_t)ahead->budget)));
+        afford(ahead, op) && (ahead->data || (ahead->data = malloc((size_t)ahead->budget)));
 
     ahead->stride = ofs_is_empty(ahead->range) ? 0 : range.first - ahead->range.first;
     ahead->range = range;
@@ -188,6 +230,7 @@ void ofs_read_ahead_next(struct ofs_read_ahead *ahead, int64_t file_bytes, struc
     if (ofs_read_ahead_passes(ahead, file_bytes))
         held->file.bytes =
             ofs_pattern_position(&held->file, ofs_clamp(file_bytes, ahead->range.end, OFS_LIMIT));
+    ahead->credit = ofs_max(ahead->credit - cost_of(ahead, &held->file), 0);
     ahead->bytes = 0;
     next->transfer = ofs_packed_transfer(OFS_READ, &held->file, ahead->data);
 }

@@ -1,10 +1,13 @@
 /* Read-ahead: a small read that goes forward, or keeps a stride, also reads what the next ones will
  * most likely ask for. How much grows for as long as that guess holds.
  *
+ * A step is paid for with what earlier ones have saved, so that wrong guesses cost little in all.
+ *
  * A read claims it throughout, and another thread's read goes without meanwhile. */
 #ifndef OFS_READ_AHEAD_H
 #define OFS_READ_AHEAD_H
 
+#include "../collective/facts.h"
 #include "../op/op.h"
 
 /* A part of the file. The pattern's nodes belong to a view, or are `piece`. */
@@ -15,8 +18,9 @@ struct ofs_prediction {
 };
 
 struct ofs_read_ahead {
-    int64_t budget; /* 0 if it is off */
-    int64_t call_bytes;
+    int64_t budget;                    /* 0 if it is off */
+    int64_t call_bytes, request_bytes; /* what a system call and a request are worth */
+    int64_t credit;
     atomic_bool is_claimed, must_forget;
     atomic_bool outdated; /* data had to be dropped, or would have if there were any */
 
@@ -29,7 +33,8 @@ struct ofs_read_ahead {
     int64_t stride, next_offset;
 };
 
-void ofs_read_ahead_init(struct ofs_read_ahead *ahead, int64_t budget, int64_t call_bytes);
+void ofs_read_ahead_init(struct ofs_read_ahead *ahead, int64_t budget,
+                         const struct ofs_facts *facts);
 void ofs_read_ahead_free(struct ofs_read_ahead *ahead);
 
 /* Forgets the data. Any thread may call. */
@@ -44,6 +49,9 @@ bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *o
 
 /* Fills the read from the front for as long as it has the bytes. Returns whether that was all. */
 bool ofs_read_ahead_serve(const struct ofs_read_ahead *ahead, struct ofs_op *op);
+
+/* After each read that it was told of. */
+void ofs_read_ahead_earn(struct ofs_read_ahead *ahead, const struct ofs_op *op, bool served);
 
 /* Whether the prediction goes past a size of the file. */
 bool ofs_read_ahead_passes(const struct ofs_read_ahead *ahead, int64_t file_bytes);

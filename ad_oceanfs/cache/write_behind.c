@@ -1,10 +1,21 @@
 #include "write_behind.h"
 #include "../layout/merge.h"
 
+#include <stddef.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
 /* A write of so much is a good request as it is. */
 #define LARGE_BYTES (4 * OFS_MIB)
+
+#define GATHERING_SECONDS 0.5
+#define LEAST_LINGER_SECONDS 1.0
+#define MOST_LINGER_SECONDS 10.0
+
+atomic_int ofs_unreleased_files;
+static atomic_long files, records; /* that write behind; of all of those */
+static _Atomic pid_t process;      /* a forked child has the counts, but not the threads */
 
 struct record {
     struct ofs_op op;
@@ -30,9 +41,11 @@ static struct weight weigh(const struct ofs_write_behind *behind, const struct o
 
 static void free_record(struct ofs_op *op)
 {
-    if (op)
-        ofs_op_clear(op);
+    if (!op)
+        return;
+    ofs_op_clear(op);
     free(op);
+    records--;
 }
 
 static void dispose(struct ofs_op *op)
@@ -40,6 +53,7 @@ static void dispose(struct ofs_op *op)
     struct record *record = (struct record *)op;
 
     record->behind->cost -= record->cost;
+    record->behind->stored_alone += !op->collective;
     record->behind->submitted--;
     free_record(op);
 }
@@ -56,6 +70,7 @@ static struct ofs_op *new_record(struct ofs_write_behind *behind)
     record->op.dispose = dispose;
     record->behind = behind;
     record->cost = 0;
+    records++;
     return &record->op;
 }
 
@@ -73,7 +88,7 @@ static bool take_data(struct ofs_op *op, const struct ofs_op *write, int64_t cos
     return true;
 }
 
-/* The functions from here to `has_room` need the mutex. */
+/* The functions from here to `gather` need the mutex. */
 static void forget_what_is_stored(struct ofs_write_behind *behind)
 {
     if (behind->submitted == 0)
@@ -83,6 +98,7 @@ static void forget_what_is_stored(struct ofs_write_behind *behind)
 static void submit(struct ofs_write_behind *behind, struct ofs_op *op)
 {
     behind->submitted++;
+    behind->submitted_alone += !op->collective;
     ofs_sched_submit(behind->sched, op);
 }
 
@@ -127,10 +143,24 @@ static void submit_gathered(struct ofs_write_behind *behind)
     }
 }
 
+static void count_released(struct ofs_write_behind *behind, uint64_t writes)
+{
+    if (writes <= behind->released)
+        return;
+    behind->released = writes;
+    ofs_unreleased_files -= writes == behind->kept_alone;
+}
+
 static void gather(struct ofs_write_behind *behind, struct ofs_op *op, bool large)
 {
     struct ofs_range range = ofs_hull(behind->gathered_range, ofs_op_range(op));
 
+    if (!behind->first) {
+        behind->due = ofs_now() + GATHERING_SECONDS;
+        behind->timer.items = 1;
+        ofs_background_wake(&behind->timer, false);
+    }
+    ofs_unreleased_files += behind->kept_alone++ == behind->released;
     *(behind->first ? &behind->last->next : &behind->first) = op;
     behind->last = op;
     behind->gathered++;
@@ -142,6 +172,44 @@ static void gather(struct ofs_write_behind *behind, struct ofs_op *op, bool larg
         behind->gathered_bytes >=
             ofs_max(range.end - range.first, ofs_min(behind->budget / 8, 4 * LARGE_BYTES)))
         submit_gathered(behind);
+}
+
+/* A turn can come while its own thread has the mutex. */
+static bool store_if_due(struct ofs_work *timer, bool by_program)
+{
+    struct ofs_write_behind *behind =
+        (void *)((char *)timer - offsetof(struct ofs_write_behind, timer));
+
+    (void)by_program;
+    if (timer->items == 0 || ofs_now() < behind->due || pthread_mutex_trylock(&behind->mutex) != 0)
+        return false;
+    submit_gathered(behind);
+    timer->items = 0;
+    pthread_mutex_unlock(&behind->mutex);
+    return true;
+}
+
+void ofs_write_behind_init(struct ofs_write_behind *behind, struct ofs_sched *sched,
+                           struct ofs_comm *comm, const struct ofs_facts *facts, int64_t budget)
+{
+    *behind = (struct ofs_write_behind){
+        sched, comm, facts, budget, .timer.turn = store_if_due, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    if (budget && files++ == 0)
+        process = getpid();
+}
+
+void ofs_write_behind_stop(struct ofs_write_behind *behind)
+{
+    files -= behind->budget && !atomic_exchange(&behind->has_ended, true);
+}
+
+void ofs_write_behind_free(struct ofs_write_behind *behind)
+{
+    ofs_write_behind_stop(behind);
+    count_released(behind, behind->kept_alone);
+    behind->timer.items = 0;
+    while (behind->timer.listed)
+        ofs_idle(behind->comm->mpi);
 }
 
 struct room {
@@ -213,47 +281,48 @@ static void add_news(void *to, const void *from, bool unused)
                          sum->more || other->more};
 }
 
+/* With the mutex. */
 static void submit_shared(struct ofs_write_behind *behind, struct ofs_op *op,
                           const struct news *news, bool mergeable)
 {
     op->collective = op->among_others = true;
     op->mergeable = mergeable && behind->facts->aggregates[OFS_WRITE] != OFS_DISABLE;
-    pthread_mutex_lock(&behind->mutex);
     forget_what_is_stored(behind);
     behind->shared = ofs_hull(behind->shared, news->range);
     submit(behind, op);
-    pthread_mutex_unlock(&behind->mutex);
 }
 
 /* Tells the news, and makes the ranks' gathered writes one collective operation if there are any.
- */
+ * They stay in place until all ranks have come, since another thread may have to release them. */
 static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct news *news)
 {
+    struct ofs_op *empty = new_record(behind);
+
     pthread_mutex_lock(&behind->mutex);
     merge_gathered(behind);
-    if (behind->gathered > 1)
-        submit_gathered(behind);
     forget_what_is_stored(behind);
     struct ofs_range range = ofs_hull(behind->own, behind->gathered_range);
-    struct ofs_op *op = behind->gathered ? take_gathered(behind) : new_record(behind);
-    behind->own = (struct ofs_range){0};
-    behind->shared = ofs_hull(behind->shared, range);
-    behind->submitted++; /* so that this is not forgotten meanwhile */
+    uint64_t told = behind->kept_alone;
     pthread_mutex_unlock(&behind->mutex);
 
     news->range = ofs_hull(news->range, range);
     news->gathered = !ofs_is_empty(range);
-    error = ofs_allreduce(behind->comm, op ? error : ofs_fail(OFS_E_MEMORY),
+    error = ofs_allreduce(behind->comm, empty ? error : ofs_fail(OFS_E_MEMORY),
                           OFS_VALUES(news, add_news));
-    if (op && news->gathered && !error) {
+
+    pthread_mutex_lock(&behind->mutex);
+    if (error || behind->gathered > 1 || behind->kept_alone != told)
+        submit_gathered(behind);
+    if (!error && empty && news->gathered) {
+        struct ofs_op *op = behind->gathered ? take_gathered(behind) : empty;
+        empty = op == empty ? NULL : empty;
         submit_shared(behind, op, news, true);
-    } else if (op && ofs_op_bytes(op) > 0) {
-        op->follows_writes = true;
-        submit(behind, op);
-    } else {
-        free_record(op);
     }
-    behind->submitted--;
+    if (!error && behind->kept_alone == told)
+        behind->own = (struct ofs_range){0};
+    count_released(behind, error ? 0 : told);
+    pthread_mutex_unlock(&behind->mutex);
+    free_record(empty);
     return error;
 }
 
@@ -296,7 +365,9 @@ bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
         ofs_sched_wait_until(sched, has_room, &(struct room){behind, weight.cost});
     lent = !take_data(record, op, weight.cost, !lent);
     record->holds = 1;
+    pthread_mutex_lock(&behind->mutex);
     submit_shared(behind, record, &news, !news.large);
+    pthread_mutex_unlock(&behind->mutex);
     if (lent || (news.large && !behind->facts->threads_exchange))
         ofs_sched_wait(sched, record, behind->has_ended || !news.large ? OFS_STORED : OFS_RELEASED);
     ofs_sched_let_go(record);
@@ -330,6 +401,41 @@ void ofs_write_behind_store(struct ofs_write_behind *behind)
     ofs_sched_wait_until(behind->sched, is_stored, behind);
 }
 
+struct release {
+    const struct ofs_write_behind *behind;
+    uint64_t operations;
+};
+
+static bool are_stored_alone(const void *state)
+{
+    const struct release *release = state;
+
+    return release->behind->stored_alone >= release->operations;
+}
+
+void ofs_write_behind_release(struct ofs_write_behind *behind)
+{
+    pthread_mutex_lock(&behind->mutex);
+    submit_gathered(behind);
+    struct release release = {behind,
+                              behind->released < behind->kept_alone ? behind->submitted_alone : 0};
+    uint64_t writes = behind->kept_alone;
+    pthread_mutex_unlock(&behind->mutex);
+
+    ofs_sched_wait_until(behind->sched, are_stored_alone, &release);
+    pthread_mutex_lock(&behind->mutex);
+    count_released(behind, writes);
+    pthread_mutex_unlock(&behind->mutex);
+}
+
+bool ofs_write_behind_is_released(struct ofs_write_behind *behind)
+{
+    pthread_mutex_lock(&behind->mutex);
+    bool is_released = behind->released == behind->kept_alone;
+    pthread_mutex_unlock(&behind->mutex);
+    return is_released;
+}
+
 int64_t ofs_write_behind_end(struct ofs_write_behind *behind)
 {
     pthread_mutex_lock(&behind->mutex);
@@ -337,4 +443,13 @@ int64_t ofs_write_behind_end(struct ofs_write_behind *behind)
     int64_t end = ofs_max(behind->gathered_range.end, ofs_max(behind->own.end, behind->shared.end));
     pthread_mutex_unlock(&behind->mutex);
     return end;
+}
+
+void ofs_write_behind_linger(void)
+{
+    double began = ofs_now();
+
+    while (files > 0 && process == getpid() &&
+           ofs_now() - began < (records > 0 ? MOST_LINGER_SECONDS : LEAST_LINGER_SECONDS))
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
 }

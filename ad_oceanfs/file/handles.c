@@ -5,6 +5,7 @@
 #include "totals.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t left = PTHREAD_COND_INITIALIZER;
@@ -39,6 +40,48 @@ void ofs_settle_other_handles(const struct ofs_file *file)
 {
     if (file->handle.has_others)
         visit_files(settle, file);
+}
+
+static void release(struct ofs_file *file, const struct ofs_file *unused)
+{
+    (void)unused;
+    ofs_cache_release(&file->cache);
+}
+
+bool ofs_needs_release(void)
+{
+    return ofs_unreleased_files > 0;
+}
+
+void ofs_release(MPI_Comm comm)
+{
+    bool is_ours = false;
+
+    if (!ofs_needs_release())
+        return;
+    pthread_mutex_lock(&mutex);
+    for (const struct ofs_file *file = first; file; file = file->handle.next)
+        is_ours |= file->calls.mpi == comm;
+    pthread_mutex_unlock(&mutex);
+    if (!is_ours)
+        visit_files(release, NULL);
+}
+
+struct ofs_holding ofs_holding(struct ofs_file *file)
+{
+    return (struct ofs_holding){ofs_cache_may_share(&file->cache) ? (int64_t)file->id : 0,
+                                (int64_t)ofs_sched_collectives(&file->sched),
+                                !ofs_cache_is_released(&file->cache)};
+}
+
+void ofs_share(struct ofs_file *file)
+{
+    ofs_cache_share(&file->cache);
+}
+
+void ofs_linger(void)
+{
+    ofs_write_behind_linger();
 }
 
 static void store_at_end(struct ofs_file *file, const struct ofs_file *unused)
@@ -90,6 +133,8 @@ static int finish_all(MPI_Comm comm, int key, void *value, void *state)
 static void watch_finalize(void)
 {
     ofs_at_finalize(MPI_COMM_SELF, finish_all);
+    /* If this fails, only a program that exits without MPI_Finalize is worse off. */
+    (void)atexit(ofs_linger);
 }
 
 void ofs_handles_add(struct ofs_file *file)

@@ -52,6 +52,8 @@ struct ofs_face {
     int (*request_failed)(int code);
     /* NULL if the face cannot tell. The engine itself needs no committed type. */
     bool (*is_committed)(MPI_Datatype type);
+    /* Whether it calls ofs_release. */
+    bool releases;
 };
 
 /* The file gets a duplicate of `comm`. A rank that was given a null pointer takes part with a null
@@ -96,5 +98,25 @@ ofs_error ofs_split_end(struct ofs_file *file, MPI_Status *status);
  * the error handler of `handle`. Where a rank could hold up the others, each does its own I/O. */
 ofs_error ofs_start(struct ofs_file *file, MPI_File handle, const struct ofs_call *call,
                     MPI_Request *request);
+
+/* Before the program communicates: stores the independent writes that another rank could miss.
+ * `comm` is the call's, or null, and tells the engine's own messages apart. */
+void ofs_release(MPI_Comm comm);
+bool ofs_needs_release(void);
+
+struct ofs_holding {
+    int64_t id; /* the same on all ranks; 0 if the file has nothing to share, ever */
+    int64_t collectives;
+    bool needs_release;
+};
+
+struct ofs_holding ofs_holding(struct ofs_file *file);
+
+/* Collective, after equally many `collectives` on all ranks. Makes a two-phase write of what needs
+ * release. After a failure it still does need it. */
+void ofs_share(struct ofs_file *file);
+
+/* Before MPI_Abort. */
+void ofs_linger(void);
 
 #endif

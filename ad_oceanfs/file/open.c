@@ -269,7 +269,8 @@ static ofs_error open_here(struct ofs_file *file, const struct ofs_filesystem *o
     opening->has_no_pointer_file = file->rank == 0 && !ofs_all_share_memory(topology) &&
                                    !ofs_directory_is_writable(file->directory);
     opening->limits =
-        ofs_sched_find_limits(&file->sched, file->face.defers, file->face.keep_moving);
+        ofs_sched_find_limits(&file->sched, file->face.defers, file->face.keep_moving) |
+        (file->face.releases ? 0 : OFS_NO_RELEASING);
     opening->group_failure = ofs_error_on_rank(
         ofs_first_error(opening->group_failure, ofs_store_group_error(&file->store)), file->rank);
     return OFS_OK;
@@ -322,7 +323,8 @@ static void make_ready(struct ofs_file *file, const struct opening *all)
     ofs_cache_init(&file->cache, &file->sched, &file->calls, &file->facts,
                    (struct ofs_cache_spec){values[OFS_WRITE_BEHIND_BYTES],
                                            values[OFS_READ_AHEAD_BYTES],
-                                           !(file->amode & MPI_MODE_WRONLY), ofs_writable(file)});
+                                           !(file->amode & MPI_MODE_WRONLY), ofs_writable(file),
+                                           !(all->limits & OFS_NO_RELEASING)});
     ofs_shared_reset(&file->shared, file->pointer);
     if (all->has_no_pointer_file)
         ofs_shared_expose(&file->shared, file->calls.mpi);

@@ -18,6 +18,8 @@ enum {
     MOST_LISTED = 16 /* aggregators in the text form */
 };
 
+#define NO_EFFECT_TEXT "%s  %s had no effect: %s\n"
+
 /* %f would follow the program's locale. */
 static void put_seconds(FILE *out, const char *format, double seconds)
 {
@@ -36,6 +38,47 @@ static bool starts_section(int counter)
 static struct ofs_range domain_of(const struct ofs_totals *totals, int aggregator)
 {
     return ofs_domain_range(&totals->domains, ofs_domain_of(&totals->domains, aggregator));
+}
+
+/* For a hint that is on, was given calls, and served none of them. Otherwise NULL. */
+static const char *why_no_effect(const struct ofs_totals *totals, bool writing)
+{
+    const struct ofs_prospects *prospects = &totals->prospects;
+    const int64_t *counts = totals->figures.counts + writing;
+    bool alone = counts[OFS_N_INDEPENDENT_READ_BYTES] > counts[OFS_N_COLLECTIVE_READ_BYTES] ||
+                 totals->ranks == 1;
+
+    if (!totals->hints->values[OFS_READ_AHEAD_BYTES + writing] || counts[OFS_N_READ_AHEAD] > 0 ||
+        counts[OFS_N_INDEPENDENT_READ_BYTES] + counts[OFS_N_COLLECTIVE_READ_BYTES] == 0)
+        return NULL;
+    if (totals->figures.traits[writing][OFS_ATOMIC] > 0)
+        return "the file is in atomic mode";
+    if (!writing && alone && !prospects->reads_ahead)
+        return "independent reads are read ahead only if the file is open read-only";
+    if (!writing)
+        return "no run of small blocking reads followed on or kept a stride";
+    if (alone && !prospects->writes_behind_alone)
+        return "without liboceanfs, independent writes are kept only if the file is open "
+               "write-only";
+    if (!alone && !prospects->writes_behind_jointly)
+        return "across nodes this MPI library needs threads for it; set OCEANFS_WRITE_BEHIND, "
+               "which asks for them";
+    return "the writes were nonblocking, or larger than its memory";
+}
+
+/* `format` takes a separator, the hint and the reason. */
+static void put_no_effect(const struct ofs_totals *totals, const char *format, const char *between,
+                          FILE *out)
+{
+    const char *separator = "";
+
+    for (int writing = 0; writing < 2; writing++) {
+        const char *reason = why_no_effect(totals, writing);
+        if (!reason)
+            continue;
+        fprintf(out, format, separator, ofs_hint_table[OFS_READ_AHEAD_BYTES + writing].key, reason);
+        separator = between;
+    }
 }
 
 static void text_counters(const struct ofs_totals *totals, FILE *out)
@@ -129,6 +172,8 @@ void ofs_totals_line(const struct ofs_totals *totals, bool with_advice, FILE *ou
     fputc('\n', out);
     for (int i = 0; with_advice && i < advice.count; i++)
         fprintf(out, "  advice: %s\n", advice.items[i].text);
+    if (with_advice)
+        put_no_effect(totals, NO_EFFECT_TEXT, "", out);
 }
 
 void ofs_totals_text(const struct ofs_totals *totals, FILE *out)
@@ -152,6 +197,7 @@ void ofs_totals_text(const struct ofs_totals *totals, FILE *out)
         put_seconds(out, "%12s", totals->figures.total[i] / totals->figures.ranks);
         put_seconds(out, "%12s\n", totals->figures.most[i]);
     }
+    put_no_effect(totals, NO_EFFECT_TEXT, "", out);
     ofs_advise(totals, &advice);
     for (int i = 0; i < advice.count; i++)
         fprintf(out, "  advice: %s\n", advice.items[i].text);
@@ -237,6 +283,8 @@ void ofs_totals_json(const struct ofs_totals *totals, FILE *out)
         put_seconds(out, ",\"mean\":%s", totals->figures.total[i] / totals->figures.ranks);
         put_seconds(out, ",\"greatest\":%s}", totals->figures.most[i]);
     }
+    fputs("},\"no_effect\":{", out);
+    put_no_effect(totals, "%s\"%s\":\"%s\"", ",", out);
     fputs("},\"advice\":[", out);
     ofs_advise(totals, &advice);
     for (int i = 0; i < advice.count; i++) {

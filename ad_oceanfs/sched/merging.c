@@ -2,7 +2,7 @@
 
 /* Writes wait for more until writing pauses, but not for long. */
 #define PAUSE_SECONDS 0.1
-#define LONGEST_SECONDS 1.0
+#define LONGEST_SECONDS 0.5
 
 bool ofs_merging_is_due(const struct ofs_merging *merging, const struct ofs_op *first,
                         const struct ofs_op *last)

@@ -72,9 +72,13 @@ static void wake(struct ofs_sched *sched, bool urgent)
 void ofs_sched_submit(struct ofs_sched *sched, struct ofs_op *op)
 {
     bool goes_on = op->awaited != OFS_STORED, collective = op->collective, urgent = !op->mergeable;
+    /* A thread is all that this needs, and the caller may be one that must not call the face. */
+    bool is_for_thread = op->behind && !collective && ofs_background_has_thread();
 
     ofs_enqueue(sched, op);
-    if (goes_on)
+    if (is_for_thread)
+        ofs_background_wake(&sched->work, true);
+    else if (goes_on)
         wake(sched, urgent);
     if (goes_on && collective && !ofs_threads_exchange(sched))
         ofs_progress();
@@ -167,6 +171,11 @@ bool ofs_sched_is_empty(const struct ofs_sched *sched)
 bool ofs_sched_has_collectives(const struct ofs_sched *sched)
 {
     return sched->lists[1].stored < sched->lists[1].submitted;
+}
+
+uint64_t ofs_sched_collectives(const struct ofs_sched *sched)
+{
+    return sched->lists[1].submitted;
 }
 
 ofs_error ofs_sched_late_error(const struct ofs_sched *sched)

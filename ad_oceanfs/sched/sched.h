@@ -25,6 +25,7 @@ enum {
     OFS_NO_DEFERRING = 1 << 1,
     OFS_STALLS = 1 << 2, /* while the rank is in an MPI call that is not ours */
     OFS_STALLS_ACROSS_NODES = 1 << 3,
+    OFS_NO_RELEASING = 1 << 4,
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order follows the mutexes */
@@ -72,6 +73,7 @@ void ofs_sched_let_go(struct ofs_op *op);
 
 bool ofs_sched_is_empty(const struct ofs_sched *sched);
 bool ofs_sched_has_collectives(const struct ofs_sched *sched);
+uint64_t ofs_sched_collectives(const struct ofs_sched *sched); /* since the open */
 ofs_error ofs_sched_late_error(const struct ofs_sched *sched);
 ofs_error ofs_sched_take_late_error(struct ofs_sched *sched);
 

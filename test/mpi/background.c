@@ -64,7 +64,7 @@ static MPI_File open_watched(int count, const char *hints)
 /* One in which independent writes are kept. */
 static int gathering_mode(void)
 {
-    return MPI_MODE_WRONLY;
+    return preloaded() ? MPI_MODE_RDWR : MPI_MODE_WRONLY;
 }
 
 static bool exchange_needs_the_program(void)
@@ -460,6 +460,134 @@ static void communication_gives_order(void)
     }
 }
 
+/* HDF5 has a communicator of its own, and its program uses the world's. */
+static void ranks_meet_in_the_programs_calls(void)
+{
+    MPI_Comm own;
+    if (!preloaded()) {
+        skip_case("only liboceanfs sees the program's communication");
+        return;
+    }
+    CHECK(MPI_Comm_dup(world, &own));
+    for (int turn = 0; turn < 3; turn++) {
+        seed_file(0, CALLS_MADE * SMALL * ranks);
+        spy_watch(posix_path);
+        spy_before_transfer(pass_gate);
+        MPI_File fh = open_on(own, mpi_path, MPI_MODE_RDWR, SHARED BEHIND);
+        way = &ways[AT];
+        shut = collectives_progress();
+        for (int call = 0; call < CALLS_MADE; call++)
+            CHECK(try_write(fh, INTS(small_call(call).first), small_call(call)));
+        CHECK(turn == 0 ? MPI_Bcast(&(int){0}, 1, MPI_INT, 0, own)
+                        : MPI_Barrier(turn == 1 ? own : world));
+        shut = false;
+        CHECK(try_read(fh, 0, (struct slots){0, 1, CALLS_MADE * SMALL * ranks}, new_value));
+        EXPECT(spy_count(CALL_MAP), 0);
+        EXPECT_WITHIN(spy_count(CALL_WRITE), 0, CALLS_MADE / 10);
+        close_and_check(&fh);
+    }
+    CHECK(MPI_Bcast(&(int){0}, 1, MPI_INT, 0, own));
+    CHECK(MPI_Comm_free(&own));
+}
+
+static void barrier_crosses_a_nonblocking_collective(void)
+{
+    int *values = new_values(small_call(1));
+    MPI_Request request;
+    MPI_File fh = open_for_small_calls(MPI_MODE_RDWR, BEHIND);
+    way = &ways[AT];
+    CHECK(try_write(fh, small_call(0).first, small_call(0)));
+    if (rank > 0)
+        barrier();
+    CHECK(MPI_File_iwrite_at_all(fh, small_call(1).first, values, SMALL, MPI_INT, &request));
+    if (rank == 0)
+        barrier();
+    CHECK(try_read(fh, 0, (struct slots){0, 1, SMALL * ranks}, new_value));
+    CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    record(small_call(1), WRITTEN);
+    free(values);
+    close_and_check(&fh);
+}
+
+static void *write_odd_calls_together(void *handle)
+{
+    for (int call = 1; call < 100; call += 2) {
+        int *values = new_values(small_call(call));
+        CHECK(MPI_File_write_at_all(*(MPI_File *)handle, small_call(call).first, values, SMALL,
+                                    MPI_INT, MPI_STATUS_IGNORE));
+        free(values);
+    }
+    return NULL;
+}
+
+static void barriers_beside_another_threads_collectives(void)
+{
+    pthread_t thread;
+    if (!threads_allowed()) {
+        skip_case("it needs MPI_THREAD_MULTIPLE");
+        return;
+    }
+    MPI_File fh = open_for_small_calls(MPI_MODE_RDWR, BEHIND);
+    way = &ways[AT];
+    REQUIRE(pthread_create(&thread, NULL, write_odd_calls_together, &fh) == 0);
+    for (int call = 0; call < 100; call += 2) {
+        CHECK(try_write(fh, small_call(call).first, small_call(call)));
+        record(small_call(call + 1), WRITTEN);
+        barrier();
+    }
+    pthread_join(thread, NULL);
+    close_and_check(&fh);
+}
+
+static void kept_writes_go_without_another_call(void)
+{
+    for (int collective = 0; collective < 1 + !exchange_needs_the_program(); collective++) {
+        MPI_File fh = open_for_small_calls(gathering_mode(), BEHIND);
+        way = &ways[collective ? AT_ALL : AT];
+        CHECK(try_write(fh, small_call(0).first, small_call(0)));
+        compute_until_stored(small_call(0));
+        close_and_check(&fh);
+    }
+}
+
+static void budget_is_kept(void)
+{
+    MPI_File fh = open_for_small_calls(gathering_mode(), "oceanfs_write_behind=8K");
+    way = &ways[AT];
+    for (int call = 0; call < CALLS_MADE; call++) {
+        struct slots slots = {(rank * CALLS_MADE + call) * SMALL, 1, SMALL};
+        CHECK(try_write(fh, slots.first, slots));
+        EXPECT_WITHIN(INTS(SMALL) * (call + 1) - written_bytes, 0, 8192);
+    }
+    close_and_check(&fh);
+}
+
+/* Runs of four calls far apart, each with a stride that is never taken up again. */
+static void wrong_guesses_cost_little(void)
+{
+    enum {
+        RUNS = 200,
+        CALLS_A_RUN = 4,
+        SPREAD = 100000
+    };
+    MPI_File fh = open_watched_as(MPI_MODE_WRONLY, 1, "");
+    CHECK(MPI_File_set_size(fh, 1000LL * SPREAD));
+    CHECK(MPI_File_close(&fh));
+    fh = open_file(MPI_MODE_RDONLY, SHARED "oceanfs_read_ahead=enable");
+    for (int run = 0; run < RUNS; run++)
+        for (int call = 0; call < CALLS_A_RUN; call++)
+            CHECK(MPI_File_read_at(fh, 8 * run + (MPI_Offset)call * (SPREAD + run), &(int){0}, 1,
+                                   MPI_INT, MPI_STATUS_IGNORE));
+    EXPECT_WITHIN(spy_count(CALL_READ), RUNS, 3 * RUNS * CALLS_A_RUN);
+    CHECK(MPI_File_close(&fh));
+}
+
+/* Run with OCEANFS_WRITE_BEHIND set, and without TEST_THREADS. */
+static void switch_brings_threads(void)
+{
+    EXPECT(collectives_progress(), true);
+}
+
 /* As PnetCDF does: it fills through one handle, and writes independently through another. */
 static void second_handle_comes_after(void)
 {
@@ -517,8 +645,10 @@ static void atomic_mode_stores_at_once(void)
 {
     MPI_File fh = open_for_small_calls(MPI_MODE_WRONLY, BEHIND);
     way = &ways[AT];
+    shut = true;
     CHECK(try_write(fh, small_call(0).first, small_call(0)));
     EXPECT(written_bytes, 0);
+    shut = false;
     EXPECT_TEXT(hint_of(fh, "romio_visibility_immediate"), "false");
     barrier();
     CHECK(MPI_File_set_atomicity(fh, 1));
@@ -537,10 +667,32 @@ static void left_open(void)
 {
     char path[PATH_MAX], letters[2] = {(char)('a' + rank), (char)('A' + rank)};
     FORMAT(path, "%.*sleft-open", (int)(strlen(mpi_path) - strlen(file_name())), mpi_path);
-    MPI_File fh = open_on(MPI_COMM_WORLD, path, MPI_MODE_WRONLY | MPI_MODE_CREATE, BEHIND);
+    MPI_File fh = open_on(MPI_COMM_WORLD, path, gathering_mode() | MPI_MODE_CREATE, BEHIND);
     never_closed = fh;
     CHECK(MPI_File_write_at_all(fh, rank, &letters[0], 1, MPI_CHAR, MPI_STATUS_IGNORE));
     CHECK(MPI_File_write_at(fh, ranks + rank, &letters[1], 1, MPI_CHAR, MPI_STATUS_IGNORE));
+}
+
+/* The others compute, until the launcher kills them. */
+static void die(bool by_abort)
+{
+    barrier();
+    left_open();
+    while (rank > 0)
+        nap();
+    if (by_abort)
+        MPI_Abort(world, 42);
+    exit(42);
+}
+
+static void aborts(void)
+{
+    die(true);
+}
+
+static void exits(void)
+{
+    die(false);
 }
 
 int main(int argc, char **argv)
@@ -561,10 +713,19 @@ int main(int argc, char **argv)
         CASE(small_reads_are_read_ahead, ONCE, 1),
         CASE(read_ahead_is_dropped, ONCE, 1),
         CASE(communication_gives_order, ONCE, 2),
+        CASE(ranks_meet_in_the_programs_calls, ONCE, 2),
+        CASE(barrier_crosses_a_nonblocking_collective, ONCE, 2),
+        CASE(barriers_beside_another_threads_collectives, ONCE, 2),
+        CASE(kept_writes_go_without_another_call, ONCE, 1),
+        CASE(budget_is_kept, ONCE, 1),
+        CASE(wrong_guesses_cost_little, ONCE, 1),
+        CASE(switch_brings_threads, ON_REQUEST, 2),
         CASE(second_handle_comes_after, ONCE, 1),
         CASE(late_failure_is_returned, EACH_WAY, 1),
         CASE(atomic_mode_stores_at_once, ONCE, 1),
         CASE(left_open, ON_REQUEST, 1),
+        CASE(aborts, ON_REQUEST, 1),
+        CASE(exits, ON_REQUEST, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));
 }

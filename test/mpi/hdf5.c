@@ -125,6 +125,8 @@ static hid_t create_dataset(hid_t file, enum layout layout)
 {
     hid_t space = H5(H5Screate_simple(3, (hsize_t[]){DEPTH, ROWS, columns()}, NULL));
     hid_t creation = H5(H5Pcreate(H5P_DATASET_CREATE));
+    /* One rank's fill must not land after another's data. */
+    H5(H5Pset_fill_value(creation, H5T_NATIVE_INT, &(int){-1}));
     if (layout != CONTIGUOUS)
         H5(H5Pset_chunk(creation, 3, (hsize_t[]){4, 10, 7}));
     if (layout == COMPRESSED)

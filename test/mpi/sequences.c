@@ -2,8 +2,8 @@
  * Seeded random sequences of calls, against an array of bytes as the model of the file.
  *
  * The file is dealt out to the ranks in grains, and a rank touches only its own.  They are dealt
- * out anew after a sync, a reopen or a collective write, and some may go to nobody.  Every rank
- * rolls the same dice, so each knows what all have written.
+ * out anew after a sync, a reopen, a collective write, a barrier or messages, and some may go to
+ * nobody.  Every rank rolls the same dice, so each knows what all have written.
  *
  * The file is open several times at once: twice by all ranks, and once by each rank alone.  Each
  * handle is dealt grains of its own, so it writes into the others' holes with no sync in between.
@@ -292,6 +292,35 @@ static void write_and_deal_out(void)
     deal_out();
 }
 
+/* Twice round a ring, so that every rank hears from every other. */
+static void pass_token(void)
+{
+    for (int round = 0; round < 2 && ranks > 1; round++) {
+        if (rank == 0)
+            CHECK(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, world));
+        CHECK(MPI_Recv(NULL, 0, MPI_BYTE, (rank + ranks - 1) % ranks, 0, world, MPI_STATUS_IGNORE));
+        if (rank > 0)
+            CHECK(MPI_Send(NULL, 0, MPI_BYTE, (rank + 1) % ranks, 0, world));
+    }
+}
+
+/* So is the program's own communication, unless the handle says otherwise. */
+static void signal_and_deal_out(void)
+{
+    way = &ways[AT];
+    make_burst(WRITE, 3);
+    if (trial.handles > 1 ||
+        strcmp(hint_of(trial.fh[0], "romio_visibility_immediate"), "false") == 0)
+        publish();
+    if (one_in(&trial.dice, 2))
+        barrier();
+    else
+        pass_token();
+    trial.least_size[0] = trial.size;
+    check_size(0, room());
+    deal_out();
+}
+
 static void change_state(long choice)
 {
     complete_all();
@@ -310,14 +339,16 @@ static void change_state(long choice)
     } else if (choice == 5) {
         close_handles();
         open_handles();
-    } else {
+    } else if (choice < 9) {
         write_and_deal_out();
+    } else {
+        signal_and_deal_out();
     }
 }
 
 static void take_step(void)
 {
-    long choice = roll(&trial.dice, 0, 31);
+    long choice = roll(&trial.dice, 0, 35);
     way = &ways[roll(&trial.dice, 0, WAYS - 1)];
     trial.handle = (int)roll(&trial.dice, 0, trial.handles - 1);
     if (choice < 22)
