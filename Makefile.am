@@ -1,3 +1,4 @@
+CONFIGURE_DEPENDENCIES = $(srcdir)/ad_oceanfs/report/version.h
 ACLOCAL_AMFLAGS = -I build-aux/autotools
 
 AM_CPPFLAGS = -I$(srcdir)/ad_oceanfs -D_GNU_SOURCE=

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([ad_oceanfs], [1.0.0])
+AC_INIT([ad_oceanfs], m4_esyscmd_s([sed -n 's/^#define OFS_VERSION "\(.*\)"/\1/p' ad_oceanfs/report/version.h]))
 AC_CONFIG_SRCDIR([build-aux/build-mpich])
 AC_CONFIG_AUX_DIR([build-aux/autotools])
 AC_CONFIG_MACRO_DIR([build-aux/autotools])

@@ -42,6 +42,8 @@ static ofs_error close_store(struct ofs_file *file)
 {
     ofs_sched_take_turn(&file->sched);
     ofs_prefetch_stop(&file->prefetch);
+    if (file->rank == 0 && file->hints.values[OFS_REPORT] != OFS_REPORT_NONE)
+        ofs_io_peek(&file->store, file->signature, sizeof file->signature);
 
     ofs_error error = waits_for_storage(file) ? ofs_coherence_sync(&file->coherence, OFS_CLOSE)
                                               : ofs_store_take_loss(&file->store);

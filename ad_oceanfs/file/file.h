@@ -42,6 +42,7 @@ struct ofs_file {
         OFS_LOCKS_FAIL,
         OFS_LOCKS_HOLD,
     } locks;
+    char signature[4]; /* the first bytes, for the report */
     struct ofs_split {
         bool active;
         struct ofs_data data;

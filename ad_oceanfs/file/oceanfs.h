@@ -8,8 +8,10 @@
 #include "../comm/wait.h"
 #include "../datatype/datarep.h"
 #include "../host/error_class.h"
+#include "../report/version.h"
 
-#define OFS_DRIVER_NAME "OCEANFS: block-aligned collective I/O for OceanFS and POSIX file systems"
+#define OFS_DRIVER_NAME                                                                            \
+    "OCEANFS: block-aligned collective I/O for OceanFS and POSIX file systems, " OFS_VERSION
 #define OFS_PREFIX "oceanfs:"
 
 struct ofs_file;

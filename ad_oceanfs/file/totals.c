@@ -1,6 +1,8 @@
 #include "totals.h"
 #include "../report/report.h"
 
+#include <string.h>
+
 static struct ofs_prospects prospects_of(const struct ofs_file *file)
 {
     return (struct ofs_prospects){
@@ -49,6 +51,7 @@ void ofs_report_file(struct ofs_file *file, bool closing)
                                 .filesystem = file->filesystem->name,
                                 .striping = &file->striping,
                                 .aggregator_count = topology->node.all_aggregators};
+    memcpy(totals.signature, file->signature, sizeof totals.signature);
     totals.figures = figures_of(file, &totals.domains);
     ofs_report(&file->calls, &totals);
 }

@@ -12,6 +12,7 @@ struct side {
     struct ofs_advice *advice;
     bool writing;
     const char *verb, *upper; /* as in a hint, and in its variable */
+    const struct ofs_library *library;
     const double *traits, *most;
     double transfers, bytes, extent;
     bool joint; /* most transfers were part of a collective call */
@@ -58,17 +59,20 @@ static bool may_be_gathered(const struct side *side)
 {
     double turns = side->traits[OFS_TURNS] - side->totals->ranks;
 
-    return is_rare(side, count(side, OFS_N_SYNCS)) && is_rare(side, turns) &&
-           is_rare(side, count(side, OFS_N_NONBLOCKING_CALLS)) && side->traits[OFS_ATOMIC] == 0;
+    /* A library syncs once or twice as it closes. */
+    return is_rare(side, count(side, OFS_N_SYNCS) - 2 * side->totals->ranks) &&
+           is_rare(side, turns) && is_rare(side, count(side, OFS_N_NONBLOCKING_CALLS)) &&
+           side->traits[OFS_ATOMIC] == 0;
 }
 
 /* Whether there were many calls, each under `own_bytes` if independent. A collective one must be
  * under `joint_bytes` over all ranks. */
-static bool has_small_calls(const struct side *side, double own_bytes, double joint_bytes)
+static bool has_small_calls(const struct side *side, int least_calls, double own_bytes,
+                            double joint_bytes)
 {
     double calls = side->most[OFS_TRANSFERS];
 
-    return calls >= OFS_MANY && side->bytes < own_bytes * side->transfers &&
+    return calls >= least_calls && side->bytes < own_bytes * side->transfers &&
            (!side->joint || side->bytes < joint_bytes * calls) && may_be_gathered(side);
 }
 
@@ -119,7 +123,8 @@ static bool fits_backlog(const struct side *side)
 
 static bool on_waiting(const struct side *side)
 {
-    bool small = has_small_calls(side, 256 * KIB, MIB * side->totals->nodes);
+    bool small = has_small_calls(side, side->writing ? 20 : OFS_MANY,
+                                 side->writing ? MIB : 256 * KIB, MIB * side->totals->nodes);
 
     if (!is_setting_unused(side))
         return false;
@@ -158,9 +163,9 @@ static bool on_interleaving(const struct side *side)
     return hint_of(side, OFS_CB_READ) != OFS_DISABLE &&
            add(side->advice,
                side->writing ? "strided_independent_writes" : "strided_independent_reads",
-               "In %.0f independent %ss ranks interleave %.0f small pieces. Make them collective "
-               "(MPI_File_%s_all; H5FD_MPIO_COLLECTIVE in HDF5).",
-               side->traits[OFS_STRIDED], side->verb, pieces, side->verb);
+               "In %.0f independent %ss ranks interleave %.0f small pieces. %s",
+               side->traits[OFS_STRIDED], side->verb, pieces,
+               side->library->go_collective[side->writing]);
 }
 
 /* The driver would sieve only where the holes are small. */
@@ -205,23 +210,23 @@ static bool on_piecewise_writes(const struct side *side)
 static bool on_small_calls(const struct side *side)
 {
     const struct ofs_totals *totals = side->totals;
-    bool small = totals->shared_storage ? has_small_calls(side, 64 * KIB, MIB * totals->nodes)
-                                        : has_small_calls(side, 256, 16 * KIB);
+    bool small = totals->shared_storage
+                     ? has_small_calls(side, OFS_MANY, 64 * KIB, MIB * totals->nodes)
+                     : has_small_calls(side, OFS_MANY, 256, 16 * KIB);
 
     if (!small || !is_dense(side))
         return false;
     if (side->joint)
         return add(side->advice,
                    side->writing ? "small_collective_writes" : "small_collective_reads",
-                   "%.0f collective %ss moved %.0f bytes each over all ranks. Describe the data of "
-                   "a hundred or more in one view, and move it in one call.",
-                   side->most[OFS_TRANSFERS], side->verb, side->bytes / side->most[OFS_TRANSFERS]);
+                   "%.0f collective %ss moved %.0f bytes each over all ranks. %s",
+                   side->most[OFS_TRANSFERS], side->verb, side->bytes / side->most[OFS_TRANSFERS],
+                   side->library->join_calls[side->writing]);
+    bool by_rows = side->library->makes_calls_by_rows && totals->ranks > 1;
     return add(side->advice, side->writing ? "small_independent_writes" : "small_independent_reads",
-               "%.0f independent %ss moved %.0f bytes in the mean. Describe the data of a hundred "
-               "or more in one view, and move it in one %s",
-               side->transfers, side->verb, side->bytes / side->transfers,
-               totals->ranks > 1 ? "collective call. A collective call for each gains nothing."
-                                 : "call.");
+               "%.0f independent %ss moved %.0f bytes in the mean. %s", side->transfers, side->verb,
+               side->bytes / side->transfers,
+               (by_rows ? side->library->go_collective : side->library->join_calls)[side->writing]);
 }
 
 /* Holes that stay empty cost a read too, but no other order of calls would spare it. */
@@ -251,9 +256,9 @@ static bool on_alignment(const struct side *side)
            side->bytes >= 2 * block * side->transfers &&
            side->bytes <= 4 * block * side->transfers &&
            add(side->advice, "unaligned",
-               "Large pieces shared blocks between nodes, which took a second trip. Have each "
-               "start and end at a multiple of %.0f bytes, and ranks write them directly.",
-               block);
+               "Large pieces shared blocks between nodes, which took a second trip. Ranks write "
+               "multiples of %.0f bytes directly. %s",
+               block, side->library->align);
 }
 
 static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, bool writing)
@@ -262,6 +267,7 @@ static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, 
     const double *traits = figures->traits[writing];
     struct side side = {.totals = totals,
                         .advice = advice,
+                        .library = ofs_library(totals),
                         .writing = writing,
                         .verb = writing ? "write" : "read",
                         .upper = writing ? "WRITE" : "READ",

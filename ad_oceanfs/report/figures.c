@@ -2,6 +2,23 @@
 
 #include <string.h>
 
+static void raise_to(double *most, double value)
+{
+    *most = value > *most ? value : *most;
+}
+
+/* Workers read and write while the rank copies and waits. */
+static double seconds_in_driver(const struct ofs_stats *stats)
+{
+    const double *seconds = stats->seconds;
+    double storing = seconds[OFS_T_READ] + seconds[OFS_T_WRITE];
+    double moving = seconds[OFS_T_COPY] + seconds[OFS_T_WAIT] + (stats->depth > 1 ? 0 : storing);
+
+    raise_to(&moving, storing);
+    return moving + seconds[OFS_T_OPEN] + seconds[OFS_T_DECODE] + seconds[OFS_T_LOCK] +
+           seconds[OFS_T_SYNC];
+}
+
 struct ofs_figures ofs_figures_of(const struct ofs_stats *stats)
 {
     struct ofs_figures figures = {
@@ -10,6 +27,7 @@ struct ofs_figures ofs_figures_of(const struct ofs_stats *stats)
     memcpy(figures.counts, stats->counts, sizeof figures.counts);
     for (int i = 0; i < OFS_T_NONE; i++)
         figures.least[i] = figures.total[i] = figures.most[i] = stats->seconds[i];
+    figures.seconds = seconds_in_driver(stats);
     for (int writing = 0; writing < 2; writing++) {
         const struct ofs_trail *trail = &stats->trails[writing];
 
@@ -19,11 +37,6 @@ struct ofs_figures ofs_figures_of(const struct ofs_stats *stats)
         figures.end[writing] = trail->extent.end;
     }
     return figures;
-}
-
-static void raise_to(double *most, double value)
-{
-    *most = value > *most ? value : *most;
 }
 
 void ofs_figures_merge(struct ofs_figures *to, const struct ofs_figures *from)
@@ -44,6 +57,7 @@ void ofs_figures_merge(struct ofs_figures *to, const struct ofs_figures *from)
         to->first[writing] = ofs_min(to->first[writing], from->first[writing]);
         to->end[writing] = ofs_max(to->end[writing], from->end[writing]);
     }
+    raise_to(&to->seconds, from->seconds);
     raise_to(&to->depth, from->depth);
     raise_to(&to->idle_seconds, from->idle_seconds);
 }

@@ -17,6 +17,7 @@ struct ofs_figures {
     double most[OFS_T_NONE], most_traits[2][OFS_TRAIT_COUNT];
     int64_t end[2];
     double depth, idle_seconds;
+    double seconds; /* in the driver */
 };
 
 struct ofs_figures ofs_figures_of(const struct ofs_stats *stats);

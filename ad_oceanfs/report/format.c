@@ -176,6 +176,27 @@ void ofs_totals_line(const struct ofs_totals *totals, bool with_advice, FILE *ou
         put_no_effect(totals, NO_EFFECT_TEXT, "", out);
 }
 
+static void text_speed(const struct ofs_totals *totals, FILE *out)
+{
+    const struct ofs_figures *figures = &totals->figures;
+    double bytes = 0, all = 0;
+    int most = 0;
+
+    for (int i = OFS_N_INDEPENDENT_READ_BYTES; i <= OFS_N_COLLECTIVE_WRITE_BYTES; i++)
+        bytes += (double)figures->counts[i];
+    for (int i = 0; i < OFS_T_NONE; i++) {
+        all += figures->total[i];
+        most = figures->total[i] > figures->total[most] ? i : most;
+    }
+    if (figures->seconds <= 0)
+        return;
+    fprintf(out, "\n  %-13s %.0f MiB/s through %s, over ", "speed",
+            bytes / OFS_MIB / figures->seconds, ofs_library(totals)->name);
+    put_seconds(out, "%s s", figures->seconds);
+    fprintf(out, " in the driver; %.0f%% of the time went to %s", 100 * figures->total[most] / all,
+            phases[most]);
+}
+
 void ofs_totals_text(const struct ofs_totals *totals, FILE *out)
 {
     const int64_t *hints = totals->hints->values;
@@ -187,6 +208,7 @@ void ofs_totals_text(const struct ofs_totals *totals, FILE *out)
     fprintf(out, "\n  %-13s ranks %d, nodes %d, block %" PRId64 ", window %" PRId64 "%s", "job",
             totals->ranks, totals->nodes, hints[OFS_STRIPING_UNIT], hints[OFS_WINDOW_SIZE],
             totals->grouped ? ", group lock" : "");
+    text_speed(totals, out);
     text_storage(totals, out);
     text_counters(totals, out);
     text_aggregators(totals, out);
@@ -202,7 +224,7 @@ void ofs_totals_text(const struct ofs_totals *totals, FILE *out)
     for (int i = 0; i < advice.count; i++)
         fprintf(out, "  advice: %s\n", advice.items[i].text);
     if (advice.count == 0)
-        fputs("  advice: none; these figures show nothing to change\n", out);
+        fputs("  advice: none; no rule of the driver fits these figures\n", out);
 }
 
 static void json_job(const struct ofs_totals *totals, FILE *out)
@@ -267,6 +289,8 @@ void ofs_totals_json(const struct ofs_totals *totals, FILE *out)
             totals->nodes, totals->shared_memory ? "true" : "false",
             totals->grouped ? "true" : "false");
     json_job(totals, out);
+    fprintf(out, ",\"library\":\"%s\"", ofs_library(totals)->name);
+    put_seconds(out, ",\"seconds_in_driver\":%s", totals->figures.seconds);
     json_storage(totals, out);
     json_hints(totals, out);
     for (int i = 0; i < OFS_COUNTER_COUNT; i++) {

@@ -6,6 +6,7 @@
 #include "../twophase/domain.h"
 #include "figures.h"
 #include "job.h"
+#include "library.h"
 
 struct ofs_aggregator_row {
     int rank;
@@ -20,6 +21,7 @@ struct ofs_prospects {
 
 struct ofs_totals {
     const char *name;
+    char signature[OFS_SIGNATURE_BYTES]; /* zero if unknown */
     uint64_t handle;
     int ranks, nodes;
     bool closed, shared_memory, grouped, shared_storage;
@@ -33,5 +35,10 @@ struct ofs_totals {
     struct ofs_aggregator_row *aggregators;
     struct ofs_domains domains; /* of the widest aggregated call; all zero if there was none */
 };
+
+static inline const struct ofs_library *ofs_library(const struct ofs_totals *totals)
+{
+    return ofs_library_of(totals->signature, totals->name, totals->job.program);
+}
 
 #endif

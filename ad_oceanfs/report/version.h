@@ -1,8 +1,7 @@
-/* The driver's version. Inside MPICH, PACKAGE_VERSION is another package's. A test keeps this equal
- * to the one in configure.ac. */
+/* The one place of the version. configure.ac and the Spack recipe read it here. */
 #ifndef OFS_VERSION_H
 #define OFS_VERSION_H
 
-#define OFS_VERSION "1.0.0"
+#define OFS_VERSION "2.0.0"
 
 #endif

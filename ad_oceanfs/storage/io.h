@@ -16,6 +16,9 @@ struct ofs_io {
 /* *got is short only at end of file or on an error. */
 ofs_error ofs_io_read(struct ofs_io *io, struct ofs_range range, char *to, int64_t *got);
 
+/* Reads the file's first bytes, if the store is open and may. The figures leave this out. */
+void ofs_io_peek(struct ofs_store *store, char *to, int64_t bytes);
+
 /* Reads the old bytes for a read-modify-write, with zeros past end of file. The last byte must be
  * the caller's own to write. */
 ofs_error ofs_io_read_old(struct ofs_io *io, struct ofs_range range, char *to);

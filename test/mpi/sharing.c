@@ -231,6 +231,22 @@ static void unknown_is_not_trusted(void)
     close_and_check(&fh);
 }
 
+/* MooseFS's client keeps what a descriptor has read, and learns late of another host's write. */
+static void fuse_reads_through_a_new_descriptor(void)
+{
+    MPI_File fh =
+        open_watched(MPI_COMM_WORLD, N * ranks, MPI_MODE_RDONLY, "oceanfs_file_system=FUSE");
+    way = &ways[AT];
+    for (int round = 1; round < 4; round++) {
+        CHECK(MPI_File_sync(fh));
+        CHECK(try_read(fh, 0, (struct slots){0, 1, N}, old_value));
+        EXPECT(spy_count(CALL_OPEN), 1 + round);
+    }
+    spy_reset();
+    close_and_check(&fh);
+    EXPECT(spy_count(CALL_CLOSE), 2);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -245,6 +261,7 @@ int main(int argc, char **argv)
         CASE(holes_flush_earlier_writes, ONCE, 2),
         CASE(large_pieces_need_no_lock, ONCE, 2),
         CASE(missing_name_is_looked_up_again, ON_REQUEST, 2),
+        CASE(fuse_reads_through_a_new_descriptor, ONCE, 1),
         CASE(unknown_is_not_trusted, ON_REQUEST, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));

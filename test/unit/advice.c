@@ -31,7 +31,8 @@ static void begin(bool shared_storage, const char *key, const char *value)
         ofs_hints_set(&hints, key, value, OFS_FROM_INFO, NULL);
     ofs_hints_settle(&hints,
                      ofs_defaults(ofs_filesystem(0, EXT4), &(struct ofs_striping){0}, 4096));
-    totals = (struct ofs_totals){.ranks = RANKS,
+    totals = (struct ofs_totals){.name = "file",
+                                 .ranks = RANKS,
                                  .nodes = 2,
                                  .shared_storage = shared_storage,
                                  .prospects = {true, true, true, true},
@@ -90,9 +91,9 @@ static void small_writes(void)
     EXPECT(alone_draw(true, hard, "write_behind "), true);
     totals.prospects.writes_behind_alone = false;
     EXPECT(draws("small_independent_writes "), true);
-    stats[0].counts[OFS_N_SYNCS] = 17;
+    stats[0].counts[OFS_N_SYNCS] = 2 * RANKS + 17;
     EXPECT(draws(""), true);
-    EXPECT(alone_draw(true, (struct calls){99, .writing = true, .bytes = 47008}, ""), true);
+    EXPECT(alone_draw(true, (struct calls){19, .writing = true, .bytes = 47008}, ""), true);
     EXPECT(alone_draw(true, (struct calls){100, .writing = true, .bytes = OFS_MIB}, ""), true);
     EXPECT(alone_draw(true, (struct calls){100, true, true, .bytes = 47008}, "write_behind "),
            true);
@@ -133,6 +134,31 @@ static void small_pieces(void)
     calls.spread = 8;
     calls.apart = true;
     EXPECT(alone_draw(true, calls, ""), true);
+}
+
+static bool says(const char *signature, const char *name, const char *program, const char *words)
+{
+    struct ofs_advice advice;
+
+    begin(true, NULL, NULL);
+    make((struct calls){100, .writing = true, .bytes = 47008});
+    totals.prospects.writes_behind_alone = false;
+    totals.name = name;
+    memcpy(totals.signature, signature, sizeof totals.signature);
+    (void)snprintf(totals.job.program, sizeof totals.job.program, "%s", program);
+    if (!draws("small_independent_writes "))
+        return false;
+    ofs_advise(&totals, &advice);
+    return strstr(advice.items[0].text, words);
+}
+
+static void libraries(void)
+{
+    EXPECT(says("data", "a.nc", "python3", "one view"), true);
+    EXPECT(says("\211HDF", "a.h5", "model", "H5Pset_dxpl_mpio"), true);
+    EXPECT(says("\211HDF", "a.h5", "python3.11", "with dataset.collective"), true);
+    EXPECT(says("\211HDF", "a.nc", "model", "nc_var_par_access"), true);
+    EXPECT(says("CDF\5", "a.nc", "model", "ncmpi_iput"), true);
 }
 
 static void settings(void)
@@ -194,5 +220,6 @@ CU_TestInfo advice_tests[] = {
     {"a setting draws advice only where it costs time", settings},
     {"shared blocks draw advice in calls of a few blocks", alignment},
     {"syncs draw advice only after little data", syncs},
+    {"advice names the calls of the library that the file belongs to", libraries},
     CU_TEST_INFO_NULL,
 };

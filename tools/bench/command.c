@@ -1,5 +1,6 @@
 #define _GNU_SOURCE
 #include "command.h"
+#include "report/version.h"
 
 #include "job.h"
 
@@ -14,7 +15,7 @@ static _Noreturn void answer(const struct command *command, int option)
     if (option == 'h')
         fputs(command->help, stdout);
     else
-        printf("%s %s\n", command->program, PACKAGE_VERSION);
+        printf("%s %s\n", command->program, OFS_VERSION);
     job_finish_early(command->program);
 }
 

@@ -1,4 +1,5 @@
 #include "report.h"
+#include "report/version.h"
 
 #include "job.h"
 
@@ -208,7 +209,7 @@ static void print_json(const struct report *report)
     const struct options *options = report->options;
     const struct series *series = &options->series;
 
-    json_string("{\n  \"version\": ", PACKAGE_VERSION);
+    json_string("{\n  \"version\": ", OFS_VERSION);
     json_string(",\n  \"library\": ", report->library);
     json_string(",\n  \"directory\": ", series->conditions.directory);
     json_string(",\n  \"file\": ", file_state(series));

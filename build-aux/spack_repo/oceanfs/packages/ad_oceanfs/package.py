@@ -6,6 +6,8 @@ from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
 
 from spack.package import *
 
+TOP: pathlib.Path = pathlib.Path(__file__).resolve().parents[5]
+
 
 class AdOceanfs(AutotoolsPackage):
     """Fast MPI-IO for OceanFS and other POSIX file systems. This is liboceanfs, which
@@ -15,7 +17,7 @@ class AdOceanfs(AutotoolsPackage):
     has_code: bool = False
     force_autoreconf: bool = True
 
-    version("1.0.0")
+    version((TOP / "ad_oceanfs/report/version.h").read_text().split('"')[1])
 
     requires("platform=linux")
 
@@ -32,13 +34,12 @@ class AdOceanfs(AutotoolsPackage):
 
     def patch(self) -> None:
         """Copies the source to the stage, without what a build in that tree has left."""
-        top = pathlib.Path(__file__).resolve().parents[5]
         stage = pathlib.Path(self.stage.source_path)
         products = shutil.ignore_patterns(".deps", ".libs", "*.la", "*.lo", "*.o", "autotools")
         for name in ("Makefile.am", "NEWS", "README.md", "configure.ac"):
-            shutil.copy(top / name, stage)
+            shutil.copy(TOP / name, stage)
         for name in "ad_oceanfs build-aux doc examples preload test tools".split():
-            shutil.copytree(top / name, stage / name, ignore=products, copy_function=shutil.copy)
+            shutil.copytree(TOP / name, stage / name, ignore=products, copy_function=shutil.copy)
 
     def configure_args(self) -> List[str]:
         mpi = self.spec["mpi"]

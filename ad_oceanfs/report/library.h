@@ -1,0 +1,24 @@
+/* The library that a file belongs to, so that advice can name that library's calls. Nothing else
+ * may depend on it. */
+#ifndef OFS_LIBRARY_H
+#define OFS_LIBRARY_H
+
+#include <stdbool.h>
+
+/* Texts go by direction, and end a piece of advice. */
+struct ofs_library {
+    const char *name;
+    const char *go_collective[2], *join_calls[2];
+    const char *align;
+    bool makes_calls_by_rows; /* of a selection, unless the transfer is collective */
+};
+
+enum {
+    OFS_SIGNATURE_BYTES = 4
+};
+
+/* By the file's first bytes and, among the users of HDF5, by the names. */
+const struct ofs_library *ofs_library_of(const char signature[OFS_SIGNATURE_BYTES],
+                                         const char *file, const char *program);
+
+#endif
