@@ -243,7 +243,7 @@ static void fuse_reads_through_a_new_descriptor(void)
         EXPECT(spy_count(CALL_OPEN), 1 + round);
     }
     spy_reset();
-    close_and_check(&fh);
+    CHECK(MPI_File_close(&fh));
     EXPECT(spy_count(CALL_CLOSE), 2);
 }
 
