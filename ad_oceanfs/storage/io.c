@@ -112,7 +112,8 @@ ofs_error ofs_io_read(struct ofs_io *io, struct ofs_range range, char *to, int64
 
 void ofs_io_peek(struct ofs_store *store, char *to, int64_t bytes)
 {
-    struct ofs_io io = {.store = store, .stats = &(struct ofs_stats){0}};
+    struct ofs_stats uncounted = {0};
+    struct ofs_io io = {.store = store, .stats = &uncounted};
 
     if (store->fd >= 0 && store->readable)
         (void)ofs_io_read(&io, (struct ofs_range){0, bytes}, to, &(int64_t){0});
