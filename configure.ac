@@ -91,6 +91,8 @@ AS_IF([test -n "$MPICH_SOURCE"], [
     # These are MPI 5's, but some libraries have them earlier.
     AC_CHECK_DECLS([MPI_File_toint], [], [], [[#include <mpi.h>]])
     AC_CHECK_DECL([OPEN_MPI], [hdf5_package=hdf5-openmpi], [], [[#include <mpi.h>]])
+    # A library that was built for one MPI's own ABI does not link with the standard one.
+    AC_CHECK_DECL([MPI_ABI_VERSION], [hdf5_package=hdf5-mpi-abi], [], [[#include <mpi.h>]])
 ])
 
 # MPICH's derivatives define its version too, so it comes last.
@@ -100,7 +102,9 @@ AS_IF([test -n "$MPI_NAME"], [], [test -n "$MPICH_SOURCE"], [
         "$MPICH_SOURCE/maint/version.m4")-builtin
 ], [
     AC_PREPROC_IFELSE([AC_LANG_SOURCE([[#include <mpi.h>
-#if defined OPEN_MPI
+#if defined MPI_ABI_VERSION
+ofs_name "mpi-abi-" MPI_ABI_VERSION
+#elif defined OPEN_MPI
 ofs_name "openmpi-" OMPI_MAJOR_VERSION "." OMPI_MINOR_VERSION "." OMPI_RELEASE_VERSION
 #elif defined I_MPI_VERSION
 ofs_name "intelmpi-" I_MPI_VERSION

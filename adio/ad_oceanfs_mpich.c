@@ -28,8 +28,9 @@ int ADIOI_OCEANFS_Raise(MPI_File fh, const char *name, ofs_error error)
     return code;
 }
 
-static bool is_committed(MPI_Datatype type)
+static bool is_committed(MPI_Datatype type, MPI_Comm unused)
 {
+    (void)unused;
     return MPIR_Ext_datatype_iscommitted(type) == MPI_SUCCESS;
 }
 

@@ -47,7 +47,7 @@ static ADIO_File new_handle(const char *path)
 
 int ADIOI_OCEANFS_Open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
 {
-    struct ofs_selection selected = ofs_select(comm, filename, rules());
+    struct ofs_selection selected = ofs_select(comm, filename, amode, rules());
     struct ofs_file *file = NULL;
 
     if (!selected.ours)

@@ -10,20 +10,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#ifdef MPICH_VERSION
 /* MPICH garbles the text of a code that MPI_Add_error_code adds to a standard class. This is the
  * function that it exports for ROMIO. */
 int MPIR_Err_create_code(int last, int fatal, const char *function, int line, int class,
-                         const char *generic, const char *specific, ...);
+                         const char *generic, const char *specific, ...) __attribute__((weak));
 
-static int make_code(int class, const char *message)
+/* With MPI 5's standard ABI, mpi.h does not say which library the host is. */
+static bool host_is_mpich(void)
 {
-    return MPIR_Err_create_code(MPI_SUCCESS, 0, "oceanfs", __LINE__, class, "**io", "**io %s",
-                                message);
+    return MPIR_Err_create_code != NULL;
 }
-#else
+
 /* Codes cannot be freed, so each class reuses a few in turn. */
-static int make_code(int class, const char *message)
+static int add_code(int class, const char *message)
 {
     enum {
         CLASSES = 128,
@@ -43,14 +42,16 @@ static int make_code(int class, const char *message)
     pthread_mutex_unlock(&codes_mutex);
     return result;
 }
-#endif
 
 int face_code(ofs_error error, const char *name)
 {
     char message[OFS_MESSAGE_BYTES];
 
     ofs_error_message(error, name, message);
-    return make_code(ofs_error_class(error), message);
+    if (!host_is_mpich())
+        return add_code(ofs_error_class(error), message);
+    return MPIR_Err_create_code(MPI_SUCCESS, 0, "oceanfs", __LINE__, ofs_error_class(error), "**io",
+                                "**io %s", message);
 }
 
 /* A file of the host's, open for a moment, through which the host checks or calls an error handler
@@ -69,20 +70,17 @@ static MPI_File open_any(void)
 
     if (code != MPI_SUCCESS)
         return MPI_FILE_NULL;
-#ifdef OPEN_MPI
-    /* It names a semaphore after the last part, and would fail on one of another user's. */
-    (void)snprintf(name, sizeof name, "/proc/%ld", (long)getpid());
-#endif
+    /* Open MPI names a semaphore after the last part, and would fail on one of another user's. */
+    if (!host_is_mpich())
+        (void)snprintf(name, sizeof name, "/proc/%ld", (long)getpid());
     for (size_t i = 0; i < sizeof safe_hints / sizeof *safe_hints && code == MPI_SUCCESS; i++)
         code = PMPI_Info_set(info, safe_hints[i][0], safe_hints[i][1]);
     if (code == MPI_SUCCESS)
         code = face_host_open(MPI_COMM_SELF, name, MPI_MODE_RDONLY, info, &fh);
     PMPI_Info_free(&info);
-#ifdef MPICH_VERSION
     /* ROMIO drops a reference to the inherited handler at close, without having taken one. */
-    if (code == MPI_SUCCESS)
+    if (code == MPI_SUCCESS && host_is_mpich())
         PMPI_File_get_errhandler(fh, &(MPI_Errhandler){0});
-#endif
     return code == MPI_SUCCESS ? fh : MPI_FILE_NULL;
 }
 
@@ -99,7 +97,11 @@ static MPI_File open_stand_in(MPI_Errhandler handler, bool *refused)
     return fh;
 }
 
+#ifdef OPEN_MPI
 typedef void fortran_function(MPI_Fint *fh, MPI_Fint *code);
+#else
+typedef face_function fortran_function; /* no other host shows us one */
+#endif
 
 /* Has neither function if the handler is predefined, or was made in a way that we do not see. */
 struct note {
@@ -221,8 +223,10 @@ static void call_handler(MPI_Errhandler handler, MPI_File fh, int code)
 
     if (note.in_c)
         note.in_c(&fh, &code, NULL);
+#ifdef OPEN_MPI
     else if (note.in_fortran)
         note.in_fortran(&(MPI_Fint){PMPI_File_c2f(fh)}, &(MPI_Fint){code});
+#endif
     else if (is_fatal(handler))
         end_job(code);
     else if (handler != MPI_ERRORS_RETURN)

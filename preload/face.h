@@ -73,6 +73,9 @@ int face_thread_level(int required);
 struct ofs_face face_abilities(void);
 int face_request_failed(int code);
 
+/* As the dynamic linker knows liboceanfs, or NULL. */
+const char *face_own_path(void);
+
 typedef void face_function(void);
 
 /* The next definition of a symbol after ours, which is looked up once. */

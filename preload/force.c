@@ -1,5 +1,4 @@
 /* The host's calls that take a name, and ROMIO_FSTYPE_FORCE, which they must not see. */
-#define _GNU_SOURCE
 #include "face.h"
 
 #include <pthread.h>

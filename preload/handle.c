@@ -112,7 +112,9 @@ MPI_File face_resolve(MPI_File fh)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+#ifndef MPI_ABI_VERSION
 CONVERSIONS(MPI_File_c2f, MPI_File_f2c, MPI_Fint)
+#endif
 #if HAVE_DECL_MPI_FILE_TOINT
 CONVERSIONS(MPI_File_toint, MPI_File_fromint, int)
 #endif

@@ -1,35 +1,67 @@
-/* Finding the host's functions, and making sure that it is the host we were built for. */
-#define _GNU_SOURCE
+/* Finding the host's functions, and stepping aside if it is not the host that we were built for. */
 #include "face.h"
+#include "util/notice.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
-/* clang-format off */
-#define MPICH_NAMES {"libmpi.so.12", "libmpich.so.12"}
-#define OPEN_MPI_NAMES {"libmpi.so.40", "libmpi.so.20"}
-/* clang-format on */
+/* One name for each ABI. */
+static const char *const mpi_libraries[] = {"libmpi.so.12", "libmpich.so.12",  "libmpi.so.40",
+                                            "libmpi.so.20", "libmpi_abi.so.1", "libmpi_abi.so.0"};
 
-#ifdef OPEN_MPI
-#define BUILT_FOR "Open MPI"
-#define OTHER_FAMILY "MPICH or a library with its ABI"
-static const char *const own_libraries[] = OPEN_MPI_NAMES, *const other_libraries[] = MPICH_NAMES;
-#else
-#define BUILT_FOR "MPICH"
-#define OTHER_FAMILY "Open MPI"
-static const char *const own_libraries[] = MPICH_NAMES, *const other_libraries[] = OPEN_MPI_NAMES;
-#endif
+/* As a library or those that it needs define it. NULL if the library is not loaded. */
+static void *symbol_in(const char *name, const char *symbol)
+{
+    void *library = name ? dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+    return library ? dlsym(library, symbol) : NULL;
+}
+
+static const char *path_of(const void *address)
+{
+    Dl_info library;
+
+    return address && dladdr(address, &library) ? library.dli_fname : NULL;
+}
+
+const char *face_own_path(void)
+{
+    return path_of(mpi_libraries);
+}
+
+static const char *own_host(void)
+{
+    return path_of(symbol_in(face_own_path(), "PMPI_Get_version"));
+}
+
+static void say_misfit(const char *found, const char *outcome)
+{
+    const char *host = own_host();
+    int claim = ofs_claim_on_host(UINT64_MAX);
+    char text[512];
+
+    /* One rank speaks for its host, and its claim to that must outlast a new start. */
+    if (claim < 0 && errno == EADDRINUSE)
+        return;
+    if (claim >= 0)
+        (void)fcntl(claim, F_SETFD, 0);
+    (void)snprintf(text, sizeof text,
+                   "liboceanfs was built for %.100s, but %.100s uses %s, %s. Build it again "
+                   "with ./configure MPICC= and the program's own mpicc",
+                   host ? host : "another MPI", program_invocation_short_name, found, outcome);
+    ofs_notice(true, NULL, text);
+}
 
 /* Handles of one library mean nothing to another, so not even passing calls on is safe. */
 static void refuse(const char *found)
 {
-    fprintf(stderr,
-            "oceanfs: liboceanfs was built for " BUILT_FOR " (MPI %d), but this program uses %s. "
-            "Build it again with ./configure MPICC= and the program's own mpicc.\n",
-            MPI_VERSION, found);
+    say_misfit(found, "and cannot run with it");
     _exit(EXIT_FAILURE);
 }
 
@@ -47,31 +79,82 @@ face_function *face_next(face_function *_Atomic *cache, const char *symbol)
     return function;
 }
 
-/* Tells loaded libraries apart, and is NULL for one that is not loaded. */
-static void *identity(const char *name)
+/* What the program uses in place of our host, or NULL. */
+static const char *find_misfit(void)
 {
-    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-
-    return library ? dlsym(library, "PMPI_Init") : NULL;
-}
-
-__attribute__((constructor)) static void check_host(void)
-{
-    void *one = identity(own_libraries[0]), *two = identity(own_libraries[1]);
+    void *ours = symbol_in(own_host(), "PMPI_Init");
     int version = 0, subversion;
 
-    if (identity(other_libraries[0]) || identity(other_libraries[1]))
-        refuse(OTHER_FAMILY);
-    /* The one that we brought along could take the place of the program's. */
-    if (one && two && one != two)
-        refuse("another build of it");
+    for (size_t i = 0; ours && i < sizeof mpi_libraries / sizeof *mpi_libraries; i++) {
+        void *loaded = symbol_in(mpi_libraries[i], "PMPI_Init");
+        if (loaded && loaded != ours)
+            return mpi_libraries[i];
+    }
     /* MPI 4 added the large-count calls, which we must neither lack nor rely on in vain. */
     if (PMPI_Get_version(&version, &subversion) == MPI_SUCCESS &&
         (version >= 4) != (MPI_VERSION >= 4))
-        refuse(version >= 4 ? "MPI 4 or later" : "MPI 3 or earlier");
+        return version >= 4 ? "MPI 4 or later" : "MPI 3 or earlier";
+    return NULL;
 }
 
-/* An interpreter loads its MPI library long after our constructor has run. */
+/* Puts `other`, which may be empty, in our place in LD_PRELOAD. False if we are not in it. */
+static bool leave_preload(const char *other)
+{
+    const char *users_list = getenv("LD_PRELOAD");
+    char *copy = users_list ? strdup(users_list) : NULL, *list = NULL;
+    size_t bytes;
+    FILE *out = copy ? open_memstream(&list, &bytes) : NULL;
+    bool found = false;
+
+    for (char *rest = copy; out && rest;) {
+        const char *entry = strsep(&rest, " :"),
+                   *path = *entry ? path_of(symbol_in(entry, "PMPI_Init")) : NULL;
+        bool is_us = path && path == face_own_path();
+        found |= is_us;
+        (void)fprintf(out, "%s ", is_us ? other : entry);
+    }
+    found = out && fclose(out) == 0 && found && setenv("LD_PRELOAD", list, 1) == 0;
+    free(list);
+    free(copy);
+    return found;
+}
+
+/* Starts the program again, with the build that is installed for its MPI or else with none. That
+ * build finds no others beside itself, so this comes to an end. */
+__attribute__((constructor(101))) static void step_aside(int argc, char **argv)
+{
+    const char *found = find_misfit(), *own = face_own_path(),
+               *slash = own ? strrchr(own, '/') : NULL;
+    char other[PATH_MAX] = "";
+
+    (void)argc;
+    if (!found)
+        return;
+    if (slash)
+        (void)snprintf(other, sizeof other, "%.*s/ad_oceanfs/for-%s", (int)(slash - own), own,
+                       found);
+
+    bool has_other = access(other, R_OK) == 0;
+    char *program = realpath("/proc/self/exe", NULL);
+    if (program && !getauxval(AT_SECURE) && leave_preload(has_other ? other : "")) {
+        if (!has_other)
+            say_misfit(found, "and runs without the driver");
+        execv(program, argv);
+    }
+    free(program);
+    refuse(found);
+}
+
+/* An interpreter loads its MPI library long after our constructor, when it cannot be started again.
+ */
+static void check_host(void)
+{
+    const char *found = find_misfit();
+
+    if (found)
+        refuse(found);
+}
+
 FACE_WRAPS(MPI_Init)
 FACE_WRAPS(MPI_Init_thread)
 

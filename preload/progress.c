@@ -1,17 +1,19 @@
 /* How the host moves our calls on while the program waits in it. */
-#define _GNU_SOURCE
 #include "face.h"
+#include "file/request.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 
-#ifdef OPEN_MPI
 static bool is_polled;
 
 static int on_progress(void)
 {
-    ofs_progress();
+    /* The host waits by spinning, and a rank that is bound to a core shares it with our threads. */
+    if (ofs_progress())
+        sched_yield();
     return 0; /* events */
 }
 
@@ -33,15 +35,23 @@ static bool keep_moving(void)
     return is_polled;
 }
 
-struct ofs_face face_abilities(void)
+/* MPI has no call that asks, but packing none of a type checks it. */
+static bool is_committed(MPI_Datatype type, MPI_Comm comm)
 {
-    return (struct ofs_face){keep_moving(),       face_code, keep_moving,
-                             face_request_failed, NULL,      true};
+    char none = 0;
+
+    return PMPI_Pack(&none, 0, type, &(char){0}, 1, &(int){0}, comm) == MPI_SUCCESS;
 }
-#else
+
 /* MPICH polls a request only in a wait for that request, and keeps its list of functions hidden. */
 struct ofs_face face_abilities(void)
 {
-    return (struct ofs_face){true, face_code, NULL, face_request_failed, NULL, true};
+    bool polls = ofs_library_polls_requests();
+
+    return (struct ofs_face){.defers = polls || keep_moving(),
+                             .make_code = face_code,
+                             .keep_moving = polls ? NULL : keep_moving,
+                             .request_failed = face_request_failed,
+                             .is_committed = is_committed,
+                             .releases = true};
 }
-#endif

@@ -74,6 +74,8 @@ static void summarise(struct ofs_exchange *exchange)
                   (unflushed.exists ? OFS_UNFLUSHED : 0) |
                   (unflushed.meets_own ? OFS_MEETS_OWN : 0) |
                   (unflushed.meets_collective ? OFS_MEETS_COLLECTIVE : 0);
+    if (!ofs_arena_open(&exchange->arena, exchange->comm->topology))
+        own->flags |= OFS_NO_BUFFERS;
     exchange->all = *own;
     ofs_allreduce_start(&exchange->reduction, exchange->comm, exchange->error,
                         OFS_VALUES(&exchange->all, ofs_summary_add));
@@ -341,7 +343,7 @@ bool ofs_exchange_has_buffers(const struct ofs_exchange *exchange)
 
 void ofs_exchange_shrink(struct ofs_exchange *exchange, int64_t kept_bytes)
 {
-    if (exchange->buffered_bytes > kept_bytes)
+    if (exchange->buffered_bytes > kept_bytes || kept_bytes == 0)
         ofs_arena_release(&exchange->arena, exchange->comm->topology, kept_bytes);
     exchange->buffered_bytes = ofs_min(exchange->buffered_bytes, kept_bytes);
 }

@@ -113,6 +113,8 @@ static enum ofs_counter choose_path(const struct ofs_summary *all, const struct 
     enum ofs_direction direction = op->transfer.direction;
     enum ofs_switch hint = facts->aggregates[direction];
 
+    if (all->flags & OFS_NO_BUFFERS)
+        return OFS_N_PATH_DISABLED;
     if (hint != OFS_AUTOMATIC)
         return hint == OFS_ENABLE ? OFS_N_PATH_FORCED : OFS_N_PATH_DISABLED;
     if (may_broadcast(op, facts) && is_same_on_all(all, facts))

@@ -16,6 +16,7 @@ enum {
     OFS_MEETS_COLLECTIVE = 1 << 8,
     OFS_REACHES_OVERLAP = 1 << 9, /* a node reaches to or past the next node's first byte */
     OFS_SCATTERED = 1 << 10,      /* a rank has more than one piece, in memory or in the file */
+    OFS_NO_BUFFERS = 1 << 11,     /* a rank cannot map the arena */
 };
 
 struct ofs_summary {

@@ -2,6 +2,7 @@
 #include "../util/stats.h"
 #include "../util/thread.h"
 
+#include <limits.h>
 #include <sched.h>
 
 /* A thread waits this long for more work, and then ends. */
@@ -82,19 +83,18 @@ static void *serve(void *unused)
             busy_at = ofs_now();
         seen = wakes;
     }
+    ofs_thread_end();
     threads--;
     pthread_mutex_unlock(&mutex);
     return unused;
 }
 
+/* The first is never refused, since other ranks may count on it. */
 static void start_threads(int wanted)
 {
-    pthread_t thread;
-
-    if (threads < wanted && threads < MOST_THREADS && ofs_thread_start(&thread, serve, NULL)) {
-        pthread_detach(thread);
+    if (threads < wanted && threads < MOST_THREADS &&
+        ofs_thread_start(serve, NULL, threads == 0 ? INT_MAX : 0))
         threads++;
-    }
 }
 
 void ofs_background_wake(struct ofs_work *work, bool urgent)

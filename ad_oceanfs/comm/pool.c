@@ -33,9 +33,11 @@ void ofs_topology_give_back(struct ofs_topology *topology)
         topology->budget_bytes == topology->memory.budget_bytes) {
         pthread_mutex_lock(&mutex);
         /* Only the last one used keeps any buffers. */
-        if (pool[0] && pool[0]->size > 1 && topology->size > 1 && pool[0]->node_rank == 0)
-            ofs_segment_release(pool[0]->arena,
-                                pool[0]->segment.base + pool[0]->segment.bytes - pool[0]->arena);
+        if (pool[0] && pool[0]->size > 1 && topology->size > 1) {
+            if (pool[0]->node_rank == 0)
+                ofs_segment_release(pool[0]->arena.base, pool[0]->arena.mapped_bytes);
+            ofs_segment_close(&pool[0]->arena);
+        }
         for (int i = 0; topology && i < POOL_SIZE; i++) {
             struct ofs_topology *older = pool[i];
             pool[i] = topology;

@@ -29,8 +29,40 @@ bool ofs_segment_map(struct ofs_segment *segment, int64_t bytes, int fd)
 
     if (base == MAP_FAILED)
         return false;
-    *segment = (struct ofs_segment){base, bytes};
+    *segment = (struct ofs_segment){base, bytes, bytes};
     return true;
+}
+
+struct ofs_segment ofs_segment_split(struct ofs_segment *segment, int64_t bytes)
+{
+    struct ofs_segment rest = {segment->base + bytes, segment->bytes - bytes,
+                               segment->bytes - bytes};
+
+    segment->bytes = segment->mapped_bytes = bytes;
+    ofs_segment_close(&rest);
+    return rest;
+}
+
+/* The page that stays mapped leads to the rest, so this needs no descriptor. */
+bool ofs_segment_open(struct ofs_segment *segment)
+{
+    if (segment->mapped_bytes == segment->bytes)
+        return true;
+
+    void *base = mremap(segment->base, (size_t)segment->mapped_bytes, (size_t)segment->bytes,
+                        MREMAP_MAYMOVE);
+    if (base != MAP_FAILED)
+        *segment = (struct ofs_segment){base, segment->bytes, segment->bytes};
+    return base != MAP_FAILED;
+}
+
+void ofs_segment_close(struct ofs_segment *segment)
+{
+    int64_t page = ofs_page_bytes();
+
+    if (segment->mapped_bytes > page &&
+        munmap(segment->base + page, (size_t)(segment->mapped_bytes - page)) == 0)
+        segment->mapped_bytes = page;
 }
 
 void ofs_segment_release(char *first, int64_t bytes)
@@ -43,6 +75,6 @@ void ofs_segment_release(char *first, int64_t bytes)
 void ofs_segment_free(struct ofs_segment *segment)
 {
     if (segment->base)
-        munmap(segment->base, (size_t)segment->bytes);
+        munmap(segment->base, (size_t)segment->mapped_bytes);
     segment->base = NULL;
 }

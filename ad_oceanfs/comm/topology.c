@@ -123,7 +123,7 @@ static void divide_segment(struct forming *forming)
     topology->node_ranks = lists;
     topology->leaders = lists + topology->node_size;
     topology->aggregators = topology->leaders + topology->node.count;
-    topology->arena = topology->segment.base + header_bytes(topology);
+    topology->arena = ofs_segment_split(&topology->segment, header_bytes(topology));
 }
 
 /* Gets each team a segment. With less memory, calls only take more rounds. */
@@ -298,6 +298,7 @@ ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64
         return OFS_OK;
     }
     ofs_segment_free(&topology.segment);
+    ofs_segment_free(&topology.arena);
     free(*formed);
     *formed = NULL;
     return forming.error;
@@ -305,8 +306,10 @@ ofs_error ofs_topology_form(MPI_Comm comm, struct ofs_topology_spec spec, uint64
 
 void ofs_topology_free(struct ofs_topology *topology)
 {
-    if (topology)
-        ofs_segment_free(&topology->segment);
+    if (!topology)
+        return;
+    ofs_segment_free(&topology->segment);
+    ofs_segment_free(&topology->arena);
     free(topology);
 }
 

@@ -92,13 +92,13 @@ struct ofs_topology {
     uint64_t allreduces[OFS_CHANNELS];
 
     struct ofs_memory_spec memory;
-    int64_t budget_bytes; /* of a node; less than the spec's if that much could not be had */
-    int64_t page_bytes;   /* on this host */
+    int64_t budget_bytes;     /* of a node; less than the spec's if that much could not be had */
+    int64_t page_bytes;       /* on this host */
+    struct ofs_segment arena; /* open only while the file keeps buffers */
     struct ofs_segment segment;
     /* The rest lies in the segment. */
     const int *leaders, *aggregators, *node_ranks; /* ranks in the file's communicator */
     struct ofs_node_count *count;
-    char *arena;
 };
 
 /* Collective, and all ranks get the same error. `id` must be new. */

@@ -1,5 +1,5 @@
 #include "datarep.h"
-#include "../host/fortran.h"
+#include "../host/caller.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -48,7 +48,9 @@ static ofs_error add(struct ofs_datarep datarep)
     entry->datarep = datarep;
     entry->datarep.name = memcpy(entry->name, datarep.name, name_bytes);
     entry->datarep.kind = OFS_REGISTERED;
-    entry->datarep.in_fortran = datarep.state && ofs_called_from_mpich_fortran();
+    /* MPICH's bindings pass Fortran procedures as if they were C functions: ROMIO calls none. */
+    entry->datarep.in_fortran =
+        datarep.state && (ofs_called_from("/libmpifort") || ofs_called_from("/libmpichfort"));
     if (entry->datarep.in_fortran)
         entry->datarep.state = memcpy(&entry->fortran_state, datarep.state, sizeof(MPI_Aint));
     entry->next = registered;

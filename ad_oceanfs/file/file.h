@@ -88,8 +88,7 @@ static inline bool ofs_writable(const struct ofs_file *file)
 static inline ofs_error ofs_check_type(const struct ofs_file *file, MPI_Datatype type)
 {
     /* Zero is a handle that was never set, for which the library would call another handler. */
-    return !type || type == MPI_DATATYPE_NULL ||
-                   (file->face.is_committed && !file->face.is_committed(type))
+    return !type || type == MPI_DATATYPE_NULL || !file->face.is_committed(type, file->calls.mpi)
                ? ofs_fail(OFS_E_BAD_TYPE)
                : OFS_OK;
 }

@@ -16,7 +16,7 @@ static const char *visibility(const struct ofs_file *file)
 
 ofs_error ofs_set_info(struct ofs_file *file, MPI_Info info)
 {
-    return ofs_reconsider(file, OFS_OK, info, false);
+    return ofs_reconsider(file, OFS_OK, info, (struct ofs_view_news){0});
 }
 
 static ofs_error fill(struct ofs_file *file, MPI_Info info)

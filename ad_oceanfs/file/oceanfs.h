@@ -40,7 +40,7 @@ struct ofs_view_call {
     MPI_Info info;
 };
 
-/* What only a face can do. All zero is enough for blocking calls. */
+/* What only a face can do. */
 struct ofs_face {
     /* Whether the MPI library calls us while it waits for a request. */
     bool defers;
@@ -52,8 +52,8 @@ struct ofs_face {
     /* A library raises a failed request on a communicator too, which by default ends the job. This
      * keeps it from that, and returns the code for the request's query function. */
     int (*request_failed)(int code);
-    /* NULL if the face cannot tell. The engine itself needs no committed type. */
-    bool (*is_committed)(MPI_Datatype type);
+    /* Calls on `comm` return their errors. The engine itself needs no committed type. */
+    bool (*is_committed)(MPI_Datatype type, MPI_Comm comm);
     /* Whether it calls ofs_release. */
     bool releases;
 };

@@ -3,10 +3,29 @@
 
 #include <stdlib.h>
 
+/* MPI 5's standard ABI has numbers in place of Fortran handles, but not inside MPICH. */
+#if defined(MPI_ABI_VERSION) && !defined(BUILD_MPI_ABI)
+#define PMPI_File_c2f PMPI_File_toint
+#define PMPI_File_f2c PMPI_File_fromint
+#endif
+
+typedef int start_function(MPI_Grequest_query_function *, MPI_Grequest_free_function *,
+                           MPI_Grequest_cancel_function *, int (*)(void *, MPI_Status *),
+                           int (*)(int, void **, double, MPI_Status *), void *, MPI_Request *);
+
+#if defined(BUILD_MPI_ABI)
+static start_function *const start_polled = NULL;
+#elif defined(MPICH_VERSION)
+static start_function *const start_polled = PMPIX_Grequest_start;
+#else
+extern start_function MPIX_Grequest_start __attribute__((weak));
+static start_function *const start_polled = MPIX_Grequest_start;
+#endif
+
 struct ofs_request {
     MPI_Request handle;
     MPI_Comm comm;
-    MPI_Fint file;                /* this form becomes null if the program closes the file first */
+    int file;                     /* this form becomes null if the program closes the file first */
     const struct ofs_file *owner; /* until it is finished */
     uint64_t owner_id;
     int (*tell_library)(int code);
@@ -67,7 +86,6 @@ static int cancel(void *state, int complete)
     return MPI_SUCCESS;
 }
 
-#if OFS_CAN_POLL
 static int poll_one(void *state, MPI_Status *status)
 {
     struct ofs_request *request = state;
@@ -86,7 +104,11 @@ static int wait_for_all(int count, void **states, double timeout, MPI_Status *st
             poll_one(states[i], status);
     return MPI_SUCCESS;
 }
-#endif
+
+bool ofs_library_polls_requests(void)
+{
+    return start_polled != NULL;
+}
 
 ofs_error ofs_request_start(const struct ofs_file *file, MPI_File fh, struct ofs_request **request,
                             MPI_Request *handle)
@@ -103,11 +125,10 @@ ofs_error ofs_request_start(const struct ofs_file *file, MPI_File fh, struct ofs
     if (!state->raised)
         state->file = PMPI_File_c2f(fh);
     atomic_init(&state->users, 2);
-#if OFS_CAN_POLL
-    int code = PMPIX_Grequest_start(query, release, cancel, poll_one, wait_for_all, state, handle);
-#else
-    int code = PMPI_Grequest_start(query, release, cancel, state, handle);
-#endif
+
+    int code = start_polled
+                   ? start_polled(query, release, cancel, poll_one, wait_for_all, state, handle)
+                   : PMPI_Grequest_start(query, release, cancel, state, handle);
     if (code != MPI_SUCCESS) {
         free(state);
         return ofs_mpi(code);

@@ -5,11 +5,7 @@
 #include "file.h"
 
 /* MPICH and its descendants poll a generalized request while the program waits for it. */
-#if defined(MPICH_VERSION) && !defined(BUILD_MPI_ABI)
-#define OFS_CAN_POLL true
-#else
-#define OFS_CAN_POLL false
-#endif
+bool ofs_library_polls_requests(void);
 
 struct ofs_request;
 

@@ -1,14 +1,18 @@
 #include "selection.h"
 #include "../hints/environment.h"
+#include "../host/caller.h"
 #include "../storage/fs/table.h"
 #include "../storage/path.h"
 #include "../util/notice.h"
 #include "../util/parse.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* What a rank has to say. The ranks OR them. */
 enum {
@@ -18,6 +22,7 @@ enum {
     SEES_MOUNT = 1 << 3,
     NO_MEMORY = 1 << 4,
     NO_VOTE = 1 << 5, /* MPI failed */
+    WOULD_CLOBBER = 1 << 6,
 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -111,14 +116,58 @@ static int say_of_mount(const char *name)
     return ofs_is_oceanfs(type) ? SEES_MOUNT : DECLINES;
 }
 
+static bool is_netcdf(const char *path, off_t bytes)
+{
+    const off_t empty_header_bytes = 32;
+    char magic[4];
+    int fd = bytes < empty_header_bytes ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+    bool classic = read(fd, magic, sizeof magic) == sizeof magic && memcmp(magic, "CDF", 3) == 0 &&
+                   magic[3] <= 5;
+    close(fd);
+    return classic;
+}
+
+/* PnetCDF looks for a file itself, under a name that still has our prefix. It finds none, and then
+ * creates it in this mode, even under NC_NOCLOBBER. Only the file's format shows a copy of PnetCDF
+ * that is linked into the program. */
+static int say_of_pnetcdf(const char *name, int amode)
+{
+    struct stat status;
+
+    if (amode != (MPI_MODE_RDWR | MPI_MODE_CREATE) || !starts_with(name, OFS_PREFIX))
+        return 0;
+
+    const char *path = name + strlen(OFS_PREFIX);
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        !(is_netcdf(path, status.st_size) || ofs_called_from("/libpnetcdf")))
+        return 0;
+
+    /* PnetCDF drops the error's text. */
+    char text[OFS_MESSAGE_BYTES];
+    ofs_error_message(ofs_fail(OFS_E_PREFIXED_NETCDF), path, text);
+    ofs_notice(false, NULL, text);
+    return WOULD_CLOBBER;
+}
+
 /* Other files' nonblocking calls go on meanwhile, since a rank may be waiting for one before it
  * gets here. */
-static int vote(MPI_Comm comm, int says)
+static int vote(MPI_Comm comm, int says, struct ofs_rules rules)
 {
     MPI_Request request;
-    int code = PMPI_Iallreduce(MPI_IN_PLACE, &says, 1, MPI_INT, MPI_BOR, comm, &request);
+    double began = ofs_now();
+    int done = false,
+        code = PMPI_Iallreduce(MPI_IN_PLACE, &says, 1, MPI_INT, MPI_BOR, comm, &request);
 
-    return code == MPI_SUCCESS && ofs_await(&request) == MPI_SUCCESS ? says : NO_VOTE;
+    while (code == MPI_SUCCESS && !done) {
+        code = PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        ofs_progress();
+        if (!done && rules.waiting)
+            rules.waiting(ofs_now() - began);
+    }
+    return code == MPI_SUCCESS ? says : NO_VOTE;
 }
 
 static struct ofs_selection conclude(const char *name, int said)
@@ -130,6 +179,8 @@ static struct ofs_selection conclude(const char *name, int said)
         error = ofs_fail(said & NO_MEMORY ? OFS_E_MEMORY : OFS_E_MPI);
     else if (said & ASKS && said & NAMES_OTHER)
         error = ofs_fail(OFS_E_OTHER_DRIVER);
+    else if (said & WOULD_CLOBBER)
+        error = ofs_fail(OFS_E_PREFIXED_NETCDF);
     return (struct ofs_selection){error || said & ASKS || said == SEES_MOUNT, error,
                                   prefix ? name + strlen(prefix) : name};
 }
@@ -141,20 +192,25 @@ struct ofs_selection ofs_select_alone(const char *name, struct ofs_rules rules)
     return conclude(name, says ? says : say_of_mount(name));
 }
 
-struct ofs_selection ofs_select(MPI_Comm comm, const char *name, struct ofs_rules rules)
+struct ofs_selection ofs_select(MPI_Comm comm, const char *name, int amode, struct ofs_rules rules)
 {
     int inter, rank, size;
 
     if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter ||
         PMPI_Comm_rank(comm, &rank) != MPI_SUCCESS || PMPI_Comm_size(comm, &size) != MPI_SUCCESS)
         return (struct ofs_selection){0};
-    if (size == 1)
-        return ofs_select_alone(name, rules);
 
     int says = say(name, rules);
-    int said = vote(comm, says || rank > 0 ? says : say_of_mount(name));
+    if (rank == 0 && says == ASKS)
+        says |= say_of_pnetcdf(name, amode);
+    if (rank == 0 && !says)
+        says = say_of_mount(name);
+    if (size == 1)
+        return conclude(name, says);
+
+    int said = vote(comm, says, rules);
     /* Another host may reach the same files through NFS, whose cache needs other rules. */
     if (said == SEES_MOUNT)
-        said = vote(comm, rank > 0 ? say_of_mount(name) : SEES_MOUNT);
+        said = vote(comm, rank > 0 ? say_of_mount(name) : SEES_MOUNT, rules);
     return conclude(name, said);
 }

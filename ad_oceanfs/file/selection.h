@@ -21,6 +21,7 @@ const char *ofs_other_prefix(const char *name);
 struct ofs_rules {
     enum ofs_force force;
     bool force_beats_prefix;
+    void (*waiting)(double seconds); /* called while other ranks have yet to vote, unless NULL */
 };
 
 struct ofs_selection {
@@ -31,7 +32,7 @@ struct ofs_selection {
 
 /* Collective. One rank that asks for the driver is enough, since launchers do not give every rank
  * the same variables. What is not an intracommunicator is left to the MPI library. */
-struct ofs_selection ofs_select(MPI_Comm comm, const char *name, struct ofs_rules rules);
+struct ofs_selection ofs_select(MPI_Comm comm, const char *name, int amode, struct ofs_rules rules);
 
 /* The same for one rank. */
 struct ofs_selection ofs_select_alone(const char *name, struct ofs_rules rules);

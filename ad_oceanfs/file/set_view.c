@@ -2,9 +2,11 @@
 #include "../datatype/contents.h"
 #include "../datatype/datatype.h"
 #include "../datatype/signature.h"
+#include "../util/text.h"
 #include "settings.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Duplicating a large type costs as much as decoding it, and so does a type of one such item in
  * Open MPI. A type of none keeps it alive for nothing. */
@@ -88,10 +90,35 @@ static ofs_error build(const struct ofs_file *file, const struct ofs_view_call *
     return error ? error : hold(call->filetype, &view->filetype);
 }
 
+static ofs_error extent_in(const struct ofs_datarep *datarep, MPI_Datatype type, MPI_Aint *extent)
+{
+    struct ofs_layout *layout;
+
+    if (datarep->kind == OFS_NATIVE)
+        return ofs_mpi(PMPI_Type_get_extent(type, &(MPI_Aint){0}, extent));
+
+    ofs_error error = ofs_decode(type, datarep, &layout);
+    if (!error)
+        *extent = layout->extent;
+    ofs_layout_release(layout);
+    return error;
+}
+
+static ofs_error describe(const struct ofs_view *view, MPI_Datatype etype,
+                          struct ofs_view_news *news)
+{
+    news->datarep = ofs_hash(0, view->datarep->name, strlen(view->datarep->name));
+    if (ofs_view_is_empty(view))
+        return OFS_OK;
+    news->holes = view->layout != NULL;
+    return extent_in(view->datarep, etype, &news->etype_extent);
+}
+
 ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
 {
     ofs_error error = check_call(file, call);
     struct ofs_view view;
+    struct ofs_view_news news = {0};
     int64_t position = 0;
 
     ofs_view_init(&view);
@@ -103,9 +130,10 @@ ofs_error ofs_set_view(struct ofs_file *file, const struct ofs_view_call *call)
     enum ofs_phase outer = ofs_enter(&file->meeting_stats, OFS_T_DECODE);
     if (!error)
         error = build(file, call, &view);
+    if (!error)
+        error = describe(&view, call->etype, &news);
     ofs_enter(&file->meeting_stats, outer);
-    if (!(error =
-              ofs_reconsider(file, error, call->info, view.layout && !ofs_view_is_empty(&view)))) {
+    if (!(error = ofs_reconsider(file, error, call->info, news))) {
         ofs_lock(file);
         struct ofs_view old = file->view;
         file->view = view;
@@ -136,21 +164,12 @@ ofs_error ofs_get_view(struct ofs_file *file, MPI_Offset *displacement, MPI_Data
 
 ofs_error ofs_get_type_extent(struct ofs_file *file, MPI_Datatype type, MPI_Aint *extent)
 {
-    struct ofs_layout *layout;
-
     if (type == MPI_DATATYPE_NULL || !extent)
         return ofs_fail(extent ? OFS_E_BAD_TYPE : OFS_E_NULL_ARGUMENT);
     ofs_lock(file);
     const struct ofs_datarep *datarep = file->view.datarep;
     ofs_unlock(file, OFS_OK);
-    if (datarep->kind == OFS_NATIVE)
-        return ofs_mpi(PMPI_Type_get_extent(type, &(MPI_Aint){0}, extent));
-
-    ofs_error error = ofs_decode(type, datarep, &layout);
-    if (!error)
-        *extent = layout->extent;
-    ofs_layout_release(layout);
-    return error;
+    return extent_in(datarep, type, extent);
 }
 
 ofs_error ofs_get_byte_offset(struct ofs_file *file, MPI_Offset position, MPI_Offset *offset)

@@ -3,6 +3,7 @@
 #include "../host/collectives.h"
 #include "../host/world.h"
 #include "../twophase/tuning.h"
+#include "../util/thread.h"
 #include "control.h"
 #include "facts.h"
 #include "trial.h"
@@ -89,6 +90,8 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
             return error;
         change_topology(file, offered);
     }
+    ofs_threads_bound(hints->values[OFS_NODE_MEMORY],
+                      file->calls.topology->spans_hosts ? file->calls.topology->host : -1);
     ofs_lock(file);
     file->hints = *hints;
     file->hints.values[OFS_CB_NODES] = file->calls.topology->node.all_aggregators;
@@ -160,29 +163,47 @@ static ofs_error change_hints(struct ofs_file *file, const struct ofs_hints *pro
     return ofs_adopt_hints(file, &chosen, NULL, 0);
 }
 
-ofs_error ofs_reconsider(struct ofs_file *file, ofs_error error, MPI_Info info, bool holes)
+struct news {
+    struct ofs_view_news view;
+    bool hints, views_differ;
+};
+
+static void add_news(void *to, const void *from, bool unused)
 {
-    enum {
-        NEW_HINTS = 1 << 0,
-        HOLES = 1 << 1,
-    };
+    struct news *sum = to;
+    const struct news *other = from;
+
+    (void)unused;
+    sum->views_differ |= other->views_differ || sum->view.datarep != other->view.datarep ||
+                         (sum->view.etype_extent && other->view.etype_extent &&
+                          sum->view.etype_extent != other->view.etype_extent);
+    if (!sum->view.etype_extent)
+        sum->view.etype_extent = other->view.etype_extent;
+    sum->view.holes |= other->view.holes;
+    sum->hints |= other->hints;
+}
+
+ofs_error ofs_reconsider(struct ofs_file *file, ofs_error error, MPI_Info info,
+                         struct ofs_view_news view)
+{
     struct ofs_hints proposed;
     struct ofs_complaints complaints;
-    uint64_t flags = holes ? HOLES : 0;
+    struct news all = {.view = view};
     bool ranks_differ = false, locked = ofs_wants_locked_sieving(file);
 
     complaints.count = 0;
     if (info != MPI_INFO_NULL) {
         error = ofs_first_error(error, propose(file, info, &proposed, &complaints));
-        flags |= ofs_hints_equal(&proposed, &file->hints) ? 0 : NEW_HINTS;
+        all.hints = !ofs_hints_equal(&proposed, &file->hints);
     }
-    if ((error = ofs_agree_on_flags(&file->calls, error, &flags)))
+    if ((error = ofs_allreduce(&file->calls, error, OFS_VALUES(&all, add_news))))
         return error;
-    if (flags & NEW_HINTS &&
-        (error =
-             change_hints(file, info == MPI_INFO_NULL ? &file->hints : &proposed, &ranks_differ)))
+    if (all.views_differ)
+        return ofs_fail(OFS_E_VIEWS_DIFFER);
+    if (all.hints && (error = change_hints(file, info == MPI_INFO_NULL ? &file->hints : &proposed,
+                                           &ranks_differ)))
         return error;
-    file->holes |= !!(flags & HOLES);
+    file->holes |= all.view.holes;
 
     /* Read-modify-write must see what was written while nobody locked. */
     bool begins_locking = !locked && ofs_wants_locked_sieving(file);
@@ -190,7 +211,7 @@ ofs_error ofs_reconsider(struct ofs_file *file, ofs_error error, MPI_Info info, 
         file->holes = false;
     else if (begins_locking)
         ofs_locks_hold(file);
-    if (begins_locking || flags & NEW_HINTS)
+    if (begins_locking || all.hints)
         ofs_update_facts(file);
     ofs_voice_complaints(file, &complaints, ranks_differ);
     return error;

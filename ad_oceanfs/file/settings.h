@@ -16,10 +16,18 @@ void ofs_settle_hints(const struct ofs_file *file, struct ofs_hints *hints);
 ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
                           struct ofs_topology *offered, uint64_t offered_id);
 
-/* Collective. Agrees on `error`, and takes in `info` and whether a new view has holes. It costs one
+/* All zero if there is no new view. */
+struct ofs_view_news {
+    uint64_t datarep;      /* a hash of its name */
+    MPI_Aint etype_extent; /* in the file; 0 if the view selects nothing */
+    bool holes;
+};
+
+/* Collective. Agrees on `error`, and takes in `info` and a new view. It costs one
  * allreduce, and waits for no operation, unless that changes something: HDF5 and PnetCDF set a view
  * around every write, and hand back every hint with it. */
-ofs_error ofs_reconsider(struct ofs_file *file, ofs_error error, MPI_Info info, bool holes);
+ofs_error ofs_reconsider(struct ofs_file *file, ofs_error error, MPI_Info info,
+                         struct ofs_view_news view);
 
 /* These speak on rank 0 only. */
 void ofs_voice_complaints(const struct ofs_file *file, const struct ofs_complaints *complaints,

@@ -5,7 +5,7 @@
 #define FEW_BYTES (16 * OFS_MIB)
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct ofs_sched *_Atomic last, *before_last;
+static struct ofs_sched *_Atomic last, *before_last, *_Atomic mapped;
 
 /* Returns false if the buffers are in use. They are noted again when that ends. */
 static bool shrink(struct ofs_sched *sched)
@@ -51,12 +51,27 @@ void ofs_buffers_note_use(struct ofs_sched *sched)
         return;
     pthread_mutex_lock(&mutex);
     sched->kept_bytes = OFS_LIMIT;
+    if (mapped == sched)
+        mapped = NULL;
     if (last && before_last != sched)
         ask_to_shrink(before_last, 0);
     ask_to_shrink(last, FEW_BYTES);
     if (last || before_last == sched)
         before_last = last;
     last = sched;
+    pthread_mutex_unlock(&mutex);
+}
+
+void ofs_buffers_note_mapping(struct ofs_sched *sched)
+{
+    if (last == sched || mapped == sched)
+        return;
+    pthread_mutex_lock(&mutex);
+    if (before_last != sched) {
+        sched->kept_bytes = OFS_LIMIT;
+        ask_to_shrink(mapped, 0);
+        mapped = sched;
+    }
     pthread_mutex_unlock(&mutex);
 }
 
@@ -67,6 +82,8 @@ void ofs_buffers_close(struct ofs_sched *sched)
         last = NULL;
     if (before_last == sched)
         before_last = NULL;
+    if (mapped == sched)
+        mapped = NULL;
     pthread_mutex_unlock(&mutex);
     ask_to_shrink(sched, FEW_BYTES);
 }

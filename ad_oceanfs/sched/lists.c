@@ -15,6 +15,8 @@ static void note_buffers(struct ofs_sched *sched)
 {
     if (ofs_exchange_has_buffers(&sched->exchange) || ofs_queue_has_scratch(sched->target.queue))
         ofs_buffers_note_use(sched);
+    else
+        ofs_buffers_note_mapping(sched);
 }
 
 static void run_alone(struct ofs_sched *sched, struct ofs_op *op)

@@ -1,7 +1,9 @@
 #include "queue.h"
+#include "../util/pages.h"
 #include "../util/thread.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 /* A worker waits this long for another task, and then ends. */
 #define LINGER_SECONDS 0.1
@@ -119,13 +121,9 @@ static void *work(void *state);
 /* With the mutex held. Each worker that takes a slice calls this too, so they grow as needed. */
 static void call_worker(struct ofs_queue *queue)
 {
-    pthread_t thread;
-
     if (queue->threads < ofs_min(queue->limit, queue->running + queue->waiting) &&
-        ofs_thread_start(&thread, work, queue)) {
-        pthread_detach(thread);
+        ofs_thread_start(work, queue, queue->hinted_depth + 1))
         queue->threads++;
-    }
     if (queue->waiting > 0)
         pthread_cond_signal(&queue->work);
 }
@@ -189,7 +187,10 @@ static void *work(void *state)
         note_outcome(task, outcome);
         finish_slice(queue, task, slice, began);
     }
+    /* The C library would keep the pages for this process, and another may take our place. */
+    (void)ofs_advise_pages(io.scratch.data, io.scratch.bytes, MADV_DONTNEED);
     free(io.scratch.data);
+    ofs_thread_end();
     queue->threads--;
     pthread_cond_broadcast(&queue->finished);
     pthread_mutex_unlock(&queue->mutex);

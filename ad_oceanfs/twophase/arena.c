@@ -80,7 +80,7 @@ void ofs_arena_init(struct ofs_arena *arena, const struct ofs_topology *topology
     const struct ofs_team *team = &topology->team;
     int64_t ranks = team->size, page = topology->page_bytes, end = 0;
 
-    *arena = (struct ofs_arena){.base = topology->arena, .open_chunks = 1};
+    *arena = (struct ofs_arena){.open_chunks = 1};
     choose_sizes(arena, topology);
     while (arena->open_chunks < arena->buffers)
         arena->open_chunks *= 2;
@@ -118,13 +118,19 @@ int64_t ofs_arena_bytes(const struct ofs_topology *topology)
     return arena.bytes;
 }
 
-void ofs_arena_release(const struct ofs_arena *arena, const struct ofs_topology *topology,
-                       int64_t kept_bytes)
+bool ofs_arena_open(struct ofs_arena *arena, struct ofs_topology *topology)
+{
+    if (!ofs_segment_open(&topology->arena))
+        return false;
+    arena->base = topology->arena.base;
+    return true;
+}
+
+static void release_pages(const struct ofs_arena *arena, const struct ofs_topology *topology,
+                          int64_t kept_bytes)
 {
     int local_rank = topology->team.rank;
 
-    if (!arena->base)
-        return;
     ofs_segment_release((char *)ofs_send_buffer(arena, local_rank, 0), 2 * arena->send_bytes);
     if (!ofs_is_aggregator(topology))
         return;
@@ -135,4 +141,15 @@ void ofs_arena_release(const struct ofs_arena *arena, const struct ofs_topology 
     ofs_segment_release(
         ofs_aggregators_own(arena, local_rank, ofs_min(kept, arena->aggregator_stride)),
         arena->aggregator_stride - kept);
+}
+
+void ofs_arena_release(struct ofs_arena *arena, struct ofs_topology *topology, int64_t kept_bytes)
+{
+    if (!arena->base)
+        return;
+    release_pages(arena, topology, kept_bytes);
+    if (kept_bytes == 0) {
+        ofs_segment_close(&topology->arena);
+        arena->base = NULL;
+    }
 }

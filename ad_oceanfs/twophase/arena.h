@@ -53,7 +53,7 @@ struct ofs_arena {
     int most_requests; /* of the leader in one step */
     int64_t send_bytes, buffer_stride;
 
-    /* Offsets from `base`. */
+    /* Offsets from `base`, which is NULL unless it is open. */
     char *base;
     int64_t posts, delivered, send_buffers;
     int64_t promises, requests, empty_packets, batch, places, lengths; /* the leader's own */
@@ -65,10 +65,12 @@ struct ofs_arena {
 void ofs_arena_init(struct ofs_arena *arena, const struct ofs_topology *topology);
 int64_t ofs_arena_bytes(const struct ofs_topology *topology);
 
-/* Gives this rank's buffers back to the system, but for its share of `kept_bytes` a node. The rank
- * must not be in two-phase I/O. */
-void ofs_arena_release(const struct ofs_arena *arena, const struct ofs_topology *topology,
-                       int64_t kept_bytes);
+/* Maps it, if it is not mapped. Returns false if the address space has no room. */
+bool ofs_arena_open(struct ofs_arena *arena, struct ofs_topology *topology);
+
+/* Gives this rank's buffers back to the system, but for its share of `kept_bytes` a node. With none
+ * kept, it is unmapped. The rank must not be in two-phase I/O. */
+void ofs_arena_release(struct ofs_arena *arena, struct ofs_topology *topology, int64_t kept_bytes);
 
 static inline void *ofs_arena_at(const struct ofs_arena *arena, int64_t offset)
 {

@@ -8,4 +8,4 @@ util_sources = \
     ad_oceanfs/util/scratch.h \
     ad_oceanfs/util/stats.c ad_oceanfs/util/stats.h \
     ad_oceanfs/util/text.c ad_oceanfs/util/text.h \
-    ad_oceanfs/util/thread.h
+    ad_oceanfs/util/thread.c ad_oceanfs/util/thread.h

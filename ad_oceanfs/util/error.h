@@ -61,6 +61,10 @@ typedef int64_t ofs_error;
     X(HANDLER, ARG, "the error handler is null, or not one for files")                             \
     X(OTHER_DRIVER, NOT_SAME,                                                                      \
       "some ranks ask for this driver, and others for another by the name's prefix")               \
+    X(VIEWS_DIFFER, NOT_SAME, "ranks passed different data representations or extents of etype")   \
+    X(PREFIXED_NETCDF, FILE_EXISTS,                                                                \
+      "it exists, and PnetCDF does not see that behind oceanfs:; drop the prefix and set "         \
+      "OCEANFS_FILES")                                                                             \
     X(NOT_SAME, NOT_SAME, "ranks passed different arguments")                                      \
     X(AMODE, AMODE, "the access mode is not a legal combination")                                  \
     X(READ_ONLY, READ_ONLY, "the file is open read-only")                                          \

@@ -51,20 +51,26 @@ static long launcher(void)
 
 /* The ranks of a job on one host race for a name in Linux's abstract socket space, which leaves no
  * file behind. Nothing listens on it or connects to it. */
-static bool first_on_host(uint64_t topic)
+int ofs_claim_on_host(uint64_t number)
 {
+    static _Atomic long job;
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-    if (claim < 0)
-        return true;
-    (void)snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "oceanfs-%ld-%" PRIx64, launcher(),
-                   topic);
-    if (bind(claim, (struct sockaddr *)&name, sizeof name) == 0)
-        return true; /* held until the process ends */
-    bool taken = errno == EADDRINUSE;
+    if (!job)
+        job = launcher();
+    (void)snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "oceanfs-%ld-%" PRIx64, job,
+                   number);
+    if (claim < 0 || bind(claim, (struct sockaddr *)&name, sizeof name) == 0)
+        return claim;
     close(claim);
-    return !taken;
+    return -1;
+}
+
+/* The claim is held until the process ends. */
+static bool first_on_host(uint64_t topic)
+{
+    return ofs_claim_on_host(topic) >= 0 || errno != EADDRINUSE;
 }
 
 void ofs_notice(bool whole_job, const char *topic, const char *text)

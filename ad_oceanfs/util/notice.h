@@ -6,8 +6,13 @@
 #define OFS_NOTICE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* `topic` tells repeats apart, and is the text itself if NULL. */
 void ofs_notice(bool whole_job, const char *topic, const char *text);
+
+/* A descriptor, and while it is open no other rank of the job on this host gets one for the number.
+ * Fails with -1 and errno. */
+int ofs_claim_on_host(uint64_t number);
 
 #endif

@@ -1,34 +1,22 @@
-/* The driver's own threads, which must not receive the program's signals. */
+/* The driver's own threads. They receive none of the program's signals. Beyond a few of a process's
+ * own, the job's ranks on a node have only so many between them. */
 #ifndef OFS_THREAD_H
 #define OFS_THREAD_H
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
-#include <time.h>
+#include <stdint.h>
 
-static inline bool ofs_thread_start(pthread_t *thread, void *(*run)(void *), void *state)
-{
-    sigset_t all, usual;
+/* Sets how many by the node's memory. `node` tells apart nodes that MPI makes of one host, and is
+ * -1 if it is not known. */
+void ofs_threads_bound(int64_t node_bytes, int node);
 
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    bool started = pthread_create(thread, NULL, run, state) == 0;
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return started;
-}
+/* The process may have `own` threads, and at least a few, whatever the node has. A thread is
+ * detached, and says when it ends. */
+bool ofs_thread_start(void *(*run)(void *), void *state, int own);
+void ofs_thread_end(void);
 
 /* Returns false if the time ran out. */
-static inline bool ofs_wait_at_most(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                    double seconds)
-{
-    struct timespec until = {0};
-
-    (void)timespec_get(&until, TIME_UTC);
-    long long nanoseconds = until.tv_nsec + (long long)(seconds * 1e9);
-    until.tv_sec += (time_t)(nanoseconds / 1000000000);
-    until.tv_nsec = (long)(nanoseconds % 1000000000);
-    return pthread_cond_timedwait(condition, mutex, &until) == 0;
-}
+bool ofs_wait_at_most(pthread_cond_t *condition, pthread_mutex_t *mutex, double seconds);
 
 #endif

@@ -39,6 +39,10 @@ test_mpi_reported_LDADD = test/mpi/libharness.la
 test_mpi_sequences_LDADD = test/mpi/libharness.la
 test_mpi_threads_LDADD = test/mpi/libharness.la
 
+EXTRA_DIST += test/mpi/guest.test
+check_PROGRAMS += test/mpi/guest
+test_mpi_guest_LDADD = test/mpi/libharness.la -ldl
+
 # The linker exports the spy's functions because the C library has others of the same names.
 spy_sources = test/mpi/spy.c test/mpi/spy.h test/support/interpose.h
 check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/flat test/mpi/scale \

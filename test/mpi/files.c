@@ -297,7 +297,11 @@ static void handle_reports(void)
     EXPECT(got, MPI_IDENT);
     CHECK(MPI_Group_free(&group));
     CHECK(MPI_Group_free(&world));
+#ifdef MPI_ABI_VERSION
+    expect_driver(MPI_File_fromint(MPI_File_toint(fh)));
+#else
     expect_driver(MPI_File_f2c(MPI_File_c2f(fh)));
+#endif
     CHECK(MPI_File_close(&fh));
 
     fh = open_file(MPI_MODE_RDWR, "");

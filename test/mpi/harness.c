@@ -67,11 +67,10 @@ int nodes(void)
 
 bool collectives_progress(void)
 {
-#ifdef MPICH_VERSION
-    return !preloaded() || threads_allowed() || nodes() == 1;
-#else
-    return true;
-#endif
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+
+    CHECK(MPI_Get_library_version(version, &(int){0}));
+    return strstr(version, "Open MPI") || !preloaded() || threads_allowed() || nodes() == 1;
 }
 
 bool errors_are_agreed(void)

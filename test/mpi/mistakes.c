@@ -60,15 +60,16 @@ static void bad_data(void)
         make_mistake(fh, (struct mistake){.count = 1, .class = MPI_ERR_TYPE});
         make_mistake(fh, (struct mistake){1, MPI_INT, true, MPI_ERR_ARG});
         make_mistake(fh, (struct mistake){2, spaced, true, MPI_ERR_ARG});
-        /* liboceanfs takes such a type as if it were committed. */
-        if (!preloaded())
-            make_mistake(fh, (struct mistake){1, uncommitted, false, MPI_ERR_TYPE});
+        make_mistake(fh, (struct mistake){1, uncommitted, false, MPI_ERR_TYPE});
     }
     large_counts = false;
     if (!way->moves_pointer)
         EXPECT_CLASS(
             transfer(WRITE, fh, is_culprit() ? -1 : 0, NULL, 0, MPI_INT, MPI_STATUS_IGNORE),
             is_culprit() || errors_are_agreed() ? MPI_ERR_ARG : MPI_SUCCESS);
+    EXPECT_CLASS(MPI_File_set_view(fh, 0, MPI_INT, is_culprit() ? uncommitted : MPI_INT, "native",
+                                   MPI_INFO_NULL),
+                 MPI_ERR_TYPE);
     CHECK(MPI_Type_free(&uncommitted));
     CHECK(MPI_Type_free(&spaced));
     finish(&fh);
@@ -94,6 +95,28 @@ static void bad_numbers(void)
                                                   bad_whence && is_culprit() ? -7 : MPI_SEEK_SET));
         EXPECT(class != MPI_SUCCESS && class == over_ranks(MPI_MAX, class), true);
     }
+    finish(&fh);
+}
+
+static void views_differ(void)
+{
+    MPI_Datatype etype = is_culprit() ? MPI_DOUBLE : MPI_INT, nothing;
+    MPI_File fh = open_cyclic(MPI_MODE_RDWR, "", COUNT), other = open_file(MPI_MODE_RDONLY, "");
+
+    EXPECT_CLASS(MPI_File_set_view(fh, 0, MPI_INT, MPI_INT, is_culprit() ? "external32" : "native",
+                                   MPI_INFO_NULL),
+                 MPI_ERR_NOT_SAME);
+    EXPECT_CLASS(MPI_File_set_view(fh, 0, etype, etype, "native", MPI_INFO_NULL), MPI_ERR_NOT_SAME);
+
+    /* Only extents in the file count, and not those of a rank that selects nothing. */
+    CHECK(MPI_Type_contiguous(0, etype, &nothing));
+    CHECK(MPI_Type_commit(&nothing));
+    CHECK(MPI_File_set_view(other, 0, etype, is_culprit() ? nothing : etype, "native",
+                            MPI_INFO_NULL));
+    etype = is_culprit() ? MPI_LONG : MPI_INT;
+    CHECK(MPI_File_set_view(other, 0, etype, etype, "external32", MPI_INFO_NULL));
+    CHECK(MPI_Type_free(&nothing));
+    CHECK(MPI_File_close(&other));
     finish(&fh);
 }
 
@@ -185,11 +208,9 @@ static void count_above_int(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(bad_data, EACH_COLLECTIVE, 2),
-        CASE(bad_numbers, ONCE, 2),
-        CASE(bad_open, ONCE, 2),
-        CASE(second_split_begin, ONCE, 2),
-        CASE(null_request, ONCE, 2),
+        CASE(bad_data, EACH_COLLECTIVE, 2), CASE(bad_numbers, ONCE, 2),
+        CASE(views_differ, ONCE, 2),        CASE(bad_open, ONCE, 2),
+        CASE(second_split_begin, ONCE, 2),  CASE(null_request, ONCE, 2),
         CASE(count_above_int, ONCE, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));

@@ -92,7 +92,11 @@ static void test_inherited(const char *name)
         MPI_Errhandler_free(&handler);
     }
     MPI_Comm_create_errhandler(ignore, &handler);
+#ifdef MPI_ABI_VERSION
+    expect(MPI_File_fromint(MPI_File_toint(file)) == file, "the handle as a number");
+#else
     expect(MPI_File_f2c(MPI_File_c2f(file)) == file, "the Fortran handle");
+#endif
     expect_handled(set_backward_view(file), file, MPI_ERR_IO, "an illegal view");
     expect_handled(MPI_File_write_at(file, 0, &value, -1, MPI_INT, MPI_STATUS_IGNORE), file,
                    MPI_ERR_COUNT, "a negative count");

@@ -4,6 +4,7 @@
 #include "util/text.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -73,6 +74,24 @@ static bool has_driver(void)
     return strncmp(type, "OCEANFS", 7) == 0;
 }
 
+/* An installation of liboceanfs has oceanfs-run beside this tool. */
+static void print_remedy(void)
+{
+    char *tool = realpath("/proc/self/exe", NULL), *slash = tool ? strrchr(tool, '/') : NULL;
+    char run[PATH_MAX] = "";
+
+    if (slash)
+        (void)snprintf(run, sizeof run, "%.*s/oceanfs-run", (int)(slash - tool), tool);
+    free(tool);
+    if (access(run, X_OK) != 0) {
+        puts("no; start programs with oceanfs-run, or use an MPICH that has it");
+        return;
+    }
+    fputs("installed as liboceanfs, but not loaded; start programs with: mpiexec ", stdout);
+    ofs_put_plain(stdout, run);
+    puts(" PROGRAM");
+}
+
 void print_mpi(void)
 {
     char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
@@ -82,9 +101,11 @@ void print_mpi(void)
     for (char *tab = strchr(version, '\t'); tab; tab = strchr(tab, '\t'))
         *tab = ' ';
     printf("MPI:          %.*s\n", (int)strcspn(version, ",\n"), version);
-    printf("Driver:       %s\n",
-           has_driver() ? "yes"
-                        : "no; start programs with oceanfs-run, or use an MPICH that has it");
+    fputs("Driver:       ", stdout);
+    if (has_driver())
+        puts("yes");
+    else
+        print_remedy();
     fputs("libfabric:   ", stdout);
     print_providers();
     if (chosen) {

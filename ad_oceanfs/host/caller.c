@@ -1,4 +1,4 @@
-#include "fortran.h"
+#include "caller.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -6,17 +6,16 @@
 
 /* Ours, MPICH's, and those of a few profilers. */
 enum {
-    FRAMES = 12
+    FRAMES = 16
 };
 
-bool ofs_called_from_mpich_fortran(void)
+bool ofs_called_from(const char *library)
 {
     void *frames[FRAMES];
     Dl_info caller;
 
     for (int i = backtrace(frames, FRAMES) - 1; i > 0; i--)
-        if (dladdr(frames[i], &caller) &&
-            (strstr(caller.dli_fname, "/libmpifort") || strstr(caller.dli_fname, "/libmpichfort")))
+        if (dladdr(frames[i], &caller) && strstr(caller.dli_fname, library))
             return true;
     return false;
 }
