@@ -71,6 +71,7 @@ enum {
     UNPREDICTED = 1 << 1,
     OUTDATED = 1 << 2,
     MORE = 1 << 3,
+    NO_CACHE = 1 << 4,
 };
 
 /* A collective read is served only if all ranks' are. */
@@ -78,10 +79,12 @@ static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
 {
     struct ofs_read_ahead *ahead = &cache->ahead;
     bool claimed = ofs_read_ahead_claim(ahead);
-    uint64_t flags = claimed && ofs_read_ahead_predict(ahead, op) ? 0 : UNPREDICTED;
+    bool yields = cache->behind.facts->prefetches && !cache->client_lacks_cache;
+    uint64_t flags = claimed && ofs_read_ahead_predict(ahead, op, yields) ? 0 : UNPREDICTED;
     ofs_error error = ofs_first_error(op->error, ofs_sched_late_error(cache->sched));
 
     flags |= claimed && ofs_read_ahead_serve(ahead, op) ? 0 : MISSED;
+    flags |= ofs_prefetch_is_useless(cache->spec.prefetch) ? NO_CACHE : 0;
     if (op->collective) {
         flags |= (atomic_exchange(&ahead->outdated, false) ? OUTDATED : 0) | (op->more ? MORE : 0);
         error = ofs_agree_on_flags(cache->comm, error, &flags);
@@ -89,6 +92,8 @@ static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
     }
     bool served = !error && !(flags & OUTDATED) &&
                   (!(flags & MISSED) || (!(flags & UNPREDICTED) && read_predicted(cache, op)));
+    if (flags & NO_CACHE)
+        cache->client_lacks_cache = true;
     if (flags & OUTDATED)
         ahead->must_forget = true;
     if (claimed) {

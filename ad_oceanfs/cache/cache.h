@@ -11,6 +11,7 @@ struct ofs_cache_spec {
     int64_t behind_bytes, ahead_bytes;
     bool readable, writable; /* the handle */
     bool is_released;        /* before any rank communicates */
+    const struct ofs_prefetch *prefetch;
 };
 
 struct ofs_cache {
@@ -20,6 +21,7 @@ struct ofs_cache {
     atomic_bool is_bypassed;
     struct ofs_write_behind behind;
     struct ofs_read_ahead ahead;
+    atomic_bool client_lacks_cache;
     int64_t file_bytes; /* when read-ahead last asked */
     _Atomic int64_t reads_served;
 };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#define MOST_TINY_BYTES (4 * OFS_KIB)
 #define MOST_SMALL_BYTES OFS_MIB
 #define LEAST_AHEAD_BYTES (256 * OFS_KIB)
 #define MOST_AHEAD_BYTES (1024 * OFS_MIB)
@@ -142,7 +143,7 @@ void ofs_read_ahead_earn(struct ofs_read_ahead *ahead, const struct ofs_op *op, 
     ahead->credit = ofs_sum(ahead->credit, served ? worth : worth / STAKE);
 }
 
-bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *op)
+bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *op, bool yields)
 {
     const struct ofs_pattern *pattern = &op->transfer.file;
     struct ofs_pattern next;
@@ -156,10 +157,11 @@ bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *o
     int64_t first_bytes =
         ofs_max(LEAST_AHEAD_BYTES, calls * ofs_min(pattern->bytes, MOST_SMALL_BYTES));
     bool predicted =
-        pattern->bytes <= ofs_min(MOST_SMALL_BYTES, ahead->budget / 2) &&
+        pattern->bytes <= ofs_min(yields ? MOST_TINY_BYTES : MOST_SMALL_BYTES, ahead->budget / 2) &&
         ofs_pattern_ascends(pattern) &&
         select_next(ahead, op, range,
                     ofs_min(ofs_max(GROWTH * ahead->ahead_bytes, first_bytes), ahead->budget)) &&
+        (!yields || op->among_others || ofs_pattern_pieces(&ahead->predicted.file) == 1) &&
         afford(ahead, op) && (ahead->data || (ahead->data = malloc((size_t)ahead->budget)));
 
     ahead->stride = ofs_is_empty(ahead->range) ? 0 : range.first - ahead->range.first;

@@ -44,8 +44,10 @@ void ofs_read_ahead_drop(struct ofs_read_ahead *ahead);
 bool ofs_read_ahead_claim(struct ofs_read_ahead *ahead);
 void ofs_read_ahead_unclaim(struct ofs_read_ahead *ahead);
 
-/* Tells it of a read. Returns whether it has an idea of what to read for this and the next ones. */
-bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *op);
+/* Tells it of a read. Returns whether it has an idea of what to read for this and the next ones.
+ * If it `yields`, the client's cache is being filled in the background, which is faster but for
+ * what each tiny call costs. */
+bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *op, bool yields);
 
 /* Fills the read from the front for as long as it has the bytes. Returns whether that was all. */
 bool ofs_read_ahead_serve(const struct ofs_read_ahead *ahead, struct ofs_op *op);

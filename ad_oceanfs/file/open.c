@@ -324,7 +324,7 @@ static void make_ready(struct ofs_file *file, const struct opening *all)
                    (struct ofs_cache_spec){values[OFS_WRITE_BEHIND_BYTES],
                                            values[OFS_READ_AHEAD_BYTES],
                                            !(file->amode & MPI_MODE_WRONLY), ofs_writable(file),
-                                           !(all->limits & OFS_NO_RELEASING)});
+                                           !(all->limits & OFS_NO_RELEASING), &file->prefetch});
     ofs_shared_reset(&file->shared, file->pointer);
     if (all->has_no_pointer_file)
         ofs_shared_expose(&file->shared, file->calls.mpi);

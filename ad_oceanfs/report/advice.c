@@ -132,8 +132,8 @@ static bool on_waiting(const struct side *side)
         return (small || fits_backlog(side)) &&
                add(side->advice, "write_behind",
                    "%.0f writes of %.0f bytes in the mean each waited for the storage. "
-                   "OCEANFS_WRITE_BEHIND=enable gathers them. Other ranks may then need a sync to "
-                   "see them.",
+                   "OCEANFS_WRITE_BEHIND=enable gathers them, but a killed process loses what "
+                   "it holds.",
                    side->transfers, side->bytes / side->transfers);
     return small && side->traits[OFS_PREDICTABLE] >= 0.9 * side->transfers &&
            add(side->advice, "read_ahead",

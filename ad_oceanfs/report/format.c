@@ -55,6 +55,8 @@ static const char *why_no_effect(const struct ofs_totals *totals, bool writing)
         return "the file is in atomic mode";
     if (!writing && alone && !prospects->reads_ahead)
         return "independent reads are read ahead only if the file is open read-only";
+    if (!writing && totals->figures.counts[OFS_N_PREFETCH_BYTES] > 0)
+        return "oceanfs_prefetch read ahead into the client's cache instead";
     if (!writing)
         return "no run of small blocking reads followed on or kept a stride";
     if (alone && !prospects->writes_behind_alone)

@@ -59,6 +59,12 @@ void ofs_prefetch_own(struct ofs_prefetch *prefetch, struct ofs_range range, int
 bool ofs_prefetch_blocks(struct ofs_prefetch *prefetch, struct ofs_range range,
                          struct ofs_strides blocks, int sharers);
 
+/* Any thread may ask. */
+static inline bool ofs_prefetch_is_useless(const struct ofs_prefetch *prefetch)
+{
+    return prefetch->verdict == OFS_USELESS;
+}
+
 /* Waits until no worker uses the store, and adds what they have read to its figures. */
 void ofs_prefetch_stop(struct ofs_prefetch *prefetch);
 

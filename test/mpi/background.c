@@ -573,7 +573,7 @@ static void wrong_guesses_cost_little(void)
     MPI_File fh = open_watched_as(MPI_MODE_WRONLY, 1, "");
     CHECK(MPI_File_set_size(fh, 1000LL * SPREAD));
     CHECK(MPI_File_close(&fh));
-    fh = open_file(MPI_MODE_RDONLY, SHARED "oceanfs_read_ahead=enable");
+    fh = open_file(MPI_MODE_RDONLY, SHARED "oceanfs_read_ahead=enable;oceanfs_prefetch=disable");
     for (int run = 0; run < RUNS; run++)
         for (int call = 0; call < CALLS_A_RUN; call++)
             CHECK(MPI_File_read_at(fh, 8 * run + (MPI_Offset)call * (SPREAD + run), &(int){0}, 1,

@@ -15,11 +15,13 @@ compile() {
 # through_driver VERDICT RANKS PROGRAM [ARG...]
 # Passes if the program ends well, prints a line that matches VERDICT, and the driver reported a
 # file of its own. Each program starts in an empty directory. It runs once for each of $budgets, which
-# write-behind and read-ahead get.
+# write-behind and read-ahead get. With those it runs on two nodes, where the MPI library can pretend.
 through_driver() {
-    local budget
+    local budget nodes
     for budget in "${budgets[@]}"; do
         echo "write-behind and read-ahead: $budget"
+        nodes=()
+        [ "$budget" = disable ] || [ "$mpi_kind" != mpich ] || nodes=(--nodes 2)
         OCEANFS_WRITE_BEHIND=$budget OCEANFS_READ_AHEAD=$budget run_once "$@" || return
     done
 }
@@ -30,7 +32,7 @@ run_once() {
     mkdir "$scratch/run" && cd "$scratch/run" || return
     rm -f "$program.json"
     ROMIO_FSTYPE_FORCE=oceanfs: OCEANFS_REPORT=json OCEANFS_REPORT_FILE=$program.json \
-        mpi_run "$ranks" "$program" "$@" >"$program.out" 2>&1
+        mpi_run "${nodes[@]}" "$ranks" "$program" "$@" >"$program.out" 2>&1
     local status=$?
     cd "$scratch" && rm -rf run
     cat "$program.out"
