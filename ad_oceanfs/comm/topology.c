@@ -3,6 +3,7 @@
 #include "../host/collectives.h"
 #include "../host/world.h"
 #include "../util/text.h"
+#include "../util/thread.h"
 #include "placement.h"
 #include "share.h"
 
@@ -231,6 +232,17 @@ static void apply_config_list(struct forming *forming, const char *list)
     }
 }
 
+static void share_cores(struct forming *forming)
+{
+    cpu_set_t cores;
+
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        CPU_ZERO(&cores);
+    check(forming,
+          PMPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, forming->node));
+    ofs_threads_add_cores(&cores);
+}
+
 static void form(struct forming *forming, const char *config_list)
 {
     struct ofs_topology *topology = forming->topology;
@@ -245,6 +257,7 @@ static void form(struct forming *forming, const char *config_list)
     topology->spans_hosts = topology->node_size < topology->size;
     topology->host = topology->rank;
     check(forming, ofs_broadcast_from(0, &topology->host, sizeof topology->host, forming->node));
+    share_cores(forming);
     forming->quota = topology->node_size;
     if (*config_list)
         apply_config_list(forming, config_list);

@@ -18,6 +18,14 @@ enum {
 static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
 static int64_t budget_bytes = MOST_PLACES * SCRATCH_BYTES;
 static int node_name, threads, held, claims[MOST_PLACES];
+static cpu_set_t cores;
+
+void ofs_threads_add_cores(const cpu_set_t *more)
+{
+    pthread_mutex_lock(&counting);
+    CPU_OR(&cores, &cores, more);
+    pthread_mutex_unlock(&counting);
+}
 
 void ofs_threads_bound(int64_t node_bytes, int node)
 {
@@ -50,7 +58,7 @@ static bool claim_place(size_t local_bytes)
     return false;
 }
 
-static bool create(void *(*run)(void *), void *state, size_t stack_bytes)
+static bool create(void *(*run)(void *), void *state, size_t stack_bytes, const cpu_set_t *where)
 {
     pthread_attr_t attributes;
     pthread_t thread;
@@ -58,6 +66,8 @@ static bool create(void *(*run)(void *), void *state, size_t stack_bytes)
 
     if (pthread_attr_init(&attributes) != 0)
         return false;
+    if (CPU_COUNT(where) > 0)
+        (void)pthread_attr_setaffinity_np(&attributes, sizeof *where, where);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
     bool started = pthread_attr_setstacksize(&attributes, stack_bytes) == 0 &&
@@ -75,9 +85,10 @@ bool ofs_thread_start(void *(*run)(void *), void *state, int own)
     dl_iterate_phdr(add_local_data, &local_bytes);
     pthread_mutex_lock(&counting);
     bool allowed = threads - held < ofs_max(own, OWN_THREADS) || claim_place(local_bytes);
+    cpu_set_t allowed_cores = cores;
     threads += allowed;
     pthread_mutex_unlock(&counting);
-    if (allowed && create(run, state, STACK_BYTES + local_bytes))
+    if (allowed && create(run, state, STACK_BYTES + local_bytes, &allowed_cores))
         return true;
     if (allowed)
         ofs_thread_end();

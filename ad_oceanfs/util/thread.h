@@ -4,12 +4,17 @@
 #define OFS_THREAD_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Sets how many by the node's memory. `node` tells apart nodes that MPI makes of one host, and is
  * -1 if it is not known. */
 void ofs_threads_bound(int64_t node_bytes, int node);
+
+/* Lets later threads run on these cores too. They are those of the node's other ranks, which wait
+ * while an aggregator's workers copy, and may be nearer to another network card. */
+void ofs_threads_add_cores(const cpu_set_t *more);
 
 /* The process may have `own` threads, and at least a few, whatever the node has. A thread is
  * detached, and says when it ends. */

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -247,6 +249,40 @@ static void fuse_reads_through_a_new_descriptor(void)
     EXPECT(spy_count(CALL_CLOSE), 2);
 }
 
+static atomic_int most_cores;
+
+static void note_cores(void)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > most_cores)
+        most_cores = CPU_COUNT(&cores);
+}
+
+/* It must be the job's first case. */
+static void workers_use_the_nodes_cores(void)
+{
+    cpu_set_t allowed, own;
+    REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    if (CPU_COUNT(&allowed) < ranks) {
+        skip_case("it needs a core for each rank");
+        return;
+    }
+    CPU_ZERO(&own);
+    for (int core = 0, passed = 0; passed <= rank; core++)
+        if (CPU_ISSET(core, &allowed) && passed++ == rank)
+            CPU_SET(core, &own);
+    REQUIRE(sched_setaffinity(0, sizeof own, &own) == 0);
+
+    MPI_File fh = open_watched(MPI_COMM_WORLD, 0, MPI_MODE_RDWR, "cb_nodes=1");
+    spy_before_transfer(note_cores);
+    set_cyclic_view(fh, ranks);
+    CHECK(try_write(fh, 0, cyclic(ranks, 100000)));
+    EXPECT(most_cores, rank == 0 ? ranks : 0);
+    REQUIRE(sched_getaffinity(0, sizeof own, &own) == 0);
+    EXPECT(CPU_COUNT(&own), 1);
+    close_and_check(&fh);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -262,6 +298,7 @@ int main(int argc, char **argv)
         CASE(large_pieces_need_no_lock, ONCE, 2),
         CASE(missing_name_is_looked_up_again, ON_REQUEST, 2),
         CASE(fuse_reads_through_a_new_descriptor, ONCE, 1),
+        CASE(workers_use_the_nodes_cores, ON_REQUEST, 2),
         CASE(unknown_is_not_trusted, ON_REQUEST, 1),
     };
     return run_cases(argc, argv, cases, LENGTH(cases));
