@@ -156,7 +156,7 @@ void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, b
     /* Readers share their locks, so any may ask any server. */
     int stripes = component.stripes && !reading ? component.stripes : aggregators;
     /* A narrow component feeds fewer aggregators than the file's widest. */
-    if (rule->most_a_stripe)
+    if (rule->most_a_stripe && !reading)
         aggregators = (int)ofs_min(aggregators, (int64_t)stripes * rule->most_a_stripe);
     ofs_domains_init_cyclic(domains, request, component.stripe_bytes, stripes, aggregators);
 }

@@ -70,7 +70,7 @@ struct ofs_domain_rule {
     int aggregators;
     bool keeps_owners; /* of blocks, from one call to the next, where that costs little */
     struct ofs_striping striping; /* for block-cyclic ones; else it has no components */
-    int most_a_stripe;            /* aggregators; 0 for all */
+    int most_a_stripe;            /* aggregators that write; 0 for all */
 };
 
 /* Whether each server should hear from one node, so that even large pieces are worth exchanging. */

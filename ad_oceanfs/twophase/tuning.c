@@ -10,8 +10,10 @@ struct ofs_topology_spec ofs_choose_topology(const struct ofs_hints *hints,
 {
     const int64_t *values = hints->values;
     int64_t stripes = values[OFS_STRIPING_FACTOR], ratio = values[OFS_CO_RATIO];
-    int64_t fed =
-        filesystem->stripes_are_servers && stripes ? stripes : filesystem->most_aggregators;
+    /* With block-cyclic domains every node reads, and the rule bounds only the writers. */
+    bool is_bounded =
+        filesystem->stripes_are_servers && stripes && !(filesystem->cyclic && ratio == 1);
+    int64_t fed = is_bounded ? stripes : filesystem->most_aggregators;
     int64_t chunks = values[OFS_CB_BUFFER_SIZE] / values[OFS_WINDOW_SIZE];
     int depth = filesystem->caching == OFS_LOCAL ? 1 : OFS_MOST_DEPTH;
 

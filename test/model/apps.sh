@@ -10,6 +10,7 @@
 #   RIVALS    of stock and tuned; may be empty
 #   NODES     nodes x ranks of each (default: 4x2)
 #   SCALE     of each rank's pieces (default: 1)
+#   CONSTANTS changes to the profiles in model.sh, as in slow=80
 #
 #   vars      as WRF: 96 variables cut by columns, each a view and a collective call
 #   edges     two arrays cut by rows, 16 MiB a rank, a few KiB into the file; collective
@@ -63,7 +64,7 @@ rows() {
     local program driver
     program=$(program_for "$1") || return
     for driver in ours ${RIVALS//,/ }; do
-        measure "$program" "${1#*:}" "$2,dirty_mib=$3" "$driver" || return
+        measure "$program" "${1#*:}" "$2,dirty_mib=$3${CONSTANTS:+,$CONSTANTS}" "$driver" || return
     done | awk -v title="$(printf '%-16s %-7s %5s' "$@")" '
         { for (i = 1; i <= 2; i++) { cells[i] = cells[i] sprintf(" %7.2f", $i); seconds[NR, i] = $i } }
         END {
