@@ -139,7 +139,7 @@ static int ask(MPI_Comm comm, uintptr_t venue, int64_t limit, int64_t all[ANSWER
         if (handle->guest.venue != venue && !(handle->guest.spans_world && comm == MPI_COMM_WORLD))
             continue;
         struct ofs_holding holding = ofs_holding(handle->file);
-        if (holding.needs_release && holding.id < limit)
+        if (holding.wants_to_share && holding.id < limit)
             all[FILE_ID] = ofs_max(all[FILE_ID], holding.id);
         all[HAS_GUESTS] |= handle->guest.venue == venue;
     }

@@ -166,9 +166,11 @@ bool ofs_cache_may_share(const struct ofs_cache *cache)
     return cache->behind.budget && cache->spec.is_released && cache->comm->topology->size > 1;
 }
 
-bool ofs_cache_is_released(struct ofs_cache *cache)
+/* Where the ranks must wait for a two-phase write, it has to replace several calls to pay. */
+bool ofs_cache_wants_to_share(struct ofs_cache *cache)
 {
-    return ofs_write_behind_is_released(&cache->behind);
+    return ofs_write_behind_unreleased(&cache->behind) >
+           (ofs_always_progresses(cache->sched) ? 0 : 1);
 }
 
 void ofs_cache_share(struct ofs_cache *cache)

@@ -48,9 +48,9 @@ void ofs_cache_drain(struct ofs_cache *cache);
  * writes stored before they return. */
 void ofs_cache_settle(struct ofs_cache *cache, bool forgets, bool for_good);
 
-/* As the calls of like name in file/oceanfs.h. */
+/* For ofs_release, ofs_holding and ofs_share of file/oceanfs.h. */
 void ofs_cache_release(struct ofs_cache *cache);
-bool ofs_cache_is_released(struct ofs_cache *cache);
+bool ofs_cache_wants_to_share(struct ofs_cache *cache);
 bool ofs_cache_may_share(const struct ofs_cache *cache);
 void ofs_cache_share(struct ofs_cache *cache);
 

@@ -428,12 +428,12 @@ void ofs_write_behind_release(struct ofs_write_behind *behind)
     pthread_mutex_unlock(&behind->mutex);
 }
 
-bool ofs_write_behind_is_released(struct ofs_write_behind *behind)
+uint64_t ofs_write_behind_unreleased(struct ofs_write_behind *behind)
 {
     pthread_mutex_lock(&behind->mutex);
-    bool is_released = behind->released == behind->kept_alone;
+    uint64_t writes = behind->kept_alone - behind->released;
     pthread_mutex_unlock(&behind->mutex);
-    return is_released;
+    return writes;
 }
 
 int64_t ofs_write_behind_end(struct ofs_write_behind *behind)

@@ -57,9 +57,9 @@ void ofs_write_behind_order(struct ofs_write_behind *behind, struct ofs_op *op);
 /* Waits until this rank's writes are stored. */
 void ofs_write_behind_store(struct ofs_write_behind *behind);
 
-/* The same for its independent writes, unless all ranks know of them. */
+/* The same for its independent writes, unless all ranks know of them; and how many those are. */
 void ofs_write_behind_release(struct ofs_write_behind *behind);
-bool ofs_write_behind_is_released(struct ofs_write_behind *behind);
+uint64_t ofs_write_behind_unreleased(struct ofs_write_behind *behind);
 
 /* Where the last write ends that may not be stored. */
 int64_t ofs_write_behind_end(struct ofs_write_behind *behind);

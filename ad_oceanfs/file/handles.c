@@ -71,7 +71,7 @@ struct ofs_holding ofs_holding(struct ofs_file *file)
 {
     return (struct ofs_holding){ofs_cache_may_share(&file->cache) ? (int64_t)file->id : 0,
                                 (int64_t)ofs_sched_collectives(&file->sched),
-                                !ofs_cache_is_released(&file->cache)};
+                                ofs_cache_wants_to_share(&file->cache)};
 }
 
 void ofs_share(struct ofs_file *file)

@@ -109,7 +109,7 @@ bool ofs_needs_release(void);
 struct ofs_holding {
     int64_t id; /* the same on all ranks; 0 if the file has nothing to share, ever */
     int64_t collectives;
-    bool needs_release;
+    bool wants_to_share;
 };
 
 struct ofs_holding ofs_holding(struct ofs_file *file);

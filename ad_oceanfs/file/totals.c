@@ -5,10 +5,14 @@
 
 static struct ofs_prospects prospects_of(const struct ofs_file *file)
 {
+    /* liboceanfs asks for threads once the variable is set. */
+    bool would_get_threads = file->face.releases && !file->hints.values[OFS_WRITE_BEHIND_BYTES];
+
     return (struct ofs_prospects){
         .reads_ahead = !file->atomic && !ofs_writable(file),
         .writes_behind_alone = !file->atomic && ofs_cache_may_gather(&file->cache),
-        .writes_behind_jointly = !file->atomic && ofs_always_progresses(&file->sched),
+        .writes_behind_jointly =
+            !file->atomic && (would_get_threads || ofs_always_progresses(&file->sched)),
         .maps = file->filesystem->maps,
         .sieves_writes = file->locks != OFS_LOCKS_FAIL};
 }
