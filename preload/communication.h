@@ -69,8 +69,7 @@
 
 #if MPI_VERSION >= 4
 #define FACE_OF_MPI_4 \
-    FACE_COUNTED(_c, MPI_Count, MPI_Aint) FACE_EXCHANGES(, int) FACE_EXCHANGES(_c, MPI_Count) \
-    FACE_CALL(Bcast_c, a1, FACE_OUT(MPI_Count), int, MPI_Comm)
+    FACE_COUNTED(_c, MPI_Count, MPI_Aint) FACE_EXCHANGES(, int) FACE_EXCHANGES(_c, MPI_Count)
 #elif OMPI_MAJOR_VERSION >= 5
 #define FACE_OF_MPI_4 FACE_EXCHANGES(, int)
 #else

@@ -217,12 +217,31 @@ int PMPI_Barrier(MPI_Comm comm)
     return host_PMPI_Barrier()(comm);
 }
 
-int PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm comm)
+static int before_broadcast(MPI_Comm comm)
 {
     uintptr_t attribute = attribute_of(comm);
     int code =
         attribute & AT_BROADCASTS ? meet(comm, attribute, (int64_t[ANSWERS]){0}) : MPI_SUCCESS;
 
     ofs_release(comm);
+    return code;
+}
+
+int PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm comm)
+{
+    int code = before_broadcast(comm);
+
     return code == MPI_SUCCESS ? host_PMPI_Bcast()(buffer, count, type, root, comm) : code;
 }
+
+#if MPI_VERSION >= 4
+/* One rank's call of this may match another's of the last. */
+FACE_WRAPS(MPI_Bcast_c)
+
+int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype type, int root, MPI_Comm comm)
+{
+    int code = before_broadcast(comm);
+
+    return code == MPI_SUCCESS ? host_PMPI_Bcast_c()(buffer, count, type, root, comm) : code;
+}
+#endif

@@ -413,6 +413,10 @@ static void pass_on(enum signal signal, int from, int to)
     int word = 0;
     if (signal == BY_BARRIER) {
         barrier();
+#if MPI_VERSION >= 4
+    } else if (signal == BY_BROADCAST && rank == from) {
+        CHECK(MPI_Bcast_c(&word, 1, MPI_INT, from, world));
+#endif
     } else if (signal == BY_BROADCAST) {
         CHECK(MPI_Bcast(&word, 1, MPI_INT, from, world));
     } else if (signal == BY_REDUCTION) {
