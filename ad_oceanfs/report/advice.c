@@ -126,7 +126,9 @@ static bool on_waiting(const struct side *side)
     bool small = has_small_calls(side, side->writing ? 20 : OFS_MANY,
                                  side->writing ? MIB : 256 * KIB, MIB * side->totals->nodes);
 
-    if (!is_setting_unused(side))
+    /* Reads that found the client's cache filled did not wait. */
+    if (!is_setting_unused(side) ||
+        (!side->writing && 2 * count(side, OFS_N_PREFETCH_BYTES) > side->bytes))
         return false;
     if (side->writing)
         return (small || fits_backlog(side)) &&

@@ -107,6 +107,8 @@ static void small_writes(void)
 static void small_reads(void)
 {
     EXPECT(alone_draw(true, (struct calls){100, .bytes = 47008}, "read_ahead "), true);
+    stats[0].counts[OFS_N_PREFETCH_BYTES] = (int64_t)RANKS * 90 * 47008;
+    EXPECT(draws("small_independent_reads "), true);
     EXPECT(alone_draw(true, (struct calls){100, .bytes = 47008, .backwards = true},
                       "small_independent_reads "),
            true);
