@@ -5,7 +5,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22 /* from Linux 5.14 */
+#endif
 
 enum {
     SECTOR_BYTES = 512,
@@ -44,15 +49,21 @@ static ssize_t transfer_a_copy(int fd, bool writing, char *data, size_t bytes, i
     return n;
 }
 
+static bool can_pin(char *data, size_t bytes)
+{
+    size_t skew = (uintptr_t)data & (size_t)(ofs_page_bytes() - 1);
+
+    return madvise(data - skew, skew + bytes, MADV_POPULATE_READ) == 0;
+}
+
 /* A read that meets end of file may put zeros after its last byte, as NFS does, so reads go through
- * a copy. So do writes from memory that the kernel cannot pin, as some that a GPU shares. */
+ * a copy. So do writes from memory that the kernel cannot pin, as some that a GPU shares. Trying
+ * the write is no way to find out: after a failure FUSE cuts the file to the size that it last
+ * knew. */
 static ssize_t transfer_directly(int fd, bool writing, char *data, size_t bytes, int64_t offset)
 {
-    ssize_t n = writing ? system_call(fd, true, data, bytes, offset) : -1;
-
-    return n < 0 && (!writing || errno == EFAULT)
-               ? transfer_a_copy(fd, writing, data, bytes, offset)
-               : n;
+    return (writing && can_pin(data, bytes) ? system_call : transfer_a_copy)(fd, writing, data,
+                                                                             bytes, offset);
 }
 
 /* One system call, which may move less than all. If the program asked for direct I/O, only the ends
@@ -158,9 +169,10 @@ static void start_write_back(struct ofs_store *store, struct ofs_range range)
     int64_t bytes = range.end - range.first;
 
     if (bytes < WRITE_BACK_BYTES) {
-        if ((store->dirty_bytes += bytes) < 4 * (int64_t)WRITE_BACK_BYTES)
+        if (atomic_fetch_add(&store->dirty_bytes, bytes) + bytes < 4 * (int64_t)WRITE_BACK_BYTES)
             return;
-        store->dirty_bytes = range.first = bytes = 0; /* which is all of the file */
+        store->dirty_bytes = 0;
+        range.first = bytes = 0; /* which is all of the file */
     }
     /* It does not wait, so any failure shows at the next sync. */
     (void)sync_file_range(store->fd, range.first, bytes, SYNC_FILE_RANGE_WRITE);

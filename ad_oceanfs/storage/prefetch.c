@@ -46,8 +46,10 @@ static void try_cache(struct ofs_prefetch *prefetch, struct ofs_io *io, struct o
     double first = time_to_read(
         io,
         (struct ofs_range){range.first, ofs_min(range.end, range.first + OFS_SMALL_CALL_BYTES)});
-    bool helps = 8 * time_to_read(io, byte) < first || 8 * time_to_read(io, byte) < first;
+    bool helps = false;
 
+    for (int tries = 0; tries < 2 && !helps; tries++)
+        helps = 8 * time_to_read(io, byte) < first;
     prefetch->verdict = helps ? OFS_HELPS : OFS_USELESS;
 }
 

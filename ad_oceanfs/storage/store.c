@@ -116,7 +116,8 @@ ofs_error ofs_store_close(struct ofs_store *store)
         close(store->pin);
     if (store->fresh_fd >= 0)
         close(store->fresh_fd);
-    store->fd = store->direct_fd = store->pin = store->fresh_fd = -1;
+    store->fd = store->direct_fd = store->pin = -1;
+    store->fresh_fd = -1;
     store->unflushed = false;
     return error;
 }

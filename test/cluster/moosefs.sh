@@ -20,7 +20,7 @@ cases 4/3 files visibility later_write_wins size_follows_own_write
 # These do not depend on the placement, so once is enough.
 if [ "$TEST_PLACEMENT" = uneven ]; then
     TEST_LOCKS=global TEST_VISIBLE=read-write cases 3/3 hosts
-    cases 3/3 safety takes_no_lock program_holds_a_lock child_outlives_the_handle freed_request_fails
+    cases 3/3 safety
     # The client has about ten threads, which so many ranks on one host could use up by waiting.
     cases 7/2 hosts holes_long_calls
     cases 13/2 safety read_after_small_collectives

@@ -73,7 +73,8 @@ static void queue_trial(void)
     ofs_store_set_filesystem(&store, ofs_filesystem(0, EXT4));
     ofs_queue_init(&queue, &store, &stats);
     queue.hinted_depth = (int)between(1, 6);
-    slices = most_running = 0;
+    slices = 0;
+    most_running = 0;
     for (int i = 0; i < count; i++) {
         int64_t end = between(1, 20);
         tasks[i] = (struct counted){{run_counted,
