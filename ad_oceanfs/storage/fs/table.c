@@ -15,7 +15,7 @@ enum {
     CEPH_FUSE = 3, /* its place in the table */
 };
 
-/* doc/consistency.md explains each row. The first is for any type that is not listed. New rows go
+/* doc/guarantees.md explains each row. The first is for any type that is not listed. New rows go
  * at the end. */
 static const struct ofs_filesystem table[] = {
     {"unknown", {0}, SHARED(OFS_WRITE_BEHIND), .widens = true},
