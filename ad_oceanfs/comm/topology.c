@@ -235,11 +235,13 @@ static void apply_config_list(struct forming *forming, const char *list)
 static void share_cores(struct forming *forming)
 {
     cpu_set_t cores;
+    MPI_Request request;
 
     if (sched_getaffinity(0, sizeof cores, &cores) != 0)
         CPU_ZERO(&cores);
-    check(forming,
-          PMPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, forming->node));
+    int code = PMPI_Iallreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, forming->node,
+                               &request);
+    check(forming, ofs_finish_request(code, &request));
     ofs_threads_add_cores(&cores);
 }
 
