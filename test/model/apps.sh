@@ -64,15 +64,21 @@ rows() {
     local program driver
     program=$(program_for "$1") || return
     for driver in ours ${RIVALS//,/ }; do
-        measure "$program" "${1#*:}" "$2,dirty_mib=$3${CONSTANTS:+,$CONSTANTS}" "$driver" || return
+        # MPICH 4.0's own drivers abort on the large-count datatypes of PnetCDF 1.14.
+        measure "$program" "${1#*:}" "$2,dirty_mib=$3${CONSTANTS:+,$CONSTANTS}" "$driver" ||
+            [ "$driver" != ours ] || return
     done | awk -v title="$(printf '%-16s %-7s %5s' "$@")" '
-        { for (i = 1; i <= 2; i++) { cells[i] = cells[i] sprintf(" %7.2f", $i); seconds[NR, i] = $i } }
-        END {
+        {
             for (i = 1; i <= 2; i++) {
-                best = seconds[NR > 1 ? 2 : 1, i]
-                if (NR > 2 && seconds[3, i] < best) best = seconds[3, i]
-                printf "%7.2f %s %-5s%s\n", best / seconds[1, i], title, i == 1 ? "write" : "read", cells[i]
+                cells[i] = cells[i] sprintf(" %7s", NF == 2 ? sprintf("%.2f", $i) : "fails")
+                if (NR == 1) ours[i] = $i
+                else if (NF == 2 && (!best[i] || $i < best[i])) best[i] = $i
             }
+        }
+        END {
+            for (i = 1; i <= 2; i++)
+                printf "%7s %s %-5s%s\n", best[i] ? sprintf("%.2f", best[i] / ours[i]) : "-", title,
+                    i == 1 ? "write" : "read", cells[i]
         }'
 }
 
