@@ -93,7 +93,8 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
          "mappings are known to be coherent. Elsewhere it can lose data."},
     [OFS_IND_RD_BUFFER_SIZE] = {"ind_rd_buffer_size", &sieve, "4M", false,
                                 "The most that one request of a rank's own reads buffers."},
-    [OFS_IND_WR_BUFFER_SIZE] = {"ind_wr_buffer_size", &sieve, "512K", false,
+    /* A mapping that holds only part of a large folio faults all of it in for each page. */
+    [OFS_IND_WR_BUFFER_SIZE] = {"ind_wr_buffer_size", &sieve, "4M", false,
                                 "The most that one request of a rank's own writes buffers."},
     [OFS_NO_INDEP_RW] = {"romio_no_indep_rw", &truth, "false", true,
                          "Aggregate always, and let other ranks open the file only if they must."},
