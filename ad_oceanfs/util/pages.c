@@ -15,3 +15,13 @@ bool ofs_advise_pages(void *first, int64_t bytes, int advice)
     bytes = (bytes - head) & -page;
     return bytes <= 0 || madvise((char *)first + head, (size_t)bytes, advice) == 0;
 }
+
+void *ofs_bulk(int64_t count, size_t bytes)
+{
+    char *array = calloc((size_t)count + 1, bytes);
+
+    /* Faulting in small pages would take a third of a call with millions of pieces. */
+    if (array && count * (int64_t)bytes >= 4 << 20)
+        (void)ofs_advise_pages(array, count * (int64_t)bytes, MADV_HUGEPAGE);
+    return array;
+}

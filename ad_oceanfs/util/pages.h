@@ -16,9 +16,6 @@ int64_t ofs_page_bytes(void);
 bool ofs_advise_pages(void *first, int64_t bytes, int advice);
 
 /* calloc with a spare element, so that an empty array is no failure. */
-static inline void *ofs_bulk(int64_t count, size_t bytes)
-{
-    return calloc((size_t)count + 1, bytes);
-}
+void *ofs_bulk(int64_t count, size_t bytes);
 
 #endif
