@@ -9,13 +9,13 @@
 #endif
 
 /* A mapping cannot make a file longer, so the last byte is written plainly. On shared storage one
- * read then saves a request for each page. */
+ * read then saves a request for each page. It comes second, since Lustre drops the pages that it
+ * read under a read lock when it needs the write lock. */
 static ofs_error prepare(struct ofs_io *io, struct ofs_range span, char last_byte)
 {
-    bool is_cached = io->store->filesystem->caching == OFS_LOCAL || ofs_io_fill_cache(io, span);
     ofs_error error = ofs_io_write(io, (struct ofs_range){span.end - 1, span.end}, &last_byte);
 
-    if (!error && !is_cached)
+    if (!error && io->store->filesystem->caching != OFS_LOCAL)
         ofs_io_fill_cache(io, span);
     return error;
 }
