@@ -180,7 +180,7 @@ struct ofs_range ofs_pattern_bounds(const struct ofs_pattern *pattern)
 struct ofs_range ofs_pattern_whole_blocks(const struct ofs_pattern *pattern,
                                           struct ofs_range stream, struct ofs_divisor block)
 {
-    for (struct ofs_run run; !ofs_is_empty(stream); stream.first += run.bytes) {
+    for (struct ofs_run run = {0}; !ofs_is_empty(stream); stream.first += run.bytes) {
         ofs_pattern_walk(pattern, &(struct ofs_range){stream.first, stream.end}, &run, 1);
         int64_t head = block.value - 1 - ofs_remainder(run.offset + block.value - 1, block);
         int64_t tail = ofs_remainder(run.offset + run.bytes, block);
