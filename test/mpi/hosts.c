@@ -20,6 +20,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* No size divides a page, so that hosts always share pages. */
@@ -766,13 +767,21 @@ static void from_each_side(const char *name, void (*run)(MPI_Comm comm, int acto
     }
 }
 
+/* NFS 3 shows a change to a directory only by its time stamp, so it hides one that comes in the
+ * same tick of the server's clock as the last. */
+static void make_in_a_later_tick(int actor)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
+    write_alone(actor, mpi_path, 1);
+}
+
 static void open_what_another_made(MPI_Comm comm, int actor)
 {
     see_missing(actor != 0);
-    write_alone(actor, mpi_path, 1);
+    make_in_a_later_tick(actor);
     expect_edition(comm, ranks * RECORD, 1);
     see_missing(actor == 0);
-    write_alone(actor, mpi_path, 1);
+    make_in_a_later_tick(actor);
     write_edition(comm, MPI_MODE_RDWR, 2);
 }
 
