@@ -17,6 +17,7 @@ struct record {
 };
 
 static const struct ofs_range whole = {0, sizeof(struct record)};
+static const struct ofs_range kept = {sizeof(struct record), sizeof(struct record) + 1};
 
 void ofs_pointer_file_init(struct ofs_pointer_file *file)
 {
@@ -95,6 +96,10 @@ static ofs_error try_to_advance(struct ofs_pointer_file *file, int host, struct 
         error = ofs_store_open_name(store, file->directory, file->name, false);
         if (ofs_error_errno(error) == ENOENT)
             return ofs_fail_errno(OFS_E_OPEN, EINPROGRESS);
+        /* NFS 4 frees an owner's state in the background after its last lock, and can take the
+         * next lock with it. So every rank keeps one, as the creator does. */
+        if (!error)
+            error = ofs_store_lock(store, kept, false);
     }
     if (error || (error = ofs_store_lock(store, whole, true)))
         return error;
@@ -123,7 +128,7 @@ ofs_error ofs_pointer_file_advance(struct ofs_pointer_file *file, int host, stru
 void ofs_pointer_file_close(struct ofs_pointer_file *file)
 {
     /* Closing alone would leave the lock to a child that the program has forked. */
-    (void)ofs_store_unlock(&file->store, ofs_trial_byte(0));
+    (void)ofs_store_unlock(&file->store, ofs_bounds(kept, ofs_trial_byte(0)));
     (void)ofs_store_close(&file->store);
 }
 

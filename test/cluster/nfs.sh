@@ -17,6 +17,13 @@ locks_are() {
     grep -E "^ +$1 .*byte-range lock" "$out"
 }
 
+# A lock that is lost shows in about one run of ten.
+pointer_holds() {
+    local runs
+    mapfile -t runs < <(yes shared_reads | head -n 30)
+    OCEANFS_FILE_SYSTEM=unknown TEST_LOCKS=global run_cases 2/2 hosts "${runs[@]}"
+}
+
 # on_mount DIRECTORY LABEL OPTIONS LOCKS VERDICT
 on_mount() {
     local scratch=$1 variant=$2
@@ -50,5 +57,6 @@ rank_0_on_the_server() {
 }
 
 check "hosts, with rank 0 on the NFS server" rank_0_on_the_server
+check "no record is read twice through the shared pointer" pointer_holds
 on_mount "$scratch" vers=4.2 'vers=4\.2,.*local_lock=none' global ok
 on_mount "$CLUSTER_FS_NOLOCK" vers=3,nolock 'vers=3,.*nolock' local FAILED
