@@ -206,6 +206,7 @@ static bool poll_exchange(struct ofs_exchange *exchange)
             reach(exchange->op, OFS_RELEASED);
         return false;
     }
+    ofs_arena_leave(&exchange->arena);
     fail(exchange, twophase->context.error);
     exchange->outcome =
         (struct ofs_outcome){twophase->aggregator.eof, twophase->aggregator.covered_bytes};
@@ -300,6 +301,10 @@ enum ofs_progress ofs_exchange_advance(struct ofs_exchange *exchange, struct ofs
             case OFS_MOVING:
                 if (exchange->route.then == OFS_END)
                     return end(exchange);
+                if (exchange->route.then == OFS_EXCHANGE &&
+                    !ofs_arena_enter(&exchange->arena, exchange->comm->topology,
+                                     exchange->all.range.end - exchange->all.range.first))
+                    return OFS_WAITS;
                 if (!follow_route(exchange, may))
                     return OFS_WOULD_BLOCK;
                 break;

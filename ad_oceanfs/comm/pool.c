@@ -1,4 +1,5 @@
 #include "pool.h"
+#include "../util/budget.h"
 
 #include <pthread.h>
 
@@ -28,6 +29,8 @@ struct ofs_topology *ofs_topology_take(int rank, int size, uint64_t spec_hash, u
 
 void ofs_topology_give_back(struct ofs_topology *topology)
 {
+    if (topology)
+        ofs_reserve(OFS_NODE_BYTES, &topology->reserved_bytes, 0, true);
     /* Shared memory may be back by the next open. */
     if (topology && !topology->by_messages &&
         topology->budget_bytes == topology->memory.budget_bytes) {

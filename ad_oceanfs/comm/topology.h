@@ -95,6 +95,7 @@ struct ofs_topology {
     int64_t budget_bytes;     /* of a node; less than the spec's if that much could not be had */
     int64_t page_bytes;       /* on this host */
     struct ofs_segment arena; /* open only while the file keeps buffers */
+    int64_t reserved_bytes;   /* of the node's budget, for this rank's part of that */
     struct ofs_segment segment;
     /* The rest lies in the segment. */
     const int *leaders, *aggregators, *node_ranks; /* ranks in the file's communicator */

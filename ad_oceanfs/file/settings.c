@@ -3,7 +3,7 @@
 #include "../host/collectives.h"
 #include "../host/world.h"
 #include "../twophase/tuning.h"
-#include "../util/thread.h"
+#include "../util/budget.h"
 #include "control.h"
 #include "facts.h"
 #include "trial.h"
@@ -90,8 +90,9 @@ ofs_error ofs_adopt_hints(struct ofs_file *file, const struct ofs_hints *hints,
             return error;
         change_topology(file, offered);
     }
-    ofs_threads_bound(hints->values[OFS_NODE_MEMORY],
-                      file->calls.topology->spans_hosts ? file->calls.topology->host : -1);
+    ofs_budget_set(hints->values[OFS_NODE_MEMORY],
+                   file->calls.topology->spans_hosts ? file->calls.topology->host : -1,
+                   file->calls.topology->node_size);
     ofs_lock(file);
     file->hints = *hints;
     file->hints.values[OFS_CB_NODES] = file->calls.topology->node.all_aggregators;

@@ -111,7 +111,7 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
                       "system, and elsewhere follows the storage."},
     [OFS_NODE_MEMORY] =
         {PREFIX "node_memory", &memory, "256M", false,
-         "The most that a node takes for a file's collective buffers and messages."},
+         "The most that a node takes for buffers, messages and threads, over all files."},
     [OFS_PREFETCH] = {PREFIX "prefetch", &toggle, "automatic", false,
                       "Read ahead into the client's own cache, where hosts' caches agree."},
     [OFS_READ_AHEAD_BYTES] =

@@ -175,6 +175,9 @@ static enum ofs_progress step_together(struct ofs_sched *sched, struct ofs_may m
         op->error = ofs_first_error(op->error, sched->late_error);
 
     enum ofs_progress progress = ofs_exchange_advance(&sched->exchange, op, may);
+    /* Other files make room now, and not only after the call. */
+    if (progress != OFS_OVER && ofs_exchange_has_buffers(&sched->exchange))
+        ofs_buffers_note_use(sched);
     if (progress != OFS_OVER)
         return progress;
 

@@ -117,9 +117,9 @@ void ofs_dispose_stored(struct ofs_sched *sched);
 
 /* Buffers stay in memory between calls, since fresh pages cost as much as the copying. But they do
  * so for the process, not for each file: the file that was used last keeps all of its own, the one
- * before a few, and the others none. A closed file leaves a few for the next. Of the files whose
- * collective calls have mapped buffers and not used them, the last one keeps its mapping. The first
- * two need the turn. */
+ * before a few, and the others none. After an idle second none keeps any. A closed file leaves a
+ * few for the next. Of the files whose collective calls have mapped buffers and not used them, the
+ * last one keeps its mapping. The first two need the turn. */
 void ofs_buffers_note_use(struct ofs_sched *sched);
 void ofs_buffers_note_mapping(struct ofs_sched *sched);
 void ofs_buffers_close(struct ofs_sched *sched);

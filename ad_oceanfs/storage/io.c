@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -34,18 +33,18 @@ static ssize_t system_call(int fd, bool writing, char *data, size_t bytes, int64
 }
 
 /* Direct I/O through aligned memory of our own. */
-static ssize_t transfer_a_copy(int fd, bool writing, char *data, size_t bytes, int64_t offset)
+static ssize_t transfer_a_copy(struct ofs_io *io, int fd, bool writing, char *data, size_t bytes,
+                               int64_t offset)
 {
-    const size_t most_copied = 4 * OFS_MIB, page = (size_t)ofs_page_bytes();
+    const size_t most_copied = 4 * OFS_MIB;
 
     bytes = bytes < most_copied ? bytes : most_copied;
-    char *copy = aligned_alloc(page, (bytes + page - 1) & -page);
+    char *copy = ofs_scratch_get(&io->aligned, (int64_t)bytes);
     if (!copy)
         return -1;
     ssize_t n = system_call(fd, writing, writing ? memcpy(copy, data, bytes) : copy, bytes, offset);
     if (n > 0 && !writing)
         memcpy(data, copy, (size_t)n);
-    free(copy);
     return n;
 }
 
@@ -60,10 +59,11 @@ static bool can_pin(char *data, size_t bytes)
  * a copy. So do writes from memory that the kernel cannot pin, as some that a GPU shares. Trying
  * the write is no way to find out: after a failure FUSE cuts the file to the size that it last
  * knew. */
-static ssize_t transfer_directly(int fd, bool writing, char *data, size_t bytes, int64_t offset)
+static ssize_t transfer_directly(struct ofs_io *io, int fd, bool writing, char *data, size_t bytes,
+                                 int64_t offset)
 {
-    return (writing && can_pin(data, bytes) ? system_call : transfer_a_copy)(fd, writing, data,
-                                                                             bytes, offset);
+    return writing && can_pin(data, bytes) ? system_call(fd, writing, data, bytes, offset)
+                                           : transfer_a_copy(io, fd, writing, data, bytes, offset);
 }
 
 /* One system call, which may move less than all. If the program asked for direct I/O, only the ends
@@ -78,15 +78,15 @@ static ssize_t transfer(struct ofs_io *io, bool writing, char *data, size_t byte
             bytes = head;
         } else if (head == 0 && bytes >= page) {
             ssize_t n = ((uintptr_t)data & (page - 1) ? transfer_a_copy : transfer_directly)(
-                store->direct_fd, writing, data, bytes & -page, offset);
+                io, store->direct_fd, writing, data, bytes & -page, offset);
             io->stats->counts[OFS_N_DIRECT_CALLS] += n > 0;
             if (n >= 0 || (errno != EINVAL && errno != ENOMEM))
                 return n;
         }
     }
-    int fresh = writing ? -1 : store->fresh_fd;
-    return (store->direct ? transfer_directly : system_call)(fresh < 0 ? store->fd : fresh, writing,
-                                                             data, bytes, offset);
+    int fd = writing || store->fresh_fd < 0 ? store->fd : store->fresh_fd;
+    return store->direct ? transfer_directly(io, fd, writing, data, bytes, offset)
+                         : system_call(fd, writing, data, bytes, offset);
 }
 
 /* Some file systems take direct I/O only if it is aligned, and say so only when it is not. */
@@ -128,6 +128,13 @@ void ofs_io_peek(struct ofs_store *store, char *to, int64_t bytes)
 
     if (store->fd >= 0 && store->readable)
         (void)ofs_io_read(&io, (struct ofs_range){0, bytes}, to, &(int64_t){0});
+    ofs_io_free(&io);
+}
+
+void ofs_io_free(struct ofs_io *io)
+{
+    ofs_scratch_free(&io->scratch);
+    ofs_scratch_free(&io->aligned);
 }
 
 bool ofs_io_fill_cache(struct ofs_io *io, struct ofs_range range)

@@ -9,9 +9,12 @@
 struct ofs_io {
     struct ofs_store *store;
     struct ofs_stats *stats;
-    struct ofs_scratch scratch;
-    bool is_worker; /* and so must leave the descriptor as it is */
+    struct ofs_scratch scratch, aligned; /* the second is for direct I/O */
+    bool is_worker;                      /* and so must leave the descriptor as it is */
 };
+
+/* Gives its memory back. It can still be used. */
+void ofs_io_free(struct ofs_io *io);
 
 /* *got is short only at end of file or on an error. */
 ofs_error ofs_io_read(struct ofs_io *io, struct ofs_range range, char *to, int64_t *got);

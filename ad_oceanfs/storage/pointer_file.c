@@ -36,6 +36,7 @@ void ofs_pointer_file_place(struct ofs_pointer_file *file, int directory, uint64
 
 static ofs_error publish(struct ofs_io *io, ofs_error error)
 {
+    ofs_io_free(io);
     error = ofs_first_error(error, ofs_io_end_writes(io));
     return io->store->filesystem->caching == OFS_WRITE_BEHIND
                ? ofs_first_error(error, ofs_store_flush(io->store, false))

@@ -1,9 +1,7 @@
 #include "queue.h"
-#include "../util/pages.h"
 #include "../util/thread.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 
 /* A worker waits this long for another task, and then ends. */
 #define LINGER_SECONDS 0.1
@@ -37,13 +35,12 @@ void ofs_queue_set_depth(struct ofs_queue *queue, int depth)
 
 bool ofs_queue_has_scratch(const struct ofs_queue *queue)
 {
-    return queue->own.scratch.data != NULL;
+    return queue->own.scratch.data || queue->own.aligned.data;
 }
 
 void ofs_queue_free_scratch(struct ofs_queue *queue)
 {
-    free(queue->own.scratch.data);
-    queue->own.scratch = (struct ofs_scratch){0};
+    ofs_io_free(&queue->own);
 }
 
 /* With the mutex held. */
@@ -121,8 +118,9 @@ static void *work(void *state);
 /* With the mutex held. Each worker that takes a slice calls this too, so they grow as needed. */
 static void call_worker(struct ofs_queue *queue)
 {
+    queue->lacks_memory &= queue->threads > 0;
     if (queue->threads < ofs_min(queue->limit, queue->running + queue->waiting) &&
-        ofs_thread_start(work, queue, queue->hinted_depth + 1))
+        !queue->lacks_memory && ofs_thread_start(work, queue, queue->hinted_depth + 1))
         queue->threads++;
     if (queue->waiting > 0)
         pthread_cond_signal(&queue->work);
@@ -176,22 +174,30 @@ static void *work(void *state)
     struct ofs_io io = {queue->own.store, &stats, .is_worker = true};
     struct ofs_range slice;
 
+    ofs_scratch_be_worker();
     pthread_mutex_lock(&queue->mutex);
     for (struct ofs_task *task; (task = take_slice(queue, &slice));) {
         stats.block_bytes = queue->spent.block_bytes;
         pthread_mutex_unlock(&queue->mutex);
         double began = ofs_now();
         struct outcome outcome = run_slice(task, slice, &io);
+        bool overdrew = ofs_scratch_has_overdrawn();
+        if (overdrew) {
+            ofs_io_free(&io);
+            ofs_scratch_end_overdraft();
+        }
         pthread_mutex_lock(&queue->mutex);
         ofs_stats_move(&queue->spent, &stats);
         note_outcome(task, outcome);
         finish_slice(queue, task, slice, began);
+        queue->lacks_memory = overdrew || (queue->lacks_memory && queue->threads > 1);
+        if (overdrew && queue->threads > 1)
+            break;
     }
-    /* The C library would keep the pages for this process, and another may take our place. */
-    (void)ofs_advise_pages(io.scratch.data, io.scratch.bytes, MADV_DONTNEED);
-    free(io.scratch.data);
+    ofs_io_free(&io);
     ofs_thread_end();
     queue->threads--;
+    call_worker(queue);
     pthread_cond_broadcast(&queue->finished);
     pthread_mutex_unlock(&queue->mutex);
     return NULL;

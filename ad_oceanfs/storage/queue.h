@@ -52,6 +52,7 @@ struct ofs_queue {
     int waiting, running, threads;
     int limit; /* on `running` */
     bool ending;
+    bool lacks_memory; /* for more workers */
     struct ofs_depth depth;
     struct ofs_stats spent; /* by workers, since the last reap */
     double busy_since;

@@ -136,7 +136,8 @@ static bool open_next(struct ofs_aggregator *aggregator, struct ofs_context *con
         publish(context, aggregator->opened++, 0);
         return true;
     }
-    if (!can_take_buffer(aggregator, context))
+    if (!can_take_buffer(aggregator, context) ||
+        !ofs_arena_affords(context->arena, context->comm->topology, aggregator->in_use + 1))
         return false;
 
     struct ofs_buffer_state *state = take_buffer(aggregator, context);

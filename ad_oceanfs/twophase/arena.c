@@ -1,4 +1,7 @@
 #include "arena.h"
+#include "../util/budget.h"
+
+#include <pthread.h>
 
 /* Of the sizes that all teams must work out alike, so it cannot be the page. */
 #define UNIT_BYTES ((int64_t)OFS_COARSEST_GRAIN)
@@ -12,6 +15,10 @@
 
 /* So many buffers may wait for the storage while the program computes. */
 #define MOST_WAITING_BUFFERS 256
+
+/* The arenas of this process that are in two-phase I/O, or waiting to be. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct ofs_arena *entered;
 
 static int64_t stride_of(int64_t buffer_bytes)
 {
@@ -126,6 +133,60 @@ bool ofs_arena_open(struct ofs_arena *arena, struct ofs_topology *topology)
     return true;
 }
 
+/* What this rank touches, with so many buffers. */
+static int64_t own_bytes(const struct ofs_arena *arena, const struct ofs_topology *topology,
+                         int buffers)
+{
+    return 2 * arena->send_bytes +
+           (ofs_is_aggregator(topology)
+                ? OFS_RECEIVES * arena->message_bytes + buffers * arena->buffer_bytes
+                : 0);
+}
+
+static bool reserve_at_least(struct ofs_topology *topology, int64_t bytes, bool anyway)
+{
+    return ofs_reserve(OFS_NODE_BYTES, &topology->reserved_bytes,
+                       ofs_max(topology->reserved_bytes, bytes), anyway);
+}
+
+/* All ranks put files in the same order, and the first waits for none, so no circle of waits can
+ * form. A call does not count as first at once, since others may be about to enter. */
+bool ofs_arena_enter(struct ofs_arena *arena, struct ofs_topology *topology, int64_t call_bytes)
+{
+    bool is_first = arena->order != 0;
+
+    pthread_mutex_lock(&mutex);
+    if (!arena->order) {
+        arena->order = topology->id;
+        arena->next = entered;
+        entered = arena;
+    }
+    for (const struct ofs_arena *other = entered; other && is_first; other = other->next)
+        is_first = other->order >= arena->order;
+    pthread_mutex_unlock(&mutex);
+    return reserve_at_least(
+        topology, ofs_min(own_bytes(arena, topology, 2 * arena->round_chunks), 2 * call_bytes),
+        is_first);
+}
+
+void ofs_arena_leave(struct ofs_arena *arena)
+{
+    struct ofs_arena **link = &entered;
+
+    pthread_mutex_lock(&mutex);
+    while (*link != arena)
+        link = &(*link)->next;
+    *link = arena->next;
+    arena->order = 0;
+    pthread_mutex_unlock(&mutex);
+}
+
+bool ofs_arena_affords(const struct ofs_arena *arena, struct ofs_topology *topology, int buffers)
+{
+    return buffers <= 2 * arena->round_chunks ||
+           reserve_at_least(topology, own_bytes(arena, topology, buffers), false);
+}
+
 static void release_pages(const struct ofs_arena *arena, const struct ofs_topology *topology,
                           int64_t kept_bytes)
 {
@@ -148,6 +209,11 @@ void ofs_arena_release(struct ofs_arena *arena, struct ofs_topology *topology, i
     if (!arena->base)
         return;
     release_pages(arena, topology, kept_bytes);
+    ofs_reserve(OFS_NODE_BYTES, &topology->reserved_bytes,
+                ofs_is_aggregator(topology)
+                    ? ofs_min(topology->reserved_bytes, kept_bytes / topology->node.aggregators)
+                    : 0,
+                true);
     if (kept_bytes == 0) {
         ofs_segment_close(&topology->arena);
         arena->base = NULL;

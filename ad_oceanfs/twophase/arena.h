@@ -60,6 +60,9 @@ struct ofs_arena {
     int64_t aggregators, aggregator_stride;
     int64_t chunk_table, states, expected, receive_buffers, images; /* within each aggregator's */
     int64_t bytes;
+
+    uint64_t order; /* among those that have entered; else 0 */
+    struct ofs_arena *next;
 };
 
 void ofs_arena_init(struct ofs_arena *arena, const struct ofs_topology *topology);
@@ -67,6 +70,15 @@ int64_t ofs_arena_bytes(const struct ofs_topology *topology);
 
 /* Maps it, if it is not mapped. Returns false if the address space has no room. */
 bool ofs_arena_open(struct ofs_arena *arena, struct ofs_topology *topology);
+
+/* Before two-phase I/O, once all ranks have come: reserves the least that this rank needs for a
+ * range of so many bytes. If the node has no room it returns false, and is to be called again,
+ * until it has or this call is the process's first. */
+bool ofs_arena_enter(struct ofs_arena *arena, struct ofs_topology *topology, int64_t call_bytes);
+void ofs_arena_leave(struct ofs_arena *arena);
+
+/* Whether the node has room for an aggregator to use so many buffers. */
+bool ofs_arena_affords(const struct ofs_arena *arena, struct ofs_topology *topology, int buffers);
 
 /* Gives this rank's buffers back to the system, but for its share of `kept_bytes` a node. With none
  * kept, it is unmapped. The rank must not be in two-phase I/O. */

@@ -1,37 +1,26 @@
 #include "thread.h"
 #include "arith.h"
-#include "notice.h"
+#include "budget.h"
 
 #include <link.h>
 #include <signal.h>
 #include <time.h>
-#include <unistd.h>
 
 #define STACK_BYTES (2 * OFS_MIB)
-#define SCRATCH_BYTES (4 * OFS_MIB) /* of a worker, by default */
+#define TOUCHED_BYTES (256 * OFS_KIB) /* of the stack and the heap */
 
 enum {
-    OWN_THREADS = 3, /* one for the background, and two workers */
-    MOST_PLACES = 32 /* as many as a node has requests in flight */
+    OWN_THREADS = 3 /* one for the background, and two workers */
 };
 
 static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
-static int64_t budget_bytes = MOST_PLACES * SCRATCH_BYTES;
-static int node_name, threads, held, claims[MOST_PLACES];
+static int64_t threads, placed, placed_bytes; /* all; those of the node's; their memory */
 static cpu_set_t cores;
 
 void ofs_threads_add_cores(const cpu_set_t *more)
 {
     pthread_mutex_lock(&counting);
     CPU_OR(&cores, &cores, more);
-    pthread_mutex_unlock(&counting);
-}
-
-void ofs_threads_bound(int64_t node_bytes, int node)
-{
-    pthread_mutex_lock(&counting);
-    budget_bytes = node_bytes / 2;
-    node_name = node < 0 ? node_name : node;
     pthread_mutex_unlock(&counting);
 }
 
@@ -48,13 +37,12 @@ static int add_local_data(struct dl_phdr_info *library, size_t unused, void *byt
 
 static bool claim_place(size_t local_bytes)
 {
-    int64_t places = ofs_min(budget_bytes / (SCRATCH_BYTES + (int64_t)local_bytes), MOST_PLACES);
-
-    for (int place = 0; place < places && held < places; place++) {
-        claims[held] = ofs_claim_on_host((uint64_t)node_name * MOST_PLACES + (uint64_t)place);
-        if (claims[held] >= 0)
-            return ++held;
-    }
+    if (!ofs_reserve(OFS_NODE_THREADS, &placed, placed + 1, false))
+        return false;
+    if (ofs_reserve(OFS_NODE_BYTES, &placed_bytes,
+                    placed_bytes + TOUCHED_BYTES + (int64_t)local_bytes, false))
+        return true;
+    ofs_reserve(OFS_NODE_THREADS, &placed, placed - 1, true);
     return false;
 }
 
@@ -84,7 +72,7 @@ bool ofs_thread_start(void *(*run)(void *), void *state, int own)
 
     dl_iterate_phdr(add_local_data, &local_bytes);
     pthread_mutex_lock(&counting);
-    bool allowed = threads - held < ofs_max(own, OWN_THREADS) || claim_place(local_bytes);
+    bool allowed = threads - placed < ofs_max(own, OWN_THREADS) || claim_place(local_bytes);
     cpu_set_t allowed_cores = cores;
     threads += allowed;
     pthread_mutex_unlock(&counting);
@@ -99,8 +87,10 @@ void ofs_thread_end(void)
 {
     pthread_mutex_lock(&counting);
     threads--;
-    if (held > 0)
-        close(claims[--held]);
+    if (placed > 0) {
+        ofs_reserve(OFS_NODE_BYTES, &placed_bytes, placed_bytes - placed_bytes / placed, true);
+        ofs_reserve(OFS_NODE_THREADS, &placed, placed - 1, true);
+    }
     pthread_mutex_unlock(&counting);
 }
 

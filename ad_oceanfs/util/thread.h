@@ -6,11 +6,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
-#include <stdint.h>
-
-/* Sets how many by the node's memory. `node` tells apart nodes that MPI makes of one host, and is
- * -1 if it is not known. */
-void ofs_threads_bound(int64_t node_bytes, int node);
 
 /* Lets later threads run on these cores too. They are those of the node's other ranks, which wait
  * while an aggregator's workers copy, and may be nearer to another network card. */

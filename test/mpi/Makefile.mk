@@ -46,7 +46,7 @@ test_mpi_guest_LDADD = test/mpi/libharness.la -ldl
 # The linker exports the spy's functions because the C library has others of the same names.
 spy_sources = test/mpi/spy.c test/mpi/spy.h test/support/interpose.h
 check_PROGRAMS += test/mpi/client test/mpi/faults test/mpi/files test/mpi/flat test/mpi/scale \
-    test/mpi/background test/mpi/overlap test/mpi/safety test/mpi/sharing
+    test/mpi/background test/mpi/memory test/mpi/overlap test/mpi/safety test/mpi/sharing
 test_mpi_background_SOURCES = test/mpi/background.c $(spy_sources)
 test_mpi_background_LDADD = test/mpi/libharness.la -ldl
 test_mpi_client_SOURCES = test/mpi/client.c $(spy_sources)
@@ -57,6 +57,8 @@ test_mpi_files_SOURCES = test/mpi/files.c $(spy_sources)
 test_mpi_files_LDADD = test/mpi/libharness.la -ldl
 test_mpi_flat_SOURCES = test/mpi/flat.c $(spy_sources)
 test_mpi_flat_LDADD = test/mpi/libharness.la -ldl
+test_mpi_memory_SOURCES = test/mpi/memory.c $(spy_sources)
+test_mpi_memory_LDADD = test/mpi/libharness.la -ldl
 test_mpi_sharing_SOURCES = test/mpi/sharing.c $(spy_sources)
 test_mpi_sharing_LDADD = test/mpi/libharness.la -ldl
 test_mpi_overlap_SOURCES = test/mpi/overlap.c $(spy_sources)
