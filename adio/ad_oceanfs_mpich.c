@@ -3,6 +3,8 @@
 #include "adio_extern.h"
 #include "mpir_err_raised.h"
 
+#include <pthread.h>
+
 static int make_code(ofs_error error, const char *name)
 {
     char message[OFS_MESSAGE_BYTES];
@@ -44,12 +46,16 @@ int MPIR_Progress_hook_register(int (*progress_fn)(int *), int *id);
 int MPIR_Progress_hook_activate(int id);
 int MPIR_Progress_hook_deactivate(int id);
 
-static int hook_id = -1;
+static int hook_id;
+static bool is_hooked, is_threaded;
 
+/* With threads the engine has one of its own to move calls on, and a hook could not call MPI. */
 static int on_progress(int *made_progress)
 {
     *made_progress = false;
-    return ofs_progress() ? MPI_SUCCESS : MPIR_Progress_hook_deactivate(hook_id);
+    if (!is_threaded)
+        ofs_progress();
+    return ofs_give_way() ? MPI_SUCCESS : MPIR_Progress_hook_deactivate(hook_id);
 }
 
 #if HOOKS_TAKE_VCI
@@ -60,27 +66,32 @@ static int on_vci_progress(int vci, int *made_progress)
 }
 #endif
 
-/* A rank may sit in MPI_Recv while another waits for their collective. With threads the engine has
- * one of its own for this, and a hook could not call MPI. */
+static void register_hook(void)
+{
+    int level = MPI_THREAD_SINGLE;
+
+    is_threaded = PMPI_Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
+#if HOOKS_TAKE_VCI
+    is_hooked = MPIR_Progress_hook_register(-1, on_vci_progress, &hook_id) == MPI_SUCCESS;
+#else
+    is_hooked = MPIR_Progress_hook_register(on_progress, &hook_id) == MPI_SUCCESS;
+#endif
+}
+
+/* A rank may sit in MPI_Recv while another waits for their collective. */
 static bool keep_moving(void)
 {
-#if HOOKS_TAKE_VCI
-    if (hook_id < 0 && MPIR_Progress_hook_register(-1, on_vci_progress, &hook_id) != MPI_SUCCESS)
-#else
-    if (hook_id < 0 && MPIR_Progress_hook_register(on_progress, &hook_id) != MPI_SUCCESS)
-#endif
-        return false;
-    return MPIR_Progress_hook_activate(hook_id) == MPI_SUCCESS;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, register_hook);
+    return is_hooked && MPIR_Progress_hook_activate(hook_id) == MPI_SUCCESS && !is_threaded;
 }
 
 struct ofs_face ADIOI_OCEANFS_Face(void)
 {
-    int level = MPI_THREAD_SINGLE;
-    bool threaded = PMPI_Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
-
     return (struct ofs_face){.defers = true,
                              .make_code = make_code,
-                             .keep_moving = threaded ? NULL : keep_moving,
+                             .keep_moving = keep_moving,
                              .request_failed = MPIR_Err_set_raised,
                              .is_committed = is_committed};
 }

@@ -50,6 +50,7 @@ int ADIOI_OCEANFS_Open(MPI_Comm comm, const char *filename, int amode, MPI_Info 
     struct ofs_selection selected = ofs_select(comm, filename, amode, rules());
     struct ofs_file *file = NULL;
 
+    *ADIO_Amode_is_checked() = selected.same_mode;
     if (!selected.ours)
         return ADIO_DECLINED;
 

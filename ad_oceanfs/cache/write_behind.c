@@ -293,7 +293,8 @@ static void submit_shared(struct ofs_write_behind *behind, struct ofs_op *op,
 }
 
 /* Tells the news, and makes the ranks' gathered writes one collective operation if there are any.
- * They stay in place until all ranks have come, since another thread may have to release them. */
+ * They stay in place until all ranks have come, since another thread may have to release them.
+ * end_sharing must follow. */
 static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct news *news)
 {
     struct ofs_op *empty = new_record(behind);
@@ -320,15 +321,34 @@ static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct 
     }
     if (!error && behind->kept_alone == told)
         behind->own = (struct ofs_range){0};
-    count_released(behind, error ? 0 : told);
+    behind->told = error ? 0 : told;
+    behind->is_sharing = true;
     pthread_mutex_unlock(&behind->mutex);
     free_record(empty);
     return error;
 }
 
-ofs_error ofs_write_behind_share(struct ofs_write_behind *behind)
+/* Another thread of a slower rank would miss writes that its rank has yet to submit. So where there
+ * can be one, no rank tells of them until all have. */
+static ofs_error end_sharing(struct ofs_write_behind *behind, bool others_may_look)
 {
-    return share(behind, OFS_OK, &(struct news){0});
+    ofs_error error = others_may_look && ofs_has_several_callers(behind->sched)
+                          ? ofs_agree(behind->comm, OFS_OK)
+                          : OFS_OK;
+
+    pthread_mutex_lock(&behind->mutex);
+    count_released(behind, behind->told);
+    behind->is_sharing = false;
+    pthread_mutex_unlock(&behind->mutex);
+    return error;
+}
+
+ofs_error ofs_write_behind_share(struct ofs_write_behind *behind, bool is_only_caller)
+{
+    struct news news = {0};
+    ofs_error error = share(behind, OFS_OK, &news);
+
+    return ofs_first_error(error, end_sharing(behind, !error && news.gathered && !is_only_caller));
 }
 
 /* Data that is about to be copied to the aggregators need not be copied twice. */
@@ -356,6 +376,7 @@ bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
     op->error = share(behind, record ? error : ofs_fail(OFS_E_MEMORY), &news);
     op->more = news.more;
     if ((op->refused = op->error != OFS_OK) || !record) {
+        (void)end_sharing(behind, false);
         free_record(record);
         return true;
     }
@@ -368,6 +389,7 @@ bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
     pthread_mutex_lock(&behind->mutex);
     submit_shared(behind, record, &news, !news.large);
     pthread_mutex_unlock(&behind->mutex);
+    op->error = end_sharing(behind, true);
     if (lent || (news.large && !behind->facts->threads_exchange))
         ofs_sched_wait(sched, record, behind->has_ended || !news.large ? OFS_STORED : OFS_RELEASED);
     ofs_sched_let_go(record);
@@ -415,7 +437,11 @@ static bool are_stored_alone(const void *state)
 
 void ofs_write_behind_release(struct ofs_write_behind *behind)
 {
-    pthread_mutex_lock(&behind->mutex);
+    for (pthread_mutex_lock(&behind->mutex); behind->is_sharing;
+         pthread_mutex_lock(&behind->mutex)) {
+        pthread_mutex_unlock(&behind->mutex);
+        ofs_idle(behind->comm->mpi);
+    }
     submit_gathered(behind);
     struct release release = {behind,
                               behind->released < behind->kept_alone ? behind->submitted_alone : 0};

@@ -25,6 +25,8 @@ struct ofs_write_behind {
     pthread_mutex_t mutex;
     uint64_t submitted_alone;
     uint64_t kept_alone, released; /* independent writes; of those, in order with other ranks' */
+    bool is_sharing;               /* all ranks are in a call that is about to release */
+    uint64_t told;                 /* so many */
     struct ofs_op *first, *last;   /* that are gathered */
     int gathered;
     int64_t gathered_bytes;
@@ -48,8 +50,9 @@ void ofs_write_behind_free(struct ofs_write_behind *behind);
 bool ofs_write_behind(struct ofs_write_behind *behind, struct ofs_op *op);
 bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op);
 
-/* Collective. Afterwards any rank's collective operation follows all ranks' earlier writes. */
-ofs_error ofs_write_behind_share(struct ofs_write_behind *behind);
+/* Collective. Afterwards any rank's collective operation follows all ranks' earlier writes.
+ * `is_only_caller` says that no rank's other threads use the file meanwhile. */
+ofs_error ofs_write_behind_share(struct ofs_write_behind *behind, bool is_only_caller);
 
 /* Before an operation is submitted: puts it in order with this rank's writes. */
 void ofs_write_behind_order(struct ofs_write_behind *behind, struct ofs_op *op);

@@ -155,3 +155,10 @@ bool ofs_progress(void)
     }
     return listed > 0;
 }
+
+bool ofs_give_way(void)
+{
+    if (listed > 0)
+        sched_yield();
+    return listed > 0;
+}

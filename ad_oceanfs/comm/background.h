@@ -34,4 +34,8 @@ void ofs_background_release(void);
  * library's own progress if it can. */
 bool ofs_progress(void);
 
+/* For a wait that spins: lets the threads run if they have work, since a rank that is bound to a
+ * core shares it with them. Returns whether they have. */
+bool ofs_give_way(void);
+
 #endif

@@ -18,7 +18,8 @@ int ofs_await(MPI_Request *request)
     int done = false, code;
 
     while ((code = PMPI_Test(request, &done, MPI_STATUS_IGNORE)) == MPI_SUCCESS && !done)
-        ofs_progress();
+        if (ofs_progress())
+            ofs_give_way();
     return code;
 }
 

@@ -56,6 +56,8 @@ struct ofs_face {
     bool (*is_committed)(MPI_Datatype type, MPI_Comm comm);
     /* Whether it calls ofs_release. */
     bool releases;
+    /* Whether the library allows threads, though MPI_Query_thread does not say so. */
+    bool adds_threads;
 };
 
 /* The file gets a duplicate of `comm`. A rank that was given a null pointer takes part with a null

@@ -268,9 +268,9 @@ static ofs_error open_here(struct ofs_file *file, const struct ofs_filesystem *o
     ofs_shared_place(&file->shared, file->directory, file->id, own);
     opening->has_no_pointer_file = file->rank == 0 && !ofs_all_share_memory(topology) &&
                                    !ofs_directory_is_writable(file->directory);
-    opening->limits =
-        ofs_sched_find_limits(&file->sched, file->face.defers, file->face.keep_moving) |
-        (file->face.releases ? 0 : OFS_NO_RELEASING);
+    opening->limits = ofs_sched_find_limits(&file->sched, file->face.defers,
+                                            file->face.adds_threads, file->face.keep_moving) |
+                      (file->face.releases ? 0 : OFS_NO_RELEASING);
     opening->group_failure = ofs_error_on_rank(
         ofs_first_error(opening->group_failure, ofs_store_group_error(&file->store)), file->rank);
     return OFS_OK;

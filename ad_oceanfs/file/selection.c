@@ -23,6 +23,7 @@ enum {
     NO_MEMORY = 1 << 4,
     NO_VOTE = 1 << 5, /* MPI failed */
     WOULD_CLOBBER = 1 << 6,
+    MODES_DIFFER = 1 << 7,
 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -96,7 +97,7 @@ static int say(const char *name, struct ofs_rules rules)
         return rules.force_beats_prefix && rules.force == OFS_FORCED_OTHER ? DECLINES : ASKS;
     if (ofs_other_prefix(name))
         return NAMES_OTHER;
-    if (rules.force == OFS_FORCED_OURS)
+    if (rules.force == OFS_FORCED_OURS || rules.had_prefix)
         return ASKS;
 
     int by_globs = name ? say_by_globs(name) : 0;
@@ -154,20 +155,27 @@ static int say_of_pnetcdf(const char *name, int amode)
 
 /* Other files' nonblocking calls go on meanwhile, since a rank may be waiting for one before it
  * gets here. */
-static int vote(MPI_Comm comm, int says, struct ofs_rules rules)
+static int vote(MPI_Comm comm, int says, int amode, struct ofs_rules rules)
 {
     MPI_Request request;
     double began = ofs_now();
+    int all[] = {says, amode, ~amode};
     int done = false,
-        code = PMPI_Iallreduce(MPI_IN_PLACE, &says, 1, MPI_INT, MPI_BOR, comm, &request);
+        code = PMPI_Iallreduce(MPI_IN_PLACE, all, 3, MPI_INT, MPI_BOR, comm, &request);
 
     while (code == MPI_SUCCESS && !done) {
         code = PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
         ofs_progress();
+        ofs_give_way();
         if (!done && rules.waiting)
             rules.waiting(ofs_now() - began);
     }
-    return code == MPI_SUCCESS ? says : NO_VOTE;
+    return code == MPI_SUCCESS ? all[0] | (all[1] & all[2] ? MODES_DIFFER : 0) : NO_VOTE;
+}
+
+static bool sees_mount(int said)
+{
+    return (said & ~MODES_DIFFER) == SEES_MOUNT;
 }
 
 static struct ofs_selection conclude(const char *name, int said)
@@ -181,8 +189,8 @@ static struct ofs_selection conclude(const char *name, int said)
         error = ofs_fail(OFS_E_OTHER_DRIVER);
     else if (said & WOULD_CLOBBER)
         error = ofs_fail(OFS_E_PREFIXED_NETCDF);
-    return (struct ofs_selection){error || said & ASKS || said == SEES_MOUNT, error,
-                                  prefix ? name + strlen(prefix) : name};
+    return (struct ofs_selection){error || said & ASKS || sees_mount(said), error,
+                                  prefix ? name + strlen(prefix) : name, !(said & MODES_DIFFER)};
 }
 
 struct ofs_selection ofs_select_alone(const char *name, struct ofs_rules rules)
@@ -208,9 +216,9 @@ struct ofs_selection ofs_select(MPI_Comm comm, const char *name, int amode, stru
     if (size == 1)
         return conclude(name, says);
 
-    int said = vote(comm, says, rules);
+    int said = vote(comm, says, amode, rules);
     /* Another host may reach the same files through NFS, whose cache needs other rules. */
-    if (said == SEES_MOUNT)
-        said = vote(comm, rank > 0 ? say_of_mount(name) : SEES_MOUNT, rules);
+    if (sees_mount(said))
+        said = vote(comm, rank > 0 ? say_of_mount(name) : SEES_MOUNT, amode, rules);
     return conclude(name, said);
 }

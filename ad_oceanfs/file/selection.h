@@ -21,6 +21,7 @@ const char *ofs_other_prefix(const char *name);
 struct ofs_rules {
     enum ofs_force force;
     bool force_beats_prefix;
+    bool had_prefix;                 /* the name, before the face took ours off */
     void (*waiting)(double seconds); /* called while other ranks have yet to vote, unless NULL */
 };
 
@@ -28,6 +29,7 @@ struct ofs_selection {
     bool ours;        /* the same on all ranks */
     ofs_error error;  /* likewise; the call is then ours to fail */
     const char *path; /* the name without a prefix */
+    bool same_mode;   /* all ranks are known to have given one */
 };
 
 /* Collective. One rank that asks for the driver is enough, since launchers do not give every rank

@@ -210,16 +210,17 @@ ofs_error ofs_sched_size(struct ofs_sched *sched, int64_t *bytes)
     return ofs_sched_end_turn(sched, ofs_coherence_size(sched->target.coherence, bytes));
 }
 
-uint64_t ofs_sched_find_limits(struct ofs_sched *sched, bool defers, bool (*keep_moving)(void))
+uint64_t ofs_sched_find_limits(struct ofs_sched *sched, bool defers, bool adds_threads,
+                               bool (*keep_moving)(void))
 {
     int level = MPI_THREAD_SINGLE;
 
     sched->keep_moving = keep_moving;
-    sched->mpi_allows_threads =
-        PMPI_Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
+    bool several = PMPI_Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
+    sched->mpi_allows_threads = several || adds_threads;
 
-    uint64_t limits =
-        (sched->mpi_allows_threads ? 0 : OFS_ONE_MPI_THREAD) | (defers ? 0 : OFS_NO_DEFERRING);
+    uint64_t limits = (sched->mpi_allows_threads ? 0 : OFS_ONE_MPI_THREAD) |
+                      (defers ? 0 : OFS_NO_DEFERRING) | (several ? OFS_SEVERAL_CALLERS : 0);
     if (sched->comm->topology->size == 1 || (keep_moving && keep_moving()))
         return limits;
     /* Once a rank has returned from a call, it is too late to find that there is no thread. */
@@ -249,6 +250,11 @@ bool ofs_always_progresses(const struct ofs_sched *sched)
 bool ofs_may_defer_together(const struct ofs_sched *sched)
 {
     return !(sched->limits & OFS_NO_DEFERRING) && ofs_always_progresses(sched);
+}
+
+bool ofs_has_several_callers(const struct ofs_sched *sched)
+{
+    return sched->limits & OFS_SEVERAL_CALLERS;
 }
 
 static bool is_unlisted(const void *state)

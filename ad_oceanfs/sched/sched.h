@@ -26,6 +26,7 @@ enum {
     OFS_STALLS = 1 << 2, /* while the rank is in an MPI call that is not ours */
     OFS_STALLS_ACROSS_NODES = 1 << 3,
     OFS_NO_RELEASING = 1 << 4,
+    OFS_SEVERAL_CALLERS = 1 << 5, /* the program's own threads may call at once */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order follows the mutexes */
@@ -90,8 +91,9 @@ struct ofs_domains ofs_sched_widest(const struct ofs_sched *sched);
 /* The size of the file, with all that is stored. */
 ofs_error ofs_sched_size(struct ofs_sched *sched, int64_t *bytes);
 
-/* At open: this rank's limits, and then those of all. `defers` and `keep_moving` are the face's. */
-uint64_t ofs_sched_find_limits(struct ofs_sched *sched, bool defers, bool (*keep_moving)(void));
+/* At open: this rank's limits, and then those of all. The last three arguments are the face's. */
+uint64_t ofs_sched_find_limits(struct ofs_sched *sched, bool defers, bool adds_threads,
+                               bool (*keep_moving)(void));
 void ofs_sched_set_limits(struct ofs_sched *sched, uint64_t limits);
 
 /* The same on all ranks: whether the driver's threads can do the exchange; whether an operation
@@ -100,6 +102,7 @@ void ofs_sched_set_limits(struct ofs_sched *sched, uint64_t limits);
 bool ofs_threads_exchange(const struct ofs_sched *sched);
 bool ofs_always_progresses(const struct ofs_sched *sched);
 bool ofs_may_defer_together(const struct ofs_sched *sched);
+bool ofs_has_several_callers(const struct ofs_sched *sched);
 
 /* After a drain, or an open that failed. */
 void ofs_sched_end(struct ofs_sched *sched);

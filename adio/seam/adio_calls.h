@@ -85,6 +85,10 @@ const struct ADIO_Calls *ADIO_Calls_of(MPI_File fh);
 /* The next such driver from *index on, which starts at 0. NULL after the last. */
 const struct ADIO_Calls *ADIO_Calls_next(int *index);
 
+/* This thread's flag. A driver that declines an open sets it if the ranks have found that they gave
+ * the same amode, and else clears it. ROMIO then leaves out its own allreduce for that. */
+int *ADIO_Amode_is_checked(void);
+
 #if defined(MPICHCONF_H_INCLUDED) && !defined(HAVE_ROMIO)
 #define ADIO_TAKE(fh, name, arguments) ((void)0)
 #define ADIO_OFFER(name, arguments) ((void)0)

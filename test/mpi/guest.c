@@ -104,6 +104,26 @@ static void waiting_gives_way(void)
     free(data);
 }
 
+/* The library polls, and not for our request. */
+static void other_waits_give_way(void)
+{
+    char *data = allocate(MIB, 1);
+    MPI_File fh = open_empty(MPI_COMM_SELF, 0, MIB, SHARED);
+    MPI_Request request, receive;
+
+    rests_a_read = LONG_MAX;
+    CHECK(MPI_File_iread_at(fh, 0, data, MIB, MPI_BYTE, &request));
+    CHECK(MPI_Irecv(NULL, 0, MPI_BYTE, rank, 0, world, &receive));
+    for (long before = rests; rests - before < 100;)
+        CHECK(MPI_Test(&receive, &(int){0}, MPI_STATUS_IGNORE));
+    rests_a_read = 0;
+    CHECK(MPI_Send(NULL, 0, MPI_BYTE, rank, 0, world));
+    CHECK(MPI_Wait(&receive, MPI_STATUS_IGNORE));
+    CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK(MPI_File_close(&fh));
+    free(data);
+}
+
 /* Reads are held until the ranks have counted them together, so the sum is that of one moment. */
 static void read_many_files(const char *hints, long node_threads)
 {
@@ -193,7 +213,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         CASE(idle_files_map_little, ONCE, 2),  CASE(no_room_for_buffers, ONCE, 2),
         CASE(much_thread_local_data, ONCE, 1), CASE(waiting_gives_way, ON_REQUEST, 1),
-        CASE(threads_are_bounded, ONCE, 1),
+        CASE(threads_are_bounded, ONCE, 1),    CASE(other_waits_give_way, ON_REQUEST, 1),
     };
 
     is_main = true;
