@@ -4,13 +4,13 @@ endif
 preload_liboceanfs_la_SOURCES = $(engine_sources) preload/face.h preload/calls.c preload/errors.c \
     preload/force.c preload/handle.c preload/host.c preload/open.c preload/profilers.c \
     preload/progress.c preload/wait.c preload/communication.c preload/communication.h \
-    preload/meeting.c preload/spawn.c preload/threads.c
+    preload/meeting.c preload/netcdf.c preload/restart.c preload/spawn.c preload/threads.c
 # The engine's own waits go straight to the host; see wait.c.
 preload_liboceanfs_la_CPPFLAGS = $(AM_CPPFLAGS) -DPMPI_Test=face_test -DPMPI_Testall=face_testall \
     -DPMPI_Wait=face_wait
 preload_liboceanfs_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 preload_liboceanfs_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
-    -export-symbols-regex '^(P?MPI[IX]?|o?mpi)_'
+    -export-symbols-regex '^(P?MPI[IX]?|o?mpi|ncmpi)_'
 preload_liboceanfs_la_LIBADD = -ldl
 
 # Builds for several MPIs may share a prefix. Each leaves a copy that is named after its MPI's

@@ -67,14 +67,33 @@ void face_invite(struct handle *handle, MPI_Comm comm);
 void face_note_thread(struct handle *handle);
 void face_dismiss(struct handle *handle);
 
-/* The thread level to ask the host for, if the program asks for this one. */
-int face_thread_level(int required);
+bool face_adds_threads(void);
+
+/* Whether the program gave PnetCDF this name with our prefix. */
+bool face_had_prefix(const char *name);
 
 struct ofs_face face_abilities(void);
 int face_request_failed(int code);
 
-/* As the dynamic linker knows liboceanfs, or NULL. */
+/* As a library or those that it needs define it. NULL if the library is not loaded. */
+void *face_symbol_in(const char *name, const char *symbol);
+
+/* As the dynamic linker knows the library with this address, and liboceanfs; or NULL. */
+const char *face_path_of(const void *address);
 const char *face_own_path(void);
+
+/* Before MPI starts. Returns only if the program's MPI is the one that we were built for. */
+void face_check_host(void);
+
+/* Starts the program again with this LD_PRELOAD, which it sees itself only `for_good`. Returns if
+ * that is not possible. */
+void face_restart(const char *preload, bool for_good);
+bool face_can_restart(void);
+
+/* LD_PRELOAD as it was before such starts; and, once no other is to come, a way to put that back.
+ */
+const char *face_users_preload(void);
+void face_restore_preload(void);
 
 typedef void face_function(void);
 

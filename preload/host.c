@@ -8,22 +8,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 /* One name for each ABI. */
 static const char *const mpi_libraries[] = {"libmpi.so.12", "libmpich.so.12",  "libmpi.so.40",
                                             "libmpi.so.20", "libmpi_abi.so.1", "libmpi_abi.so.0"};
 
-/* As a library or those that it needs define it. NULL if the library is not loaded. */
-static void *symbol_in(const char *name, const char *symbol)
+void *face_symbol_in(const char *name, const char *symbol)
 {
     void *library = name ? dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 
     return library ? dlsym(library, symbol) : NULL;
 }
 
-static const char *path_of(const void *address)
+const char *face_path_of(const void *address)
 {
     Dl_info library;
 
@@ -32,12 +30,12 @@ static const char *path_of(const void *address)
 
 const char *face_own_path(void)
 {
-    return path_of(mpi_libraries);
+    return face_path_of(mpi_libraries);
 }
 
 static const char *own_host(void)
 {
-    return path_of(symbol_in(face_own_path(), "PMPI_Get_version"));
+    return face_path_of(face_symbol_in(face_own_path(), "PMPI_Get_version"));
 }
 
 static void say_misfit(const char *found, const char *outcome)
@@ -61,7 +59,11 @@ static void say_misfit(const char *found, const char *outcome)
 /* Handles of one library mean nothing to another, so not even passing calls on is safe. */
 static void refuse(const char *found)
 {
-    say_misfit(found, "and cannot run with it");
+    (void)fprintf(
+        stderr,
+        "oceanfs: liboceanfs does not fit %s, which uses %s, and it cannot be started again "
+        "without it. Build it again with ./configure MPICC= and the program's own mpicc\n",
+        program_invocation_short_name, found);
     _exit(EXIT_FAILURE);
 }
 
@@ -82,11 +84,11 @@ face_function *face_next(face_function *_Atomic *cache, const char *symbol)
 /* What the program uses in place of our host, or NULL. */
 static const char *find_misfit(void)
 {
-    void *ours = symbol_in(own_host(), "PMPI_Init");
+    void *ours = face_symbol_in(own_host(), "PMPI_Init");
     int version = 0, subversion;
 
     for (size_t i = 0; ours && i < sizeof mpi_libraries / sizeof *mpi_libraries; i++) {
-        void *loaded = symbol_in(mpi_libraries[i], "PMPI_Init");
+        void *loaded = face_symbol_in(mpi_libraries[i], "PMPI_Init");
         if (loaded && loaded != ours)
             return mpi_libraries[i];
     }
@@ -97,77 +99,89 @@ static const char *find_misfit(void)
     return NULL;
 }
 
-/* Puts `other`, which may be empty, in our place in LD_PRELOAD. False if we are not in it. */
-static bool leave_preload(const char *other)
+/* From malloc: the user's LD_PRELOAD with `other`, which may be empty, in our place. NULL if we are
+ * not in it. */
+static char *preload_without_us(const char *other)
 {
-    const char *users_list = getenv("LD_PRELOAD");
-    char *copy = users_list ? strdup(users_list) : NULL, *list = NULL;
+    char *copy = strdup(face_users_preload()), *list = NULL;
     size_t bytes;
     FILE *out = copy ? open_memstream(&list, &bytes) : NULL;
     bool found = false;
 
     for (char *rest = copy; out && rest;) {
         const char *entry = strsep(&rest, " :"),
-                   *path = *entry ? path_of(symbol_in(entry, "PMPI_Init")) : NULL;
+                   *path = *entry ? face_path_of(face_symbol_in(entry, "PMPI_Init")) : NULL;
         bool is_us = path && path == face_own_path();
         found |= is_us;
         (void)fprintf(out, "%s ", is_us ? other : entry);
     }
-    found = out && fclose(out) == 0 && found && setenv("LD_PRELOAD", list, 1) == 0;
-    free(list);
     free(copy);
-    return found;
+    if (out && fclose(out) == 0 && found)
+        return list;
+    free(list);
+    return NULL;
 }
 
-/* Starts the program again, with the build that is installed for its MPI or else with none. That
- * build finds no others beside itself, so this comes to an end. */
-__attribute__((constructor(101))) static void step_aside(int argc, char **argv)
+/* If we are preloaded, starts the program again with the build that is installed for its MPI, or
+ * else with none. That build finds no others beside itself, so this comes to an end. */
+static void leave_preload(const char *found, bool is_late)
 {
-    const char *found = find_misfit(), *own = face_own_path(),
-               *slash = own ? strrchr(own, '/') : NULL;
+    const char *own = face_own_path(), *slash = own ? strrchr(own, '/') : NULL;
     char other[PATH_MAX] = "";
 
-    (void)argc;
-    if (!found)
-        return;
     if (slash)
         (void)snprintf(other, sizeof other, "%.*s/ad_oceanfs/for-%s", (int)(slash - own), own,
                        found);
 
     bool has_other = access(other, R_OK) == 0;
-    char *program = realpath("/proc/self/exe", NULL);
-    if (program && !getauxval(AT_SECURE) && leave_preload(has_other ? other : "")) {
-        if (!has_other)
-            say_misfit(found, "and runs without the driver");
-        execv(program, argv);
-    }
-    free(program);
+    char *list = preload_without_us(has_other ? other : "");
+    if (!list)
+        return;
+    if (!face_can_restart())
+        refuse(found);
+    if (is_late)
+        say_misfit(found, has_other ? "so it starts again with the build for that"
+                                    : "so it starts again, and runs without the driver");
+    else if (!has_other)
+        say_misfit(found, "and runs without the driver");
+    face_restart(list, true);
     refuse(found);
 }
 
-/* An interpreter loads its MPI library long after our constructor, when it cannot be started again.
- */
-static void check_host(void)
+/* We are linked in and cannot leave, so the program's library goes ahead of us. */
+static void get_behind(const char *found)
+{
+    void *theirs = face_symbol_in(found, "PMPI_Init");
+    const char *now = getenv("LD_PRELOAD"), *library = theirs ? face_path_of(theirs) : own_host();
+    char *list;
+
+    if (library && dlsym(RTLD_DEFAULT, "PMPI_Init") == face_symbol_in(library, "PMPI_Init"))
+        return;
+    if (library && !(now && strstr(now, library)) &&
+        asprintf(&list, "%s %s", now ? now : "", library) >= 0) {
+        say_misfit(found, "and runs without the driver");
+        face_restart(list, false);
+    }
+    refuse(found);
+}
+
+static void step_aside(bool is_late)
 {
     const char *found = find_misfit();
 
-    if (found)
-        refuse(found);
+    if (!found)
+        return;
+    leave_preload(found, is_late);
+    get_behind(found);
 }
 
-FACE_WRAPS(MPI_Init)
-FACE_WRAPS(MPI_Init_thread)
-
-int PMPI_Init(int *argc, char ***argv)
+__attribute__((constructor(102))) static void check_at_start(void)
 {
-    check_host();
-    if (face_thread_level(MPI_THREAD_SINGLE) == MPI_THREAD_MULTIPLE)
-        return host_PMPI_Init_thread()(argc, argv, MPI_THREAD_MULTIPLE, &(int){0});
-    return host_PMPI_Init()(argc, argv);
+    step_aside(false);
 }
 
-int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+/* An interpreter loads its MPI library long after that. */
+void face_check_host(void)
 {
-    check_host();
-    return host_PMPI_Init_thread()(argc, argv, face_thread_level(required), provided);
+    step_aside(true);
 }

@@ -12,10 +12,11 @@ FACE_ALIAS(MPI_File_delete)
 static void suspect_absence(double seconds)
 {
     if (seconds > PATIENCE_SECONDS)
-        ofs_notice(
-            false, NULL,
-            "MPI_File_open is still waiting for other ranks; if one of them lacks liboceanfs "
-            "it will wait for ever, so start every program of the job with oceanfs-run");
+        ofs_notice(false, NULL,
+                   "MPI_File_open is still waiting for other ranks. If they are only late, it goes "
+                   "on when they come. "
+                   "If one lacks liboceanfs it never will; start every program of the job with "
+                   "oceanfs-run");
 }
 
 static bool is_whole_job(MPI_Comm comm)
@@ -37,6 +38,7 @@ static struct ofs_selection select_together(MPI_Comm comm, const char *name, int
     if (comm == MPI_COMM_NULL || PMPI_Comm_size(comm, &size) != MPI_SUCCESS)
         return (struct ofs_selection){0};
     /* A larger communicator has ranks that were spawned or connected. */
+    rules.had_prefix = face_had_prefix(name);
     rules.waiting = size > known_ranks ? suspect_absence : NULL;
 
     struct ofs_selection selected = ofs_select(comm, name, amode, rules);

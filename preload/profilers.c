@@ -15,22 +15,30 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <unistd.h>
-
-/* Holds the user's own LD_PRELOAD across the new start. */
-#define SAVED "OCEANFS_SAVED_LD_PRELOAD"
 
 #define OFS_CALL(name, ...) "MPI_File_" #name,
 #define OFS_COUNTS(name, ...) OFS_CALL(name, ) OFS_CALL(name##_c, )
 #define FACE_CALL(name, ...) "MPI_" #name,
 
-static const char *const calls[] = {
-    "MPI_Init",        "MPI_Init_thread", "MPI_Wait",
-    "MPI_Waitall",     "MPI_Waitany",     "MPI_Waitsome",
-    "MPI_Test",        "MPI_Testall",     "MPI_Testany",
-    "MPI_Testsome",    "MPI_File_open",   "MPI_File_close",
-    "MPI_File_delete", "MPI_Barrier",     "MPI_Bcast",
-    "MPI_Bcast_c",     "MPI_Abort",       OFS_FILE_CALLS FACE_COMMUNICATION};
+static const char *const calls[] = {"MPI_Init",
+                                    "MPI_Init_thread",
+                                    "MPI_Wait",
+                                    "MPI_Waitall",
+                                    "MPI_Waitany",
+                                    "MPI_Waitsome",
+                                    "MPI_Test",
+                                    "MPI_Testall",
+                                    "MPI_Testany",
+                                    "MPI_Testsome",
+                                    "MPI_File_open",
+                                    "MPI_File_close",
+                                    "MPI_File_delete",
+                                    "MPI_Barrier",
+                                    "MPI_Bcast",
+                                    "MPI_Bcast_c",
+                                    "MPI_Abort",
+                                    "MPI_Query_thread",
+                                    OFS_FILE_CALLS FACE_COMMUNICATION};
 
 static const struct link_map *library_of(const void *address)
 {
@@ -95,30 +103,26 @@ static char *new_order(const struct link_map *own, const struct link_map *profil
 }
 
 /* Returns only if it fails. */
-static void start_again(const struct link_map *profiler, const char *users_list, char **argv)
+static void start_again(const struct link_map *profiler)
 {
     const struct link_map *own = library_of(calls);
+    char *list = own && is_loaded_at_start(own) && can_be_preloaded(profiler)
+                     ? new_order(own, profiler, face_users_preload())
+                     : NULL;
 
-    if (!own || !is_loaded_at_start(own) || !can_be_preloaded(profiler) || getauxval(AT_SECURE))
-        return;
-
-    char *list = new_order(own, profiler, users_list), *program = realpath("/proc/self/exe", NULL);
-    if (list && program && setenv(SAVED, users_list, 1) == 0 && setenv("LD_PRELOAD", list, 1) == 0)
-        execv(program, argv);
+    if (list)
+        face_restart(list, false);
     free(list);
-    free(program);
 }
 
 /* Each new start moves one more profiler ahead of us, so they come to an end. */
-__attribute__((constructor)) static void keep_profilers_ahead(int argc, char **argv)
+__attribute__((constructor)) static void keep_profilers_ahead(void)
 {
     const struct link_map *profiler = hidden_profiler();
-    const char *users_list = getenv(SAVED) ? getenv(SAVED) : getenv("LD_PRELOAD");
     char text[400];
 
-    (void)argc;
     if (profiler) {
-        start_again(profiler, users_list ? users_list : "", argv);
+        start_again(profiler);
         (void)snprintf(text, sizeof text,
                        "%.250s is loaded after liboceanfs, and sees no MPI-IO calls; put it first "
                        "in LD_PRELOAD",
@@ -126,8 +130,5 @@ __attribute__((constructor)) static void keep_profilers_ahead(int argc, char **a
         ofs_notice(false, NULL, text);
     }
     /* The program and its children see what the user set. */
-    if ((users_list = getenv(SAVED))) {
-        (void)(*users_list ? setenv("LD_PRELOAD", users_list, 1) : unsetenv("LD_PRELOAD"));
-        (void)unsetenv(SAVED);
-    }
+    face_restore_preload();
 }

@@ -4,16 +4,14 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sched.h>
 #include <string.h>
 
 static bool is_polled;
 
 static int on_progress(void)
 {
-    /* The host waits by spinning, and a rank that is bound to a core shares it with our threads. */
-    if (ofs_progress())
-        sched_yield();
+    ofs_progress();
+    ofs_give_way();
     return 0; /* events */
 }
 
@@ -53,5 +51,6 @@ struct ofs_face face_abilities(void)
                              .keep_moving = polls ? NULL : keep_moving,
                              .request_failed = face_request_failed,
                              .is_committed = is_committed,
-                             .releases = true};
+                             .releases = true,
+                             .adds_threads = face_adds_threads()};
 }

@@ -2,7 +2,7 @@
  * What goes on after a call has returned: nonblocking and split calls, write-behind and read-ahead.
  * The spy holds the storage shut, so no case depends on how fast anything is.
  */
-#define _POSIX_C_SOURCE 200809L
+#define _GNU_SOURCE
 #include "slots.h"
 #include "spy.h"
 
@@ -10,9 +10,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -543,6 +545,59 @@ static void barriers_beside_another_threads_collectives(void)
     close_and_check(&fh);
 }
 
+static int *guarded;
+static atomic_bool has_read;
+
+/* Holds up the copying of a buffer, long enough for a read that comes too soon. */
+static void unguard(int signal)
+{
+    (void)signal;
+    for (int i = 0; i < 300 && !has_read; i++)
+        nap();
+    if (mprotect(guarded, INTS(SMALL), PROT_READ) != 0)
+        abort();
+}
+
+static void *read_when_told(void *handle)
+{
+    int values[SMALL];
+    CHECK(MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, world, MPI_STATUS_IGNORE));
+    CHECK(MPI_File_read_at(*(MPI_File *)handle, SMALL, values, SMALL, MPI_INT, MPI_STATUS_IGNORE));
+    expect_values(values, (struct slots){SMALL, 1, SMALL}, new_value);
+    has_read = true;
+    return NULL;
+}
+
+/* Rank 1 tells rank 0 of its collective write, while rank 0's first thread may still be in it. */
+static void second_thread_sees_what_it_is_told_of(void)
+{
+    struct sigaction usual;
+    pthread_t thread = pthread_self();
+    if (!threads_allowed()) {
+        skip_case("it needs MPI_THREAD_MULTIPLE");
+        return;
+    }
+    MPI_File fh = open_for_small_calls(MPI_MODE_RDWR, BEHIND);
+    int *values = new_values(small_call(0));
+    guarded = mmap(NULL, INTS(SMALL), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(guarded != MAP_FAILED);
+    memcpy(guarded, values, INTS(SMALL));
+    REQUIRE(sigaction(SIGSEGV, &(struct sigaction){.sa_handler = unguard}, &usual) == 0);
+    if (rank == 0)
+        REQUIRE(mprotect(guarded, INTS(SMALL), PROT_NONE) == 0 &&
+                pthread_create(&thread, NULL, read_when_told, &fh) == 0);
+    CHECK(
+        MPI_File_write_at_all(fh, small_call(0).first, guarded, SMALL, MPI_INT, MPI_STATUS_IGNORE));
+    if (rank == 1)
+        CHECK(MPI_Send(NULL, 0, MPI_BYTE, 0, 0, world));
+    if (rank == 0)
+        pthread_join(thread, NULL);
+    REQUIRE(sigaction(SIGSEGV, &usual, NULL) == 0 && munmap(guarded, INTS(SMALL)) == 0);
+    record(small_call(0), WRITTEN);
+    free(values);
+    close_and_check(&fh);
+}
+
 static void kept_writes_go_without_another_call(void)
 {
     for (int collective = 0; collective < 1 + !exchange_needs_the_program(); collective++) {
@@ -584,12 +639,6 @@ static void wrong_guesses_cost_little(void)
                                    MPI_INT, MPI_STATUS_IGNORE));
     EXPECT_WITHIN(spy_count(CALL_READ), RUNS, 3 * RUNS * CALLS_A_RUN);
     CHECK(MPI_File_close(&fh));
-}
-
-/* Run with OCEANFS_WRITE_BEHIND set, and without TEST_THREADS. */
-static void switch_brings_threads(void)
-{
-    EXPECT(collectives_progress(), true);
 }
 
 /* As PnetCDF does: it fills through one handle, and writes independently through another. */
@@ -720,10 +769,10 @@ int main(int argc, char **argv)
         CASE(ranks_meet_in_the_programs_calls, ONCE, 2),
         CASE(barrier_crosses_a_nonblocking_collective, ONCE, 2),
         CASE(barriers_beside_another_threads_collectives, ONCE, 2),
+        CASE(second_thread_sees_what_it_is_told_of, ONCE, 2),
         CASE(kept_writes_go_without_another_call, ONCE, 1),
         CASE(budget_is_kept, ONCE, 1),
         CASE(wrong_guesses_cost_little, ONCE, 1),
-        CASE(switch_brings_threads, ON_REQUEST, 2),
         CASE(second_handle_comes_after, ONCE, 1),
         CASE(late_failure_is_returned, EACH_WAY, 1),
         CASE(atomic_mode_stores_at_once, ONCE, 1),

@@ -70,7 +70,8 @@ bool collectives_progress(void)
     char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
 
     CHECK(MPI_Get_library_version(version, &(int){0}));
-    return strstr(version, "Open MPI") || !preloaded() || threads_allowed() || nodes() == 1;
+    return strstr(version, "Open MPI") || !preloaded() || threads_allowed() || nodes() == 1 ||
+           !getenv("MPIR_CVAR_DEFAULT_THREAD_LEVEL");
 }
 
 bool errors_are_agreed(void)

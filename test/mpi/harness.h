@@ -51,8 +51,8 @@ bool preloaded(void);
 bool threads_allowed(void);
 int nodes(void);
 
-/* False for liboceanfs on MPICH across nodes without threads, where each rank does its own part of
- * a nonblocking collective. */
+/* False for liboceanfs on MPICH across nodes if a variable forbids it threads. Each rank then does
+ * its own part of a nonblocking collective. */
 bool collectives_progress(void);
 
 /* Whether every rank hears of one rank's failure in the current way. */
