@@ -67,12 +67,24 @@ static bool read_predicted(struct ofs_cache *cache, struct ofs_op *op)
 }
 
 enum {
+    FIRST_TRIES = 4,
+    LONGEST_PAUSE = 16,
+};
+
+enum {
     MISSED = 1 << 0,
     UNPREDICTED = 1 << 1,
     OUTDATED = 1 << 2,
     MORE = 1 << 3,
     NO_CACHE = 1 << 4,
 };
+
+/* Asking costs an allreduce, so the ranks do that ever less often while it is in vain. */
+static bool ranks_ask(const struct ofs_cache *cache)
+{
+    return cache->unserved <= FIRST_TRIES || (cache->unserved & (cache->unserved - 1)) == 0 ||
+           cache->unserved % LONGEST_PAUSE == 0;
+}
 
 /* A collective read is served only if all ranks' are. */
 static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
@@ -85,7 +97,9 @@ static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
 
     flags |= claimed && ofs_read_ahead_serve(ahead, op) ? 0 : MISSED;
     flags |= ofs_prefetch_is_useless(cache->spec.prefetch) ? NO_CACHE : 0;
-    if (op->collective) {
+    if (op->collective && !ranks_ask(cache)) {
+        flags = MISSED | UNPREDICTED;
+    } else if (op->collective) {
         flags |= (atomic_exchange(&ahead->outdated, false) ? OUTDATED : 0) | (op->more ? MORE : 0);
         error = ofs_agree_on_flags(cache->comm, error, &flags);
         op->more = flags & MORE;
@@ -100,6 +114,8 @@ static bool was_read_ahead(struct ofs_cache *cache, struct ofs_op *op)
         ofs_read_ahead_earn(ahead, op, served);
         ofs_read_ahead_unclaim(ahead);
     }
+    if (op->collective)
+        cache->unserved = served ? 0 : cache->unserved + 1;
     cache->reads_served += served;
     op->done = served ? op->done : 0;
     return served;

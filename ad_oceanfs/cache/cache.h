@@ -23,6 +23,7 @@ struct ofs_cache {
     struct ofs_read_ahead ahead;
     atomic_bool client_lacks_cache;
     int64_t file_bytes; /* when read-ahead last asked */
+    int64_t unserved;   /* collective reads in a row */
     _Atomic int64_t reads_served;
 };
 

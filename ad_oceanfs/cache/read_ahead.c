@@ -16,9 +16,10 @@ enum {
     REGULAR_CALLS_AHEAD = 256, /* at first, after three of one size and stride */
     GROWTH = 16,
     LEAST_CALLS_AHEAD = 4,
-    FIRST_CREDIT = 16, /* requests */
-    SIDE_BY_SIDE = 4,  /* requests of a step take as long as one alone */
-    STAKE = 16,        /* one part in so many of other reads' cost goes to trying again */
+    LEAST_TINY_READS = 16, /* in a row, which cost as much as a first step from the cache */
+    FIRST_CREDIT = 16,     /* requests */
+    SIDE_BY_SIDE = 4,      /* requests of a step take as long as one alone */
+    STAKE = 16,            /* one part in so many of other reads' cost goes to trying again */
 };
 
 void ofs_read_ahead_init(struct ofs_read_ahead *ahead, int64_t budget,
@@ -156,8 +157,10 @@ bool ofs_read_ahead_predict(struct ofs_read_ahead *ahead, const struct ofs_op *o
     int64_t calls = is_regular(ahead, range) ? REGULAR_CALLS_AHEAD : FIRST_CALLS_AHEAD;
     int64_t first_bytes =
         ofs_max(LEAST_AHEAD_BYTES, calls * ofs_min(pattern->bytes, MOST_SMALL_BYTES));
+    ahead->tiny_reads = pattern->bytes <= MOST_TINY_BYTES ? ahead->tiny_reads + 1 : 0;
     bool predicted =
-        pattern->bytes <= ofs_min(yields ? MOST_TINY_BYTES : MOST_SMALL_BYTES, ahead->budget / 2) &&
+        (!yields || ahead->tiny_reads >= LEAST_TINY_READS) &&
+        pattern->bytes <= ofs_min(MOST_SMALL_BYTES, ahead->budget / 2) &&
         ofs_pattern_ascends(pattern) &&
         select_next(ahead, op, range,
                     ofs_min(ofs_max(GROWTH * ahead->ahead_bytes, first_bytes), ahead->budget)) &&

@@ -31,6 +31,7 @@ struct ofs_read_ahead {
     /* The last read, and where its view goes on. */
     struct ofs_range range;
     int64_t stride, next_offset;
+    int64_t tiny_reads; /* in a row, up to that one */
 };
 
 void ofs_read_ahead_init(struct ofs_read_ahead *ahead, int64_t budget,
