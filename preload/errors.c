@@ -8,6 +8,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* MPICH garbles the text of a code that MPI_Add_error_code adds to a standard class. This is the
@@ -186,6 +189,18 @@ static bool is_for_files(MPI_Errhandler handler)
 
 FACE_WRAPS(MPI_File_call_errhandler)
 
+/* MPICH's launcher drops what it has not read from a rank when it hears of an abort. */
+static void await_reader(int fd)
+{
+    struct stat status;
+    int unread = 0;
+
+    if (fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode))
+        return;
+    for (int ms = 0; ms < 5000 && ioctl(fd, FIONREAD, &unread) == 0 && unread > 0; ms++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
 static void end_job(int code)
 {
     char text[MPI_MAX_ERROR_STRING] = "";
@@ -194,6 +209,7 @@ static void end_job(int code)
     PMPI_Error_string(code, text, &(int){0});
     PMPI_Error_class(code, &class);
     (void)fprintf(stderr, "oceanfs: fatal error in a call on a file: %s\n", text);
+    await_reader(STDERR_FILENO);
     PMPI_Abort(MPI_COMM_WORLD, class);
     /* MPICH 5 may return from that, and leave it to the launcher to end the process. */
     _Exit(class);
