@@ -1,22 +1,20 @@
-/* A few bytes of rank 0's memory that any rank can change alone, by one-sided MPI. */
+/* A count in rank 0's memory that any rank can change alone, by one-sided MPI.
+ *
+ * Making a window is dear, so one that spans the whole job is kept for the next file. */
 #ifndef OFS_EXPOSURE_H
 #define OFS_EXPOSURE_H
 
 #include "../host/host.h"
+#include "../util/count.h"
 
-struct ofs_exposure {
-    MPI_Win window; /* MPI_WIN_NULL unless it is open */
-    struct ofs_exposure *next;
-};
+struct ofs_exposure;
 
-/* Collective. If it fails, the window stays null. */
-void ofs_exposure_open(struct ofs_exposure *exposure, void *memory, int bytes, MPI_Comm comm);
+/* Collective. NULL if it fails. */
+struct ofs_exposure *ofs_exposure_open(MPI_Comm comm);
 
-/* Collective. Also takes one that is not open. */
+/* Collective. Also takes NULL. */
 void ofs_exposure_close(struct ofs_exposure *exposure);
 
-/* Locks the bytes and copies them. Unless that fails, ofs_exposure_put must follow. */
-ofs_error ofs_exposure_get(const struct ofs_exposure *exposure, void *copy, int bytes);
-ofs_error ofs_exposure_put(const struct ofs_exposure *exposure, const void *copy, int bytes);
+ofs_error ofs_exposure_advance(const struct ofs_exposure *exposure, struct ofs_step *step);
 
 #endif

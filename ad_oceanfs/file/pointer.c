@@ -5,8 +5,7 @@
 
 void ofs_shared_init(struct ofs_shared_pointer *shared)
 {
-    *shared =
-        (struct ofs_shared_pointer){PTHREAD_MUTEX_INITIALIZER, .exposure.window = MPI_WIN_NULL};
+    *shared = (struct ofs_shared_pointer){.mutex = PTHREAD_MUTEX_INITIALIZER};
     ofs_pointer_file_init(&shared->file);
 }
 
@@ -19,7 +18,7 @@ void ofs_shared_place(struct ofs_shared_pointer *shared, int directory, uint64_t
 
 void ofs_shared_expose(struct ofs_shared_pointer *shared, MPI_Comm comm)
 {
-    ofs_exposure_open(&shared->exposure, &shared->exposed, sizeof shared->exposed, comm);
+    shared->exposure = ofs_exposure_open(comm);
 }
 
 void ofs_shared_reset(struct ofs_shared_pointer *shared, int64_t position)
@@ -54,25 +53,14 @@ static ofs_error advance_in_memory(struct ofs_node_count *memory, struct ofs_ste
     return error;
 }
 
-static ofs_error advance_in_window(const struct ofs_exposure *exposure, struct ofs_step *step)
-{
-    struct ofs_count count;
-    ofs_error error = ofs_exposure_get(exposure, &count, sizeof count);
-
-    if (error)
-        return error;
-    error = ofs_count_advance(&count, step);
-    return ofs_first_error(error, ofs_exposure_put(exposure, &count, sizeof count));
-}
-
 static ofs_error advance(struct ofs_shared_pointer *shared, struct ofs_step *step)
 {
     if (shared->topology->size == 1)
-        return ofs_count_advance(&shared->exposed, step);
+        return ofs_count_advance(&shared->alone, step);
     if (ofs_all_share_memory(shared->topology))
         return advance_in_memory(shared->topology->count, step);
-    if (shared->exposure.window != MPI_WIN_NULL)
-        return advance_in_window(&shared->exposure, step);
+    if (shared->exposure)
+        return ofs_exposure_advance(shared->exposure, step);
     return ofs_pointer_file_advance(&shared->file, shared->topology->host, step);
 }
 
@@ -127,7 +115,7 @@ bool ofs_shared_uses_file(const struct ofs_shared_pointer *shared)
 void ofs_shared_close(struct ofs_shared_pointer *shared, struct ofs_comm *comm, bool any_uses_file)
 {
     ofs_pointer_file_close(&shared->file);
-    ofs_exposure_close(&shared->exposure);
+    ofs_exposure_close(shared->exposure);
     if (!any_uses_file)
         return;
     (void)ofs_agree(comm, OFS_OK);

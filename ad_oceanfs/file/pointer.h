@@ -17,8 +17,8 @@ struct ofs_shared_pointer {
     struct ofs_count base; /* as the last collective call left it on every rank */
     int64_t own_end;       /* of this rank's last access, or `base`; the greatest is the pointer */
     struct ofs_pointer_file file;
-    struct ofs_exposure exposure;
-    struct ofs_count exposed;
+    struct ofs_exposure *exposure;
+    struct ofs_count alone; /* in a file of one rank */
 };
 
 void ofs_shared_init(struct ofs_shared_pointer *shared);

@@ -9,6 +9,14 @@ static bool has_world(void)
     return PMPI_Initialized(&initialized) == MPI_SUCCESS && initialized;
 }
 
+bool ofs_is_world(MPI_Comm comm)
+{
+    int likeness = MPI_UNEQUAL;
+
+    return has_world() && PMPI_Comm_compare(comm, MPI_COMM_WORLD, &likeness) == MPI_SUCCESS &&
+           likeness == MPI_CONGRUENT;
+}
+
 void ofs_at_finalize(MPI_Comm comm, MPI_Comm_delete_attr_function *last_step)
 {
     int key;

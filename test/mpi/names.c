@@ -128,20 +128,12 @@ static void only_its_own_file_is_deleted(void)
     }
 }
 
-static void shared_pointer_needs_no_file(void)
+static MPI_File read_through_shared_pointer(void)
 {
     int value = 0;
     long long sum = 0;
     MPI_Offset position = -1;
-    enter();
-    MPI_File fh = open_data(CREATE, "");
-    for (value = 0; rank == 0 && value < (TURNS + 1) * ranks; value++)
-        CHECK(MPI_File_write(fh, &value, 1, MPI_INT, MPI_STATUS_IGNORE));
-    CHECK(MPI_File_close(&fh));
-    ONCE_FOR_ALL(chmod(".", 0555));
-    obey_modes(true);
-
-    fh = open_data(MPI_MODE_RDONLY, "");
+    MPI_File fh = open_data(MPI_MODE_RDONLY, "");
     CHECK(MPI_File_read_ordered(fh, &value, 1, MPI_INT, MPI_STATUS_IGNORE));
     EXPECT(value, rank);
     for (int turn = 0; turn < TURNS; turn++, sum += (long long)value * value)
@@ -152,6 +144,25 @@ static void shared_pointer_needs_no_file(void)
     EXPECT(sum, 0);
     CHECK(MPI_File_get_position_shared(fh, &position));
     EXPECT(position, INTS((TURNS + 1) * ranks));
+    return fh;
+}
+
+static void shared_pointer_needs_no_file(void)
+{
+    enter();
+    MPI_File fh = open_data(CREATE, "");
+    for (int value = 0; rank == 0 && value < (TURNS + 1) * ranks; value++)
+        CHECK(MPI_File_write(fh, &value, 1, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK(MPI_File_close(&fh));
+    ONCE_FOR_ALL(chmod(".", 0555));
+    obey_modes(true);
+
+    /* The second open gets the window of the first, and the third needs its own. */
+    fh = read_through_shared_pointer();
+    CHECK(MPI_File_close(&fh));
+    MPI_File second = read_through_shared_pointer();
+    fh = read_through_shared_pointer();
+    CHECK(MPI_File_close(&second));
     /* MPI_Finalize must not fail over it. A leak checker finds it here. */
     static volatile MPI_File last_opened;
     last_opened = fh;
