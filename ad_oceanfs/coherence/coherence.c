@@ -35,6 +35,8 @@ ofs_error ofs_coherence_before(struct ofs_coherence *coherence, const struct ofs
     ofs_error error = access->locks
                           ? ofs_store_lock(store, access->range, access->direction == OFS_WRITE)
                           : OFS_OK;
+    if (!ofs_is_empty(access->ahead))
+        ofs_store_lock_ahead(store, access->ahead);
     if (!error && (access->direction == OFS_READ || access->sieves) &&
         ((is_weak(coherence) && coherence->writable) || ofs_store_caches_blindly(store)))
         ofs_store_drop_cache(store, access->range);
@@ -61,6 +63,8 @@ ofs_error ofs_coherence_after(struct ofs_coherence *coherence, const struct ofs_
         if (!coherence->readable && !access->aggregated)
             coherence->collective = ofs_hull(coherence->collective, access->all);
     }
+    if (!ofs_is_empty(access->ahead))
+        ofs_store_lock_as_usual(coherence->store);
     if (access->locks && !ofs_is_empty(access->range))
         error = ofs_first_error(error, ofs_store_unlock(coherence->store, access->range));
     return error;

@@ -27,6 +27,7 @@ struct ofs_access {
     bool aggregated;        /* so it may be for other ranks, or be rewritten by them */
     bool sieves;            /* a write that may read too */
     bool locks;
+    struct ofs_range ahead; /* to lock ahead; may be empty */
 };
 
 /* What a rank tells the others before a collective call, so that they can flush if need be. */

@@ -166,6 +166,9 @@ static void start_exchange(struct ofs_exchange *exchange)
     if (exchange->twophase.aggregates) {
         exchange->access.range = domains->request;
         exchange->access.sieves = ofs_sieves_writes(facts);
+        if (domains->locks_ahead)
+            exchange->access.ahead =
+                ofs_domain_range(domains, exchange->twophase.aggregator.domain);
         exchange->twophase.context.error =
             ofs_coherence_before(exchange->target.coherence, &exchange->access);
     }

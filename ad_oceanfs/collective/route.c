@@ -161,6 +161,13 @@ static bool must_flush(const struct ofs_summary *all, bool may_aggregate,
            (OFS_MEETS_OWN | OFS_MEETS_COLLECTIVE | (ofs_sieves_writes(facts) ? OFS_UNFLUSHED : 0));
 }
 
+static enum ofs_use use_of(const struct ofs_summary *all, const struct ofs_op *op)
+{
+    if (op->transfer.direction == OFS_READ)
+        return OFS_READING;
+    return all->bytes < all->range.end - all->range.first ? OFS_LEAVING_HOLES : OFS_FILLING;
+}
+
 struct ofs_route ofs_route(const struct ofs_summary *all, const struct ofs_summary *own,
                            bool is_rest, const struct ofs_op *op, const struct ofs_facts *facts)
 {
@@ -178,8 +185,7 @@ struct ofs_route ofs_route(const struct ofs_summary *all, const struct ofs_summa
         route.direct = OFS_BLOCKS_PART;
     } else if (route.path >= OFS_N_PATH_SMALL && route.path <= OFS_N_PATH_FORCED) {
         route.then = OFS_EXCHANGE;
-        ofs_choose_domains(&route.domains, all->range, op->transfer.direction == OFS_READ,
-                           &facts->domains);
+        ofs_choose_domains(&route.domains, all->range, use_of(all, op), &facts->domains);
     } else if (route.path == OFS_N_PATH_BROADCAST) {
         route.direct = facts->rank == 0 ? OFS_WHOLE_PART : OFS_NO_PART;
         route.then = OFS_BROADCAST;

@@ -1,5 +1,6 @@
 #include "close.h"
 #include "../comm/pool.h"
+#include "../storage/directory.h"
 #include "../storage/path.h"
 #include "control.h"
 #include "handles.h"

@@ -44,6 +44,7 @@ static struct ofs_policy policy_of(const struct ofs_file *file, enum ofs_directi
     int64_t block_bytes =
         ofs_defaults(file->filesystem, &file->striping, file->preferred_bytes).block_bytes;
     enum ofs_method otherwise = direction == OFS_WRITE ? exact_method(file) : OFS_PIECEWISE;
+    int64_t direct_bytes = direction == OFS_WRITE ? file->striping.direct_bytes : 0;
 
     return (struct ofs_policy){
         .method = sieves ? OFS_SIEVED : otherwise,
@@ -52,8 +53,11 @@ static struct ofs_policy policy_of(const struct ofs_file *file, enum ofs_directi
                          : file->facts.call_bytes,
         .request_bytes = values[OFS_WINDOW_SIZE],
         .least_request_bytes =
-            ofs_min(ofs_max(values[OFS_STRIPING_UNIT], block_bytes), values[OFS_WINDOW_SIZE]),
+            direct_bytes
+                ? values[OFS_WINDOW_SIZE]
+                : ofs_min(ofs_max(values[OFS_STRIPING_UNIT], block_bytes), values[OFS_WINDOW_SIZE]),
         .buffer_bytes = ofs_min(values[OFS_IND_RD_BUFFER_SIZE + direction], 256 * OFS_MIB),
+        .direct_bytes = direct_bytes,
         .view_read = direction == OFS_READ &&
                      (values[OFS_VIEW_READ] == OFS_ENABLE ||
                       (values[OFS_VIEW_READ] == OFS_AUTOMATIC && file->filesystem->oceanfs)),

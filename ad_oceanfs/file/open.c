@@ -5,6 +5,7 @@
 #include "../host/device.h"
 #include "../host/world.h"
 #include "../storage/create.h"
+#include "../storage/directory.h"
 #include "../storage/lookup.h"
 #include "../storage/path.h"
 #include "../twophase/tuning.h"
@@ -148,18 +149,17 @@ static ofs_error plan_creation(const struct ofs_file *file, struct findings *fou
 {
     const int64_t *values = found->hints.values;
     ofs_error error = read_environment(file, &found->hints, complaints);
-    bool asks =
-        values[OFS_STRIPING_UNIT] || values[OFS_STRIPING_FACTOR] || values[OFS_START_IODEVICE];
+    struct ofs_striping_wish wish = {
+        values[OFS_STRIPING_UNIT], (int)values[OFS_STRIPING_FACTOR],
+        (int)(values[OFS_START_IODEVICE] - 1),
+        .overstriping = values[OFS_OVERSTRIPING] > 1 ? (int)values[OFS_OVERSTRIPING] : 0};
 
     if (error || !(file->amode & MPI_MODE_CREATE) ||
-        !(asks || values[OFS_FILE_PERM] || file->size > 1))
+        !(ofs_asks_for_layout(&wish) || values[OFS_FILE_PERM] || file->size > 1))
         return error;
-    *creation = (struct ofs_creation){ofs_filesystem_for(file->name, values[OFS_FILE_SYSTEM]),
-                                      {values[OFS_STRIPING_UNIT], (int)values[OFS_STRIPING_FACTOR],
-                                       (int)(values[OFS_START_IODEVICE] - 1), 0},
+    *creation = (struct ofs_creation){ofs_filesystem_for(file->name, values[OFS_FILE_SYSTEM]), wish,
                                       .mode = (int)values[OFS_FILE_PERM] - 1};
-    found->needs_hosts =
-        creation->filesystem->cyclic && !values[OFS_STRIPING_FACTOR] && file->size > 1;
+    found->needs_hosts = file->size > 1 && ofs_takes_suggestion(creation, file->name);
     return OFS_OK;
 }
 
@@ -176,11 +176,11 @@ static ofs_error go_first(struct ofs_file *file, struct findings *found,
 {
     const int64_t *values = found->hints.values;
     struct ofs_store *store = &file->store;
-
-    if (creation->filesystem)
-        ofs_create(creation, store, file->name);
-
+    int created = creation->filesystem ? ofs_create(creation, store, file->name) : -1;
     ofs_error error = ofs_open_first(store, file->name, values[OFS_FILE_SYSTEM], &found->file);
+
+    if (created >= 0)
+        close(created); /* nothing was written */
     if (!error && file->amode & MPI_MODE_APPEND)
         error = ofs_store_size(store, false, &found->pointer);
     if (!error && file->amode & MPI_MODE_DELETE_ON_CLOSE)
@@ -261,6 +261,7 @@ static ofs_error open_here(struct ofs_file *file, const struct ofs_filesystem *o
 
     if (error)
         return error;
+    ofs_store_set_striping(&file->store, &file->striping);
     ofs_store_ask_direct(&file->store, values[OFS_DIRECT_READ] || values[OFS_DIRECT_IO],
                          values[OFS_DIRECT_WRITE] || values[OFS_DIRECT_IO]);
     if (!ofs_all_share_memory(topology) && file->directory < 0)

@@ -42,6 +42,8 @@ static const struct ofs_hint_kind server = {"a server's number from 0, or automa
 static const struct ofs_hint_kind mode = {"an octal mode such as 0640, or automatic", .most = 07777,
                                           .radix = 8};
 static const struct ofs_hint_kind ratio = {"a count from 1 to 1024", .least = 1, .most = 1024};
+static const struct ofs_hint_kind per_server = {"a count from 0 to 32", .most = 32};
+static const struct ofs_hint_kind lock_mode = {"0, 1, 2 or automatic", .most = 2, .radix = 10};
 static const struct ofs_hint_kind depth = {"a count from 1 to 256, or automatic", .least = 1,
                                            .most = 256, .automatic = true};
 static const struct ofs_hint_kind memory = {"a size from 1M to 1T", .least = OFS_MIB,
@@ -75,9 +77,15 @@ const struct ofs_hint_row ofs_hint_table[OFS_HINT_COUNT] = {
          "The first server of a new file, on Lustre. Also called romio_lustre_start_iodevice."},
     [OFS_FILE_PERM] = {"file_perm", &mode, "automatic", true,
                        "The mode of a new file, less the umask."},
+    [OFS_OVERSTRIPING] = {"overstriping_ratio", &per_server, "1", true,
+                          "Above 1, a server may hold several stripes of a new file on Lustre: so "
+                          "many, unless striping_factor gives the count."},
     [OFS_CO_RATIO] = {"romio_lustre_co_ratio", &ratio, "1", true,
                       "Multiplies the automatic number of aggregators: so many for each stripe, "
                       "where stripes bound it. Also called cray_cb_nodes_multiplier."},
+    [OFS_LOCK_MODE] = {"cray_cb_write_lock_mode", &lock_mode, "automatic", true,
+                       "With 0, writers on Lustre take only ordinary locks. Otherwise they lock "
+                       "ahead where several share a stripe."},
     [OFS_CB_READ] = {"romio_cb_read", &toggle, "automatic", false, "Aggregate collective reads."},
     [OFS_CB_WRITE] = {"romio_cb_write", &toggle, "automatic", false,
                       "Aggregate collective writes."},
@@ -143,6 +151,7 @@ static const struct {
     enum ofs_hint hint;
 } aliases[] = {{"view_io", OFS_VIEW_READ},
                {"romio_lustre_start_iodevice", OFS_START_IODEVICE},
+               {"lustre_overstriping_ratio", OFS_OVERSTRIPING},
                {"cray_cb_nodes_multiplier", OFS_CO_RATIO}};
 
 static int64_t parse_word(const struct ofs_hint_kind *kind, const char *text)
@@ -334,8 +343,8 @@ struct ofs_defaults ofs_defaults(const struct ofs_filesystem *filesystem,
 
     if (filesystem->block_bytes)
         defaults.block_bytes = filesystem->block_bytes;
-    /* A block-cyclic domain has no stretch longer than a stripe. */
-    if (filesystem->cyclic && striping->count)
+    /* A block-cyclic domain has no stretch longer than a stripe, and only a direct write gains. */
+    if (filesystem->cyclic && striping->count && !striping->direct_bytes)
         defaults.buffer_bytes = OFS_MIB;
     for (int i = 0; i < striping->count; i++)
         defaults.stripes = (int)ofs_max(defaults.stripes, striping->components[i].stripes);

@@ -19,8 +19,10 @@ enum ofs_hint {
     OFS_STRIPING_FACTOR,
     OFS_START_IODEVICE, /* this and the next hold their value plus 1 */
     OFS_FILE_PERM,
+    OFS_OVERSTRIPING,
     OFS_CO_RATIO,
-    OFS_CB_READ, /* pairs are in the order of enum ofs_direction */
+    OFS_LOCK_MODE, /* its value plus 1 */
+    OFS_CB_READ,   /* pairs are in the order of enum ofs_direction */
     OFS_CB_WRITE,
     OFS_DS_READ,
     OFS_DS_WRITE,

@@ -2,9 +2,12 @@ storage_sources = \
     ad_oceanfs/storage/buffer.c ad_oceanfs/storage/buffer.h \
     ad_oceanfs/storage/create.c ad_oceanfs/storage/create.h \
     ad_oceanfs/storage/depth.c ad_oceanfs/storage/depth.h \
+    ad_oceanfs/storage/directory.c ad_oceanfs/storage/directory.h \
+    ad_oceanfs/storage/first_writes.c ad_oceanfs/storage/first_writes.h \
     ad_oceanfs/storage/fs/beegfs.c \
     ad_oceanfs/storage/fs/ceph.c \
     ad_oceanfs/storage/fs/lustre.c \
+    ad_oceanfs/storage/fs/lustre_client.c ad_oceanfs/storage/fs/lustre_client.h \
     ad_oceanfs/storage/fs/lustre_layout.c ad_oceanfs/storage/fs/lustre_layout.h \
     ad_oceanfs/storage/fs/new_file.c ad_oceanfs/storage/fs/new_file.h \
     ad_oceanfs/storage/fs/oceanfs.c ad_oceanfs/storage/fs/oceanfs.h \

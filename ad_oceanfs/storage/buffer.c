@@ -14,6 +14,16 @@ static inline struct ofs_range covered_in(const struct ofs_buffer *buffer, int64
     return (struct ofs_range){found.first + origin, found.end + origin};
 }
 
+static struct ofs_covered count_covered(const struct ofs_buffer *buffer, struct ofs_range range)
+{
+    int64_t origin = buffer->origin;
+    struct ofs_covered covered = ofs_coverage_count(
+        buffer->coverage, (struct ofs_range){range.first - origin, range.end - origin});
+
+    covered.span = (struct ofs_range){covered.span.first + origin, covered.span.end + origin};
+    return covered;
+}
+
 static char *image_at(const struct ofs_buffer *buffer, int64_t offset)
 {
     return buffer->image + (offset - buffer->origin);
@@ -76,8 +86,15 @@ static ofs_error write_covered(const struct ofs_task *task, struct ofs_range *sl
         return write_mapped(&own->buffer, *slice, io);
     if (method == OFS_SIEVED)
         return write_sieved(&own->buffer, *slice, io);
-    if (method == OFS_PIECEWISE_CACHED)
-        ofs_io_fill_cache(io, *slice);
+    if (method == OFS_PIECEWISE_CACHED &&
+        !ofs_fills_pages((uint64_t)1 << own->buffer.coverage.shift)) {
+        struct ofs_range span = count_covered(&own->buffer, *slice).span;
+        ofs_error error = ofs_io_prepare_pages(
+            io, span,
+            own->policy->method == OFS_MAPPED ? image_at(&own->buffer, span.end - 1) : NULL);
+        if (error)
+            return error;
+    }
     return write_pieces(&own->buffer, *slice, io);
 }
 
@@ -121,6 +138,8 @@ static void share_out(struct ofs_buffer_task *own)
     int64_t bytes = own->task.range.end - own->task.range.first;
     int64_t slice_bytes = ofs_round_up(bytes / ofs_max(own->ways, 1) + 1, OFS_SMALL_CALL_BYTES);
 
+    if (own->policy->direct_bytes && bytes >= own->policy->direct_bytes)
+        return;
     if (bytes >= 2 * (int64_t)OFS_SMALL_CALL_BYTES && slice_bytes < bytes) {
         own->task.cut = cut_evenly;
         own->slice_bytes = ofs_divisor(slice_bytes);
@@ -129,18 +148,14 @@ static void share_out(struct ofs_buffer_task *own)
 
 static void plan_write(struct ofs_buffer_task *own, const struct ofs_store *store)
 {
-    const struct ofs_buffer *buffer = &own->buffer;
-    struct ofs_range *span = &own->covered.span;
+    own->covered = count_covered(&own->buffer, own->buffer.range);
 
-    own->covered = ofs_coverage_count(buffer->coverage,
-                                      (struct ofs_range){buffer->range.first - buffer->origin,
-                                                         buffer->range.end - buffer->origin});
-    *span = (struct ofs_range){span->first + buffer->origin, span->end + buffer->origin};
-    own->task = (struct ofs_task){.run = write_covered, .direction = OFS_WRITE, .range = *span};
+    struct ofs_range span = own->covered.span;
+    own->task = (struct ofs_task){.run = write_covered, .direction = OFS_WRITE, .range = span};
     if (own->covered.pieces > 1 &&
-        ofs_method(store, own->policy, *span, own->covered.pieces) < OFS_MAPPED) {
+        ofs_waits_for_pieces(store, own->policy, span, own->covered.pieces)) {
         own->task.cut = cut;
-        own->slice_bytes = ofs_divisor(ofs_piecewise_slice_bytes(*span));
+        own->slice_bytes = ofs_divisor(ofs_piecewise_slice_bytes(span));
     }
 }
 

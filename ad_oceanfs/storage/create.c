@@ -1,11 +1,12 @@
 #include "create.h"
+#include "directory.h"
+#include "fs/lustre_layout.h"
 #include "fs/striping.h"
 #include "path.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -16,38 +17,51 @@ enum {
 const struct ofs_filesystem *ofs_filesystem_for(const char *name, int64_t hinted_row)
 {
     char directory[PATH_MAX + 1];
-    struct statfs status = {0};
+    const struct ofs_filesystem *filesystem =
+        ofs_filesystem(hinted_row, hinted_row ? 0 : ofs_directory_facts(name).statfs_type);
 
-    ofs_directory_of(name, directory);
-    if (!hinted_row && statfs(directory, &status) != 0)
-        status.f_type = 0;
-
-    const struct ofs_filesystem *filesystem = ofs_filesystem(hinted_row, status.f_type);
-    if (!hinted_row && filesystem->may_be && getxattr(directory, "ceph.dir.entries", NULL, 0) > 0)
+    if (!hinted_row && filesystem->may_be &&
+        getxattr(ofs_directory_of(name, directory), "ceph.dir.entries", NULL, 0) > 0)
         return filesystem->may_be;
     return filesystem;
 }
 
-void ofs_create(struct ofs_creation *creation, struct ofs_store *store, const char *name)
+/* If what is remembered is out of date, the file gets the default, or ofs_create looks again. */
+bool ofs_takes_suggestion(const struct ofs_creation *creation, const char *name)
+{
+    char directory[PATH_MAX + 1];
+
+    if (!creation->filesystem->cyclic || creation->wish.stripes || creation->wish.overstriping)
+        return false;
+
+    struct ofs_directory_facts facts = ofs_directory_facts(name);
+    if (facts.layout == OFS_DEFAULT_UNSEEN) {
+        facts.layout = ofs_lustre_keeps_default(ofs_directory_of(name, directory))
+                           ? OFS_DEFAULT_KEPT
+                           : OFS_DEFAULT_NARROW;
+        ofs_directory_remember(facts);
+    }
+    return facts.layout == OFS_DEFAULT_NARROW &&
+           statx(AT_FDCWD, name, AT_STATX_DONT_SYNC, STATX_TYPE, &(struct statx){0}) != 0;
+}
+
+int ofs_create(struct ofs_creation *creation, struct ofs_store *store, const char *name)
 {
     const struct ofs_striping_wish *wish = &creation->wish;
-    bool wishes = wish->stripe_bytes > 0 || wish->stripes > 0 || wish->first_server >= 0 ||
-                  wish->suggested_stripes > 1;
+    bool wishes = ofs_asks_for_layout(wish) || wish->suggested_stripes > 1;
 
     if (creation->mode < 0 && !(wishes && creation->filesystem->striping))
-        return;
+        return -1;
     int directory = ofs_directory_hold(name);
     if (directory < 0)
-        return;
+        return -1;
     int fd = ofs_striping_create(
         creation->filesystem->striping, directory, ofs_last_part(name), O_RDWR,
         creation->mode < 0 ? 0666 : (mode_t)creation->mode | OWNERS, *wish, &creation->refusal);
-    creation->created = fd >= 0;
-    if (fd >= 0) {
-        close(fd); /* nothing was written */
+    if ((creation->created = fd >= 0))
         store->flags &= ~O_EXCL;
-    }
     ofs_directory_release(directory);
+    return fd;
 }
 
 ofs_error ofs_create_finish(const struct ofs_creation *creation, const struct ofs_store *store)

@@ -82,7 +82,7 @@ static int64_t choose_slice_bytes(const struct ofs_independent *call, struct ofs
     if (depth == 1)
         return 0;
     if (pieces > 2 && span < depth * least && file->bytes < pieces * OFS_SMALL_CALL_BYTES &&
-        ofs_method(queue->own.store, policy, bounds, pieces) < OFS_MAPPED)
+        ofs_waits_for_pieces(queue->own.store, policy, bounds, pieces))
         return ofs_piecewise_slice_bytes(bounds);
     return span <= least                           ? 0
            : span >= depth * policy->request_bytes ? policy->request_bytes

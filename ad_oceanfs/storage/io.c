@@ -62,15 +62,16 @@ static bool can_pin(char *data, size_t bytes)
 static ssize_t transfer_directly(struct ofs_io *io, int fd, bool writing, char *data, size_t bytes,
                                  int64_t offset)
 {
-    return writing && can_pin(data, bytes) ? system_call(fd, writing, data, bytes, offset)
-                                           : transfer_a_copy(io, fd, writing, data, bytes, offset);
+    return writing && bytes > (size_t)ofs_page_bytes() && can_pin(data, bytes)
+               ? system_call(fd, writing, data, bytes, offset)
+               : transfer_a_copy(io, fd, writing, data, bytes, offset);
 }
 
 /* One system call, which may move less than all. If the program asked for direct I/O, only the ends
  * that are not whole pages go through the cache, and whatever the file system will not take. */
 static ssize_t transfer(struct ofs_io *io, bool writing, char *data, size_t bytes, int64_t offset)
 {
-    const struct ofs_store *store = io->store;
+    struct ofs_store *store = io->store;
 
     if (store->direct_fd >= 0 && store->asks_direct[writing]) {
         size_t page = (size_t)ofs_page_bytes(), head = (size_t)-offset & (page - 1);
@@ -84,7 +85,7 @@ static ssize_t transfer(struct ofs_io *io, bool writing, char *data, size_t byte
                 return n;
         }
     }
-    int fd = writing || store->fresh_fd < 0 ? store->fd : store->fresh_fd;
+    int fd = writing ? store->fd : ofs_store_reading_fd(store, io->is_worker);
     return store->direct ? transfer_directly(io, fd, writing, data, bytes, offset)
                          : system_call(fd, writing, data, bytes, offset);
 }
@@ -146,6 +147,19 @@ bool ofs_io_fill_cache(struct ofs_io *io, struct ofs_range range)
     return !scratch || ofs_io_read(io, range, scratch, &got) || range.first + got == range.end;
 }
 
+/* The read comes second. Lustre reads a page at a time past the end that it knows, and drops what
+ * it read under a read lock when it needs the write lock. */
+ofs_error ofs_io_prepare_pages(struct ofs_io *io, struct ofs_range span, const char *last_byte)
+{
+    ofs_error error = last_byte
+                          ? ofs_io_write(io, (struct ofs_range){span.end - 1, span.end}, last_byte)
+                          : OFS_OK;
+
+    if (!error && io->store->filesystem->caching != OFS_LOCAL)
+        ofs_io_fill_cache(io, span);
+    return error;
+}
+
 /* Without direct I/O, a client that widens writes must start from fresh pages, and flush them
  * before another host touches them. No worker writes to such a store. */
 static void guard_pages(struct ofs_store *store)
@@ -191,7 +205,7 @@ void ofs_io_note_write(struct ofs_io *io, struct ofs_range range)
 
     if (!store->unsynced || !store->unflushed)
         store->unsynced = store->unflushed = true;
-    if (store->filesystem->caching == OFS_COHERENT)
+    if (store->filesystem->caching == OFS_COHERENT && store->filesystem->flush == OFS_BY_FSYNC)
         start_write_back(store, range);
 }
 
@@ -199,6 +213,9 @@ ofs_error ofs_io_write(struct ofs_io *io, struct ofs_range range, const char *fr
 {
     struct ofs_store *store = io->store;
     enum ofs_phase outer = ofs_enter(io->stats, OFS_T_WRITE);
+    atomic_uchar *first = io->is_worker && !store->asks_direct[1]
+                              ? ofs_first_write_begin(&store->first_writes, range.first)
+                              : NULL;
     ofs_error error = OFS_OK;
 
     for (int64_t at = range.first; at < range.end;) {
@@ -217,6 +234,7 @@ ofs_error ofs_io_write(struct ofs_io *io, struct ofs_range range, const char *fr
         from += n;
         at += n;
     }
+    ofs_first_write_end(first);
     ofs_io_note_write(io, range);
     ofs_enter(io->stats, outer);
     return error;

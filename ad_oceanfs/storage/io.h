@@ -26,9 +26,13 @@ void ofs_io_peek(struct ofs_store *store, char *to, int64_t bytes);
  * the caller's own to write. */
 ofs_error ofs_io_read_old(struct ofs_io *io, struct ofs_range range, char *to);
 
-/* Reads a range only so that the client has it. Else each page that is then written in part would
- * cost a request. Overwrites the scratch memory, and returns whether the file reaches that far. */
+/* Reads a range only so that the client has it. Overwrites the scratch memory, and returns whether
+ * the file reaches that far. */
 bool ofs_io_fill_cache(struct ofs_io *io, struct ofs_range range);
+
+/* Before pieces are written, has the client read their span. Else each page that is written in part
+ * would cost a request. Given the last byte of the last, it first makes the file reach that far. */
+ofs_error ofs_io_prepare_pages(struct ofs_io *io, struct ofs_range span, const char *last_byte);
 
 /* A run of writes must end with ofs_io_end_writes, before any lock is taken or released. */
 ofs_error ofs_io_write(struct ofs_io *io, struct ofs_range range, const char *from);

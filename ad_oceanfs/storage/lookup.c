@@ -1,12 +1,10 @@
 #include "lookup.h"
+#include "directory.h"
 #include "fs/striping.h"
 #include "path.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <pthread.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -28,48 +26,17 @@ static bool may_be_outdated(ofs_error error)
     return ofs_error_errno(error) == ENOENT || ofs_error_errno(error) == ESTALE;
 }
 
-/* statfs is a request to the server, and on Lustre to all of them. So the answer is kept for the
- * last directory on a shared file system. A device number alone may pass to another mount. */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct known_directory {
-    uint64_t device, inode;
-    int64_t type;
-} last;
-
-static bool identify_directory(const char *name, uint64_t device, struct known_directory *found)
-{
-    char directory[PATH_MAX + 1];
-    struct stat status;
-
-    if (stat(ofs_directory_of(name, directory), &status) != 0 || status.st_dev != device)
-        return false;
-    found->device = device;
-    found->inode = status.st_ino;
-    return true;
-}
-
 /* 0, which is unknown, if it cannot be had. */
 static int64_t statfs_type(const struct ofs_store *store, const char *name)
 {
-    struct known_directory found = {0};
+    struct ofs_directory_facts directory = ofs_directory_facts(name);
     struct statfs status;
 
-    pthread_mutex_lock(&mutex);
-    struct known_directory known = last;
-    pthread_mutex_unlock(&mutex);
-    if (known.type && known.device == store->device &&
-        identify_directory(name, store->device, &found) && found.inode == known.inode)
-        return known.type;
-    if (TEMP_FAILURE_RETRY(fstatfs(store->fd >= 0 ? store->fd : store->pin, &status)) != 0)
-        return 0;
-    found.type = status.f_type;
-    if (ofs_filesystem(0, found.type)->caching != OFS_LOCAL &&
-        identify_directory(name, store->device, &found)) {
-        pthread_mutex_lock(&mutex);
-        last = found;
-        pthread_mutex_unlock(&mutex);
-    }
-    return found.type;
+    if (directory.statfs_type && directory.device == store->device)
+        return directory.statfs_type;
+    return TEMP_FAILURE_RETRY(fstatfs(store->fd >= 0 ? store->fd : store->pin, &status)) == 0
+               ? status.f_type
+               : 0;
 }
 
 const struct ofs_filesystem *ofs_look(const struct ofs_store *store, const char *name)

@@ -2,23 +2,12 @@
 #include "../util/pages.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23 /* from Linux 5.14 */
 #endif
-
-/* A mapping cannot make a file longer, so the last byte is written plainly. On shared storage one
- * read then saves a request for each page. It comes second, since Lustre drops the pages that it
- * read under a read lock when it needs the write lock. */
-static ofs_error prepare(struct ofs_io *io, struct ofs_range span, char last_byte)
-{
-    ofs_error error = ofs_io_write(io, (struct ofs_range){span.end - 1, span.end}, &last_byte);
-
-    if (!error && io->store->filesystem->caching != OFS_LOCAL)
-        ofs_io_fill_cache(io, span);
-    return error;
-}
 
 char *ofs_mapping_begin(struct ofs_mapping *mapping, struct ofs_io *io, struct ofs_range span,
                         char last_byte)
@@ -30,7 +19,7 @@ char *ofs_mapping_begin(struct ofs_mapping *mapping, struct ofs_io *io, struct o
     mapping->range = range;
     mapping->base = NULL;
     mapping->count = 0;
-    if ((mapping->error = prepare(io, span, last_byte)))
+    if ((mapping->error = ofs_io_prepare_pages(io, span, &last_byte)))
         return NULL;
 
     char *packed = ofs_scratch_get(&io->scratch, span.end - span.first);
@@ -64,6 +53,14 @@ static bool has_copied(const struct ofs_mapping *mapping, size_t bytes)
     return whole;
 }
 
+static bool was_truncated(const struct ofs_mapping *mapping)
+{
+    struct stat status;
+
+    return mapping->base && fstat(mapping->io->store->fd, &status) == 0 &&
+           status.st_size < mapping->range.end;
+}
+
 void ofs_mapping_copy(struct ofs_mapping *mapping)
 {
     const struct iovec *end = mapping->pieces + mapping->count;
@@ -73,6 +70,9 @@ void ofs_mapping_copy(struct ofs_mapping *mapping)
     for (const struct iovec *piece = mapping->pieces; piece < end; piece++)
         bytes += piece->iov_len;
     if (!mapping->error && bytes > 0 && !has_copied(mapping, bytes)) {
+        /* Going on would contend for the lock with whoever cuts it, piece by piece. */
+        if (was_truncated(mapping))
+            mapping->error = ofs_fail(OFS_E_TRUNCATED);
         for (const struct iovec *piece = mapping->pieces; piece < end && !mapping->error; piece++) {
             int64_t first = mapping->range.first +
                             (int64_t)((uintptr_t)piece->iov_base - (uintptr_t)mapping->base);

@@ -3,22 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
-struct held_directory {
-    int fd, users;
-    struct stat status;
-    struct held_directory *next;
-};
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct held_directory *held;
 
 struct ofs_link ofs_link_to(int fd)
 {
@@ -93,17 +83,12 @@ void ofs_path_refresh(int directory, const char *name)
                 &status);
 }
 
-static bool are_same(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 bool ofs_path_leads_to(int directory, const char *name, int fd)
 {
     struct stat named, opened;
 
     return fstatat(directory, name, &named, 0) == 0 && fstat(fd, &opened) == 0 &&
-           are_same(&named, &opened);
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
 ofs_error ofs_path_delete_pinned(int directory, const char *name, int pin)
@@ -119,56 +104,4 @@ ofs_error ofs_path_delete_pinned(int directory, const char *name, int pin)
     /* NFS would keep a file that is still in use, under another name. */
     close(pin);
     return name ? ofs_path_delete(directory, name) : OFS_OK;
-}
-
-static struct held_directory *hold_new(const char *path, const struct stat *status)
-{
-    struct held_directory *entry = malloc(sizeof *entry);
-    int fd = entry ? (int)TEMP_FAILURE_RETRY(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)) : -1;
-
-    if (fd < 0) {
-        free(entry);
-        return NULL;
-    }
-    *entry = (struct held_directory){fd, 0, *status, held};
-    return held = entry;
-}
-
-int ofs_directory_hold(const char *path)
-{
-    char directory[PATH_MAX + 1];
-    struct stat status;
-
-    if (stat(ofs_directory_of(path, directory), &status) != 0)
-        return -1;
-    pthread_mutex_lock(&mutex);
-    struct held_directory *entry = held;
-    while (entry && !are_same(&entry->status, &status))
-        entry = entry->next;
-    if (entry || (entry = hold_new(directory, &status)))
-        entry->users++;
-    pthread_mutex_unlock(&mutex);
-    return entry ? entry->fd : -1;
-}
-
-void ofs_directory_release(int directory)
-{
-    if (directory < 0)
-        return;
-    pthread_mutex_lock(&mutex);
-    struct held_directory **link = &held;
-    while ((*link)->fd != directory)
-        link = &(*link)->next;
-    struct held_directory *entry = *link;
-    if (--entry->users == 0) {
-        *link = entry->next;
-        close(entry->fd);
-        free(entry);
-    }
-    pthread_mutex_unlock(&mutex);
-}
-
-bool ofs_directory_is_writable(int directory)
-{
-    return faccessat(directory, ".", W_OK, AT_EACCESS) == 0;
 }

@@ -1,7 +1,4 @@
-/* Names and directories.
- *
- * A name is only good during the open. What has to find the file's directory later holds a
- * descriptor of it, which no rename, change of directory or change of rights above can spoil. */
+/* Names of files. */
 #ifndef OFS_PATH_H
 #define OFS_PATH_H
 
@@ -36,11 +33,5 @@ bool ofs_path_leads_to(int directory, const char *name, int fd);
 /* Deletes the file that `pin` refers to, under the name it had or the one it has now, and never
  * another. Closes `pin`. */
 ofs_error ofs_path_delete_pinned(int directory, const char *name, int pin);
-
-/* A descriptor of a file's directory, or -1 with errno. A process's files share one for each
- * directory, so that it can open as many files as before. */
-int ofs_directory_hold(const char *path);
-void ofs_directory_release(int directory);
-bool ofs_directory_is_writable(int directory);
 
 #endif

@@ -111,15 +111,21 @@ static ofs_error sieve_read(struct job *job, const struct stretch *stretch, char
     return OFS_OK;
 }
 
+static char last_byte_of(const struct job *job, const struct stretch *stretch)
+{
+    char byte;
+
+    ofs_copy_packed(job->transfer, (struct ofs_range){stretch->end - 1, stretch->end}, &byte);
+    return byte;
+}
+
 static ofs_error write_mapped(struct job *job, const struct stretch *stretch)
 {
     struct ofs_range stream = {job->done, stretch->end};
     struct ofs_mapping mapping;
     struct ofs_run runs[OFS_BATCH];
-    char last_byte;
+    char *packed = ofs_mapping_begin(&mapping, job->io, stretch->span, last_byte_of(job, stretch));
 
-    ofs_copy_packed(job->transfer, (struct ofs_range){stream.end - 1, stream.end}, &last_byte);
-    char *packed = ofs_mapping_begin(&mapping, job->io, stretch->span, last_byte);
     if (packed)
         ofs_copy_packed(job->transfer, stream, packed);
     for (int n;
@@ -164,11 +170,18 @@ static ofs_error move_stretch(struct job *job, const struct stretch *stretch)
     enum ofs_method method =
         ofs_method(job->io->store, job->policy, stretch->span, stretch->pieces);
     char *image = NULL;
+    bool ascends = ofs_pattern_ascends(&transfer->file);
 
-    if (method == OFS_MAPPED && ofs_pattern_ascends(&transfer->file))
+    if (method == OFS_MAPPED && ascends)
         return write_mapped(job, stretch);
-    if (method == OFS_PIECEWISE_CACHED)
-        ofs_io_fill_cache(job->io, stretch->span);
+    if (method == OFS_PIECEWISE_CACHED && ascends &&
+        !ofs_fills_pages(ofs_pattern_grain(&transfer->file))) {
+        char last = last_byte_of(job, stretch);
+        ofs_error error = ofs_io_prepare_pages(job->io, stretch->span,
+                                               job->policy->method == OFS_MAPPED ? &last : NULL);
+        if (error)
+            return error;
+    }
     if (method == OFS_SIEVED)
         image = ofs_scratch_get(&job->io->scratch, stretch->span.end - stretch->span.first);
     if (!image)

@@ -97,10 +97,10 @@ static ofs_error try_to_advance(struct ofs_pointer_file *file, int host, struct 
         error = ofs_store_open_name(store, file->directory, file->name, false);
         if (ofs_error_errno(error) == ENOENT)
             return ofs_fail_errno(OFS_E_OPEN, EINPROGRESS);
-        /* NFS 4 frees an owner's state in the background after its last lock, and can take the
-         * next lock with it. So every rank keeps one, as the creator does. */
-        if (!error)
-            error = ofs_store_lock(store, kept, false);
+        /* On NFS 4, two hosts at times both got the lock below if it was their only one, perhaps
+         * because the client frees an owner's state after its last. The creator keeps one too. */
+        if (!error && (error = ofs_store_lock(store, kept, false)))
+            ofs_pointer_file_close(file);
     }
     if (error || (error = ofs_store_lock(store, whole, true)))
         return error;

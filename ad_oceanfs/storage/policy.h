@@ -2,6 +2,7 @@
 #ifndef OFS_POLICY_H
 #define OFS_POLICY_H
 
+#include "../util/pages.h"
 #include "store.h"
 
 /* For small pieces with holes between them. Only sieving rewrites the holes. */
@@ -18,6 +19,7 @@ struct ofs_policy {
     int64_t request_bytes;       /* of each slice of a large transfer */
     int64_t least_request_bytes; /* the same, where that would give too few slices */
     int64_t buffer_bytes;        /* that one slice may use */
+    int64_t direct_bytes;        /* from which the client makes a request direct; or 0 */
     bool view_read;
 };
 
@@ -37,6 +39,21 @@ static inline enum ofs_method ofs_method(const struct ofs_store *store,
     if (policy->method == OFS_MAPPED && bytes > (double)pieces * 4 * OFS_KIB)
         return store->filesystem->caching == OFS_LOCAL ? OFS_PIECEWISE : OFS_PIECEWISE_CACHED;
     return policy->method;
+}
+
+/* Whether each piece may be a request. A client that can map a file keeps them all in its cache. */
+static inline bool ofs_waits_for_pieces(const struct ofs_store *store,
+                                        const struct ofs_policy *policy, struct ofs_range span,
+                                        int64_t pieces)
+{
+    return ofs_method(store, policy, span, pieces) <
+           (policy->method == OFS_MAPPED ? OFS_PIECEWISE_CACHED : OFS_MAPPED);
+}
+
+/* Pieces of this grain replace whole pages, so the client needs none of their old bytes. */
+static inline bool ofs_fills_pages(uint64_t grain)
+{
+    return (grain & (uint64_t)(ofs_page_bytes() - 1)) == 0;
 }
 
 /* Into how many bytes of the file to cut a transfer that makes a system call for each piece, so

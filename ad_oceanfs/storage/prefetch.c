@@ -196,6 +196,16 @@ void ofs_prefetch_own(struct ofs_prefetch *prefetch, struct ofs_range range, int
                step);
 }
 
+static bool is_under_way(const struct ofs_prefetch *prefetch, struct ofs_range range)
+{
+    for (int i = 0; i < LENGTH(prefetch->guesses); i++) {
+        const struct ofs_task *task = &prefetch->guesses[i].task;
+        if (task->run && task->range.first < range.end && range.first < task->range.end)
+            return true;
+    }
+    return false;
+}
+
 bool ofs_prefetch_blocks(struct ofs_prefetch *prefetch, struct ofs_range range,
                          struct ofs_strides blocks, int sharers)
 {
@@ -214,7 +224,7 @@ bool ofs_prefetch_blocks(struct ofs_prefetch *prefetch, struct ofs_range range,
         end_run(prefetch, run);
     else
         extend(prefetch, run, blocks, bytes);
-    return was_fetched;
+    return was_fetched && !is_under_way(prefetch, range);
 }
 
 void ofs_prefetch_stop(struct ofs_prefetch *prefetch)

@@ -1,4 +1,5 @@
 #include "store.h"
+#include "fs/lustre_client.h"
 #include "fs/oceanfs.h"
 #include "path.h"
 
@@ -12,8 +13,13 @@ _Static_assert(sizeof(off_t) == 8, "file offsets must have 64 bits");
 
 void ofs_store_init(struct ofs_store *store, int flags, struct ofs_stats *stats)
 {
-    *store = (struct ofs_store){
-        .fd = -1, .pin = -1, .direct_fd = -1, .fresh_fd = -1, .flags = flags, .stats = stats};
+    *store = (struct ofs_store){.fd = -1,
+                                .pin = -1,
+                                .direct_fd = -1,
+                                .fresh_fd = -1,
+                                .workers_fd = -1,
+                                .flags = flags,
+                                .stats = stats};
 }
 
 static int open_with(int directory, const char *name, int flags)
@@ -81,6 +87,20 @@ void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesyst
     bypass_cache(store);
 }
 
+void ofs_store_set_striping(struct ofs_store *store, const struct ofs_striping *striping)
+{
+    if (store->filesystem->cyclic)
+        store->first_writes.striping = striping;
+}
+
+/* With the same mode, so that the client shares the open and sends no request. */
+static int reopen(const struct ofs_store *store, int more_flags)
+{
+    int flags = store->readable && (store->flags & O_ACCMODE) == O_WRONLY ? O_RDWR : store->flags;
+
+    return open_with(AT_FDCWD, ofs_link_to(store->fd).path, flags | more_flags);
+}
+
 void ofs_store_ask_direct(struct ofs_store *store, bool reads, bool writes)
 {
     store->asks_direct[0] = reads;
@@ -88,8 +108,35 @@ void ofs_store_ask_direct(struct ofs_store *store, bool reads, bool writes)
     if (store->fd < 0 || store->direct || store->group || store->direct_fd >= 0 ||
         !(reads || writes))
         return;
-    int flags = store->readable && (store->flags & O_ACCMODE) == O_WRONLY ? O_RDWR : store->flags;
-    store->direct_fd = open_with(AT_FDCWD, ofs_link_to(store->fd).path, flags | O_DIRECT);
+    store->direct_fd = reopen(store, O_DIRECT);
+}
+
+/* Workers' reads arrive out of order. A client that reads ahead of them fetches other nodes' data,
+ * or takes them for random and fetches a page at a time. */
+int ofs_store_reading_fd(struct ofs_store *store, bool for_worker)
+{
+    int fd = store->fresh_fd, none = -1;
+
+    if (fd < 0 && for_worker && store->filesystem->reads_ahead_by_descriptor) {
+        if (store->workers_fd < 0 && (fd = reopen(store, 0)) >= 0 &&
+            (posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM) != 0 ||
+             !atomic_compare_exchange_strong(&store->workers_fd, &none, fd)))
+            close(fd);
+        fd = store->workers_fd;
+    }
+    return fd < 0 ? store->fd : fd;
+}
+
+void ofs_store_lock_ahead(struct ofs_store *store, struct ofs_range range)
+{
+    /* A failure to open comes again with the write. */
+    if (!store->asks_direct[1] && !ofs_store_open(store))
+        ofs_lustre_lock_ahead(store->fd, range);
+}
+
+void ofs_store_lock_as_usual(struct ofs_store *store)
+{
+    (void)ofs_lustre_lock_as_usual(store->fd);
 }
 
 ofs_error ofs_store_open(struct ofs_store *store)
@@ -116,8 +163,10 @@ ofs_error ofs_store_close(struct ofs_store *store)
         close(store->pin);
     if (store->fresh_fd >= 0)
         close(store->fresh_fd);
+    if (store->workers_fd >= 0)
+        close(store->workers_fd);
     store->fd = store->direct_fd = store->pin = -1;
-    store->fresh_fd = -1;
+    store->fresh_fd = store->workers_fd = -1;
     store->unflushed = false;
     return error;
 }
@@ -249,13 +298,20 @@ static ofs_error close_a_copy(struct ofs_store *store)
     return error;
 }
 
-static ofs_error sync_to_disk(struct ofs_store *store)
+/* On Lustre an fsync would also send a request to the server of every stripe, from each host. */
+static ofs_error write_out(struct ofs_store *store, bool to_disk)
 {
-    store->unsynced = false;
+    const unsigned whole =
+        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+
+    if (to_disk)
+        store->unsynced = false;
     store->dirty_bytes = 0;
     store->stats->counts[OFS_N_FSYNCS]++;
 
-    ofs_error error = ofs_outcome(TEMP_FAILURE_RETRY(fsync(store->fd)), OFS_E_SYNC);
+    ofs_error error = ofs_outcome(
+        TEMP_FAILURE_RETRY(to_disk ? fsync(store->fd) : sync_file_range(store->fd, 0, 0, whole)),
+        OFS_E_SYNC);
     store->lost = ofs_first_error(store->lost, error);
     return error;
 }
@@ -268,10 +324,10 @@ ofs_error ofs_store_flush(struct ofs_store *store, bool durably)
 
     enum ofs_phase outer = ofs_enter(store->stats, OFS_T_SYNC);
     ofs_error error = ofs_store_open(store);
+    enum ofs_flush way = durably ? OFS_BY_FSYNC : store->filesystem->flush;
     store->unflushed = false;
     if (!error)
-        error = durably || !store->filesystem->flush_by_close ? sync_to_disk(store)
-                                                              : close_a_copy(store);
+        error = way == OFS_BY_CLOSE ? close_a_copy(store) : write_out(store, way == OFS_BY_FSYNC);
     if (error)
         store->unsynced = store->unflushed = true;
     ofs_enter(store->stats, outer);
@@ -315,7 +371,7 @@ void ofs_store_drop_cache(struct ofs_store *store, struct ofs_range range)
     if (store->fd < 0)
         return;
     /* That client's buffer is not the kernel's. A failure comes from the next sync. */
-    if (store->filesystem->flush_by_close)
+    if (store->filesystem->flush == OFS_BY_CLOSE)
         (void)close_a_copy(store);
     if (store->filesystem->buffers_by_descriptor && store->readable)
         renew_for_reading(store);

@@ -6,6 +6,7 @@
 #define OFS_STORE_H
 
 #include "../util/stats.h"
+#include "first_writes.h"
 #include "fs/table.h"
 #include "lock.h"
 
@@ -28,11 +29,13 @@ struct ofs_store {
     struct ofs_stats *stats;
 
     atomic_int fresh_fd;         /* to read through instead of `fd`, or -1 */
+    atomic_int workers_fd;       /* the same for workers, once one has opened it */
     atomic_bool takes_any_bytes; /* the client has taken an unaligned direct write */
     atomic_bool refuses_view_read;
     atomic_bool unsynced;        /* it has written what may not be on disk */
     atomic_bool unflushed;       /* or what other hosts may not see */
     _Atomic int64_t dirty_bytes; /* since write-back was last started */
+    struct ofs_first_writes first_writes;
 };
 
 struct ofs_file_facts {
@@ -46,8 +49,9 @@ void ofs_store_init(struct ofs_store *store, int flags, struct ofs_stats *stats)
 ofs_error ofs_store_open_name(struct ofs_store *store, int directory, const char *name,
                               bool deferred);
 
-/* Says what the store is on. Before any I/O. */
+/* Says what the store is on. Before any I/O. The striping must outlast the store. */
 void ofs_store_set_filesystem(struct ofs_store *store, const struct ofs_filesystem *filesystem);
+void ofs_store_set_striping(struct ofs_store *store, const struct ofs_striping *striping);
 
 /* Has whole pages go past the cache in these directions, if the file system can do that. Not in a
  * group, whose cache they might miss. */
@@ -56,6 +60,13 @@ void ofs_store_ask_direct(struct ofs_store *store, bool reads, bool writes);
 /* Opens a pinned file, unless it is open. */
 ofs_error ofs_store_open(struct ofs_store *store);
 ofs_error ofs_store_close(struct ofs_store *store);
+
+/* The descriptor to read through. Any thread may ask. */
+int ofs_store_reading_fd(struct ofs_store *store, bool for_worker);
+
+/* See lustre_client.h. */
+void ofs_store_lock_ahead(struct ofs_store *store, struct ofs_range range);
+void ofs_store_lock_as_usual(struct ofs_store *store);
 
 /* A new O_PATH descriptor of the open file, or -1 with errno. */
 int ofs_store_pin(const struct ofs_store *store);

@@ -2,7 +2,9 @@
 
 /* A row is a block for each aggregator. */
 enum {
-    FEW_ROWS = 3
+    FEW_ROWS = 3,
+    MANY_BLOCKS =
+        8, /* of each stripe: enough to pay for a lock on it, and for moving the last one */
 };
 
 void ofs_domains_init(struct ofs_domains *domains, struct ofs_range request, int64_t block_bytes,
@@ -136,27 +138,44 @@ static struct ofs_component main_component(const struct ofs_striping *striping,
     return striping->components[best];
 }
 
-void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, bool reading,
+static void choose_by_stripes(struct ofs_domains *domains, struct ofs_range request,
+                              enum ofs_use use, const struct ofs_domain_rule *rule)
+{
+    int64_t bytes = request.end - request.first;
+    struct ofs_component component = main_component(&rule->striping, request);
+    int64_t block_bytes = component.stripe_bytes;
+    int aggregators = rule->aggregators;
+    /* Readers share their locks, so any may ask any server. */
+    int stripes = component.stripes && use != OFS_READING ? component.stripes : aggregators;
+    int sharing = (int)ofs_min(aggregators, (int64_t)stripes * rule->most_sharing);
+    bool is_large = sharing > 0 && bytes / block_bytes >= (int64_t)stripes * MANY_BLOCKS;
+
+    if (is_large && rule->direct_bytes && use != OFS_LEAVING_HOLES) {
+        ofs_domains_init(domains, request, rule->direct_bytes, sharing);
+    } else if (is_large && sharing > stripes) {
+        ofs_domains_init(domains, request, block_bytes, sharing);
+        domains->locks_ahead = true;
+    } else {
+        /* A narrow component feeds fewer aggregators than the file's widest. */
+        if (rule->most_a_stripe)
+            aggregators = (int)ofs_min(aggregators, (int64_t)stripes * rule->most_a_stripe);
+        ofs_domains_init_cyclic(domains, request, block_bytes, stripes, aggregators);
+    }
+}
+
+void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, enum ofs_use use,
                         const struct ofs_domain_rule *rule)
 {
     int aggregators = rule->aggregators;
+    int64_t row_bytes = aggregators * rule->block_bytes;
+    int64_t bytes = request.end - request.first + request.first % rule->block_bytes;
 
-    if (!ofs_is_cyclic(rule)) {
-        int64_t row_bytes = aggregators * rule->block_bytes;
-        int64_t bytes = request.end - request.first + request.first % rule->block_bytes;
-        /* In calls of a few rows, the blocks that one call shares with the next count most. */
-        if (rule->keeps_owners && aggregators > 1 && bytes > row_bytes &&
-            bytes <= FEW_ROWS * row_bytes)
-            ofs_domains_init_cyclic(domains, request, rule->block_bytes, aggregators, aggregators);
-        else
-            ofs_domains_init(domains, request, rule->block_bytes, aggregators);
-        return;
-    }
-    struct ofs_component component = main_component(&rule->striping, request);
-    /* Readers share their locks, so any may ask any server. */
-    int stripes = component.stripes && !reading ? component.stripes : aggregators;
-    /* A narrow component feeds fewer aggregators than the file's widest. */
-    if (rule->most_a_stripe && !reading)
-        aggregators = (int)ofs_min(aggregators, (int64_t)stripes * rule->most_a_stripe);
-    ofs_domains_init_cyclic(domains, request, component.stripe_bytes, stripes, aggregators);
+    if (ofs_is_cyclic(rule))
+        choose_by_stripes(domains, request, use, rule);
+    /* In calls of a few rows, the blocks that one call shares with the next count most. */
+    else if (rule->keeps_owners && aggregators > 1 && bytes > row_bytes &&
+             bytes <= FEW_ROWS * row_bytes)
+        ofs_domains_init_cyclic(domains, request, rule->block_bytes, aggregators, aggregators);
+    else
+        ofs_domains_init(domains, request, rule->block_bytes, aggregators);
 }

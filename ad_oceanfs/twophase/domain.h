@@ -5,7 +5,8 @@
  *
  * Block-cyclic domains are for file systems where one lock covers a server's whole share of the
  * file. Block b lies on server b mod stripes, and server s belongs to aggregator s mod aggregators,
- * so each server hears from one aggregator.
+ * so each server hears from one aggregator. A large write takes even domains there too if it can go
+ * past the client's locks, or if locking them ahead lets more aggregators work.
  *
  * Only the set-up functions divide, and nothing here grows with the number of aggregators. */
 #ifndef OFS_DOMAIN_H
@@ -20,7 +21,8 @@ struct ofs_domains {
     struct ofs_divisor block_bytes;
     int count; /* of domains; even ones are numbered in file order, and none of those is empty */
     int aggregators;
-    int first_owner; /* the aggregator of domain 0 */
+    int first_owner;  /* the aggregator of domain 0 */
+    bool locks_ahead; /* each aggregator, on its domain */
 
     /* The first large_count domains have one block more than the others: in all if they are even,
      * and in each row of `stripes` blocks if they are cyclic. */
@@ -70,7 +72,9 @@ struct ofs_domain_rule {
     int aggregators;
     bool keeps_owners; /* of blocks, from one call to the next, where that costs little */
     struct ofs_striping striping; /* for block-cyclic ones; else it has no components */
-    int most_a_stripe;            /* aggregators that write; 0 for all */
+    int most_a_stripe;            /* aggregators that write with ordinary locks; 0 for all */
+    int most_sharing;             /* the same with locks taken ahead, or direct writes */
+    int64_t direct_bytes;         /* of a collective buffer, if the client writes that directly */
 };
 
 /* Whether each server should hear from one node, so that even large pieces are worth exchanging. */
@@ -79,7 +83,13 @@ static inline bool ofs_is_cyclic(const struct ofs_domain_rule *rule)
     return rule->striping.count > 0;
 }
 
-void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, bool reading,
+enum ofs_use {
+    OFS_READING,
+    OFS_FILLING,
+    OFS_LEAVING_HOLES,
+};
+
+void ofs_choose_domains(struct ofs_domains *domains, struct ofs_range request, enum ofs_use use,
                         const struct ofs_domain_rule *rule);
 
 #endif

@@ -2,7 +2,9 @@
 #include "arena.h"
 
 enum {
-    MOST_ROUND_CHUNKS = 64
+    MOST_ROUND_CHUNKS = 64,
+    WRITERS_A_STRIPE = 8, /* by default: so many nodes' links outrun any one server */
+    ORDINARY_LOCKS = 1,   /* cray_cb_write_lock_mode=0 */
 };
 
 struct ofs_topology_spec ofs_choose_topology(const struct ofs_hints *hints,
@@ -41,7 +43,14 @@ struct ofs_domain_rule ofs_domain_rule(const struct ofs_hints *hints,
 
     if (filesystem->cyclic && topology->node.count > 1)
         rule.striping = *striping;
-    if (hints->origins[OFS_CB_NODES] == OFS_FROM_DEFAULT && !*hints->config_list)
-        rule.most_a_stripe = (int)hints->values[OFS_CO_RATIO];
+
+    bool counted = hints->origins[OFS_CB_NODES] != OFS_FROM_DEFAULT || *hints->config_list;
+    int ratio = counted ? 0 : (int)hints->values[OFS_CO_RATIO];
+    bool locks_ahead = striping->locks_ahead && hints->values[OFS_LOCK_MODE] != ORDINARY_LOCKS;
+    rule.most_a_stripe = locks_ahead ? 1 : ratio;
+    if (locks_ahead)
+        rule.most_sharing = ratio == 1 ? WRITERS_A_STRIPE : rule.aggregators;
+    if (striping->direct_bytes && hints->values[OFS_WINDOW_SIZE] >= striping->direct_bytes)
+        rule.direct_bytes = hints->values[OFS_WINDOW_SIZE];
     return rule;
 }

@@ -22,6 +22,7 @@ typedef int64_t ofs_error;
     X(PREALLOCATE, IO, "cannot preallocate")                                                       \
     X(READ, IO, "cannot read")                                                                     \
     X(WRITE, IO, "cannot write")                                                                   \
+    X(TRUNCATED, IO, "the file was cut short while it was being written")                          \
     X(SHARED_POINTER, IO, "cannot keep the shared file pointer beside it")                         \
     X(GROUP, IO, "cannot join the group lock")                                                     \
     X(STRIPING, IO, "a part of the layout that was asked for is refused, and left to the default") \

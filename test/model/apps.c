@@ -124,6 +124,7 @@ int main(int argc, char **argv)
     double began = MPI_Wtime();
     for (int opens = strcmp(argv[1], "open") == 0 ? 20 : 1; opens > 0; opens--)
         run_application(&application);
+    MPI_Pcontrol(2); /* the model waits for the storage, since ROMIO 4.0's lustre: does not sync */
     MPI_Barrier(MPI_COMM_WORLD);
 
     double seconds = MPI_Wtime() - began;

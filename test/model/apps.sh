@@ -7,7 +7,7 @@
 #   APPS      [hdf5:|pnetcdf:]SHAPE, of the shapes below. PnetCDF comes from conda-forge.
 #   PROFILES  of group, gpfs and lustre
 #   CACHES    dirty_mib of each node's cache; 0 for none (default: 512 0)
-#   RIVALS    of stock and tuned; may be empty
+#   RIVALS    of stock, tuned and own, which is ROMIO's lustre: or gpfs:; may be empty
 #   NODES     nodes x ranks of each (default: 4x2)
 #   SCALE     of each rank's pieces (default: 1)
 #   CONSTANTS changes to the profiles in model.sh, as in slow=80
@@ -31,7 +31,7 @@ export LC_ALL=C
 
 shapes='vars edges datasets hard flash rows table meta open'
 : "${APPS:=$shapes hdf5:vars hdf5:edges hdf5:datasets hdf5:flash pnetcdf:vars pnetcdf:datasets}"
-: "${PROFILES:=group gpfs lustre}" "${CACHES:=512 0}" "${RIVALS=stock tuned}" "${NODES:=4x2}"
+: "${PROFILES:=group gpfs lustre}" "${CACHES:=512 0}" "${RIVALS=stock tuned own}" "${NODES:=4x2}"
 : "${SCALE:=1}" "${TEST_TIMEOUT:=1800}"
 printf '%s\n' 'cb_config_list *:4' 'cb_nodes 16' 'striping_unit 4194304' >"$workdir/tuned"
 
@@ -53,6 +53,9 @@ measure() (
     [ "$4" != tuned ] || export ROMIO_HINTS=$workdir/tuned
     [ "$4" != ours ] || export OCEANFS_ALL=1
     [ "$4" = ours ] || export ROMIO_FSTYPE_FORCE=ufs:
+    if [ "$4" = own ]; then
+        ROMIO_FSTYPE_FORCE=$(own_driver "$3") || { echo - && exit; }
+    fi
     rm -f "$scratch/file"
     for direction in write read; do
         on_model "$NODES" "$3" "$1" "$2" $direction "$scratch/file" "$SCALE" || exit
@@ -70,7 +73,7 @@ rows() {
     done | awk -v title="$(printf '%-16s %-7s %5s' "$@")" '
         {
             for (i = 1; i <= 2; i++) {
-                cells[i] = cells[i] sprintf(" %7s", NF == 2 ? sprintf("%.2f", $i) : "fails")
+                cells[i] = cells[i] sprintf(" %7s", NF == 2 ? sprintf("%.2f", $i) : $1 == "-" ? "-" : "fails")
                 if (NR == 1) ours[i] = $i
                 else if (NF == 2 && (!best[i] || $i < best[i])) best[i] = $i
             }
@@ -84,6 +87,7 @@ rows() {
 
 echo "MODELLED storage: these times come from a model, not from a file system."
 echo "Seconds from open to close on $NODES ranks, one run each. A write includes a sync."
+echo "own is ROMIO's driver for that file system, if this MPICH has it."
 echo "The ratio is the best rival's time over ours. tuned is ufs: with $(xargs <"$workdir/tuned")."
 env | sed -nE 's/^(OCEANFS|ROMIO)_/The environment has &/p'
 printf '\n%7s %-16s %-7s %5s %-5s' ratio application storage cache ''

@@ -10,8 +10,10 @@
  *
  * It sees pread, pwrite and their vector forms, but not read, write, aio or io_uring.  A
  * shared mapping that can be written costs a write of all of it.  An open, a
- * stat, a sync, a lock and a question about the layout each cost one latency.  Nothing is charged
- * to a process between MPI_Pcontrol(0) and MPI_Pcontrol(1).
+ * stat, a sync, a lock and a question about a directory's layout each cost one latency.  As on real
+ * Lustre, a file's layout and an O_PATH descriptor of a directory cost nothing.  Nothing is charged
+ * to a process between MPI_Pcontrol(0) and MPI_Pcontrol(1).  MPI_Pcontrol(2) waits until its node's
+ * data is stored.
  *
  * Every call asks the kernel what its descriptor refers to.  With no table to keep in step, it does
  * not matter how a descriptor was made, or which thread closes it.
@@ -102,12 +104,6 @@ __attribute__((destructor)) static void print_counts(void)
         fprintf(stderr, "model: %ld requests, %ld bytes, %ld revocations, %ld round trips\n",
                 shared->storage.requests, shared->storage.bytes, shared->storage.revocations,
                 atomic_load(&shared->round_trips));
-}
-
-int MPI_Pcontrol(const int level, ...)
-{
-    paused = level == 0;
-    return MPI_SUCCESS;
 }
 
 /* ROMIO places its aggregators by this name. */
@@ -264,14 +260,27 @@ void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t
 }
 ALSO_AS_64(mmap);
 
-static int sync_with(int (*real)(int), int fd)
+static void await_storage(void)
 {
-    if (!is_modelled(fd))
-        return real(fd);
     enter_storage();
     double stored = shared->storage.node_stored[node];
     atomic_flag_clear(&shared->busy);
     sleep_until(stored);
+}
+
+int MPI_Pcontrol(const int level, ...)
+{
+    paused = level == 0;
+    if (level == 2)
+        await_storage();
+    return MPI_SUCCESS;
+}
+
+static int sync_with(int (*real)(int), int fd)
+{
+    if (!is_modelled(fd))
+        return real(fd);
+    await_storage();
     round_trip();
     return 0;
 }
@@ -286,6 +295,15 @@ int fdatasync(int fd)
     return sync_with(NEXT(fdatasync), fd);
 }
 
+int sync_file_range(int fd, off64_t at, off64_t bytes, unsigned flags)
+{
+    if (!is_modelled(fd))
+        return NEXT(sync_file_range)(fd, at, bytes, flags);
+    if (flags & SYNC_FILE_RANGE_WAIT_AFTER)
+        await_storage();
+    return 0;
+}
+
 /* ---- Opens and locks ---- */
 
 static int open_at(int at, const char *path, int flags, va_list rest)
@@ -297,7 +315,8 @@ static int open_at(int at, const char *path, int flags, va_list rest)
         return fd;
     if (flags & O_DIRECT)
         fcntl(fd, F_SETFL, flags);
-    round_trip();
+    if (!(flags & O_PATH && flags & O_DIRECTORY))
+        round_trip();
     return fd;
 }
 
@@ -417,11 +436,8 @@ static bool is_on(long statfs_type, int fd)
     return constants.statfs_type == statfs_type && is_modelled(fd);
 }
 
-ssize_t fgetxattr(int fd, const char *name, void *to, size_t room)
+static ssize_t give_layout(void *to, size_t room)
 {
-    if (strcmp(name, "lustre.lov") != 0 || !is_on(LUSTRE_TYPE, fd))
-        return NEXT(fgetxattr)(fd, name, to, room);
-    round_trip();
     if (room >= sizeof(struct lustre_layout)) {
         tell_layout(to);
     } else if (room > 0) {
@@ -431,12 +447,59 @@ ssize_t fgetxattr(int fd, const char *name, void *to, size_t room)
     return sizeof(struct lustre_layout);
 }
 
+ssize_t fgetxattr(int fd, const char *name, void *to, size_t room)
+{
+    struct stat status;
+
+    if (strcmp(name, "lustre.lov") != 0 || !is_on(LUSTRE_TYPE, fd))
+        return NEXT(fgetxattr)(fd, name, to, room);
+    if (NEXT(fstat)(fd, &status) == 0 && S_ISDIR(status.st_mode))
+        round_trip();
+    return give_layout(to, room);
+}
+
+ssize_t getxattr(const char *path, const char *name, void *to, size_t room)
+{
+    if (strcmp(name, "lustre.lov") != 0 || constants.statfs_type != LUSTRE_TYPE ||
+        !names_modelled(AT_FDCWD, path))
+        return NEXT(getxattr)(path, name, to, room);
+    round_trip();
+    return give_layout(to, room);
+}
+
+/* Lustre's llapi_ladvise_hdr, with one advice. */
+struct advice {
+    uint32_t head[8];
+    uint16_t kind, mode;
+    uint32_t flags;
+    int64_t first, last;
+};
+
+static void take_advice(int fd, const struct advice *advice)
+{
+    const int lock_ahead = 4;
+    struct request request = {identify(fd),
+                              node,
+                              .writing = true,
+                              .offset = advice->first,
+                              .bytes = advice->last + 1 - advice->first,
+                              .began = now()};
+
+    if (advice->kind != lock_ahead || paused)
+        return;
+    enter_storage();
+    double held = storage_lock_ahead(&shared->storage, &constants, request);
+    atomic_flag_clear(&shared->busy);
+    sleep_until(held);
+}
+
 struct group_request {
     int32_t fd;
     uint64_t id;
 };
 
 #define LUSTRE_GET_STRIPE _IOW('f', 155, long)
+#define LUSTRE_ADVISE _IOR('f', 250, char[32])
 #define OCEANFS_GET_GROUP _IOWR('S', 103, struct group_request)
 #define OCEANFS_SET_GROUP _IOWR('S', 111, struct group_request)
 
@@ -448,9 +511,15 @@ int ioctl(int fd, unsigned long request, ...)
     va_end(rest);
     uint32_t command = (uint32_t)request; /* all that the kernel looks at */
 
-    if (command == LUSTRE_GET_STRIPE && is_on(LUSTRE_TYPE, fd))
+    if (command == LUSTRE_GET_STRIPE && is_on(LUSTRE_TYPE, fd)) {
         tell_layout(argument);
-    else if (command == OCEANFS_GET_GROUP && is_on(OCEANFS_TYPE, fd))
+        return 0;
+    }
+    if (command == LUSTRE_ADVISE && is_on(LUSTRE_TYPE, fd)) {
+        take_advice(fd, argument);
+        return 0;
+    }
+    if (command == OCEANFS_GET_GROUP && is_on(OCEANFS_TYPE, fd))
         ((struct group_request *)argument)->id = 1;
     else if (command != OCEANFS_SET_GROUP || !is_on(OCEANFS_TYPE, fd))
         return NEXT(ioctl)(fd, request, argument);

@@ -29,6 +29,12 @@ limit() {
         }'
 }
 
+# own_driver PROFILE: prints the prefix of ROMIO's driver for it, and fails if this MPICH has none.
+own_driver() {
+    local name=${1%%,*}
+    grep -qsa "ADIOI_${name^^}_" "$libdir/libmpi.so" && echo "$name:"
+}
+
 # on_model NODESxRANKS PROFILE PROGRAM [ARG...]: runs it with $scratch modelled, from idle.
 on_model() {
     local nodes=${1%x*} ranks=${1#*x} model

@@ -7,7 +7,8 @@
  *   probe facts DIRECTORY           under the model; prints what the file system says of itself
  *   probe times CONSTANTS STEP...   prints when each would end, had all begun at 0, in ms
  *
- * A step is WHO:w|r:FILE:OFFSET:LENGTH, in KiB, where WHO is a rank, or for `times` a node.
+ * A step is WHO:w|r|l:FILE:OFFSET:LENGTH, in KiB, where WHO is a rank, or for `times` a node.  l
+ * locks ahead.
  */
 #define _GNU_SOURCE
 #include "cache.h"
@@ -36,7 +37,7 @@ static struct request parse_step(char *text)
     struct request step = {.node = (int)strtol(text, &text, 10)};
 
     MUST(strlen(text) > 3);
-    step.writing = text[1] == 'w';
+    step.writing = text[1] != 'r';
     step.file = strtoul(text + 3, &text, 10);
     step.offset = strtol(text + 1, &text, 10) << 10;
     step.bytes = strtol(text + 1, &text, 10) << 10;
@@ -51,7 +52,9 @@ static void print_times(const char *settings, char **steps)
     if (!storage_parse(settings, &constants))
         exit(EXIT_FAILURE);
     for (; *steps; steps++)
-        printf("%g%s", 1e3 * cache_charge(&storage, &constants, parse_step(*steps)),
+        printf("%g%s",
+               1e3 * (strchr(*steps, 'l') ? storage_lock_ahead : cache_charge)(&storage, &constants,
+                                                                               parse_step(*steps)),
                steps[1] ? " " : "\n");
 }
 

@@ -112,11 +112,19 @@ bool storage_parse(const char *text, struct constants *constants)
     return true;
 }
 
+static struct lock *lock_ahead_of(struct storage *storage, uint64_t file, int64_t stripe)
+{
+    return &storage->locks_ahead[(storage_place(file) + (uint64_t)stripe) % STORAGE_LOCKS];
+}
+
 static struct lock *lock_of(struct storage *storage, const struct constants *constants,
                             uint64_t file, int64_t stripe)
 {
     int64_t unit = constants->lock_unit == LOCK_OBJECT ? stripe % constants->servers : stripe;
+    struct lock *ahead = lock_ahead_of(storage, file, stripe);
 
+    if (ahead->held && ahead->file == file)
+        return ahead;
     return &storage->locks[(storage_place(file) + (uint64_t)unit) % STORAGE_LOCKS];
 }
 
@@ -155,6 +163,20 @@ double storage_lock(struct storage *storage, const struct constants *constants,
             *lock = (struct lock){request->file, request->node, .held = request->writing};
     }
     return held;
+}
+
+double storage_lock_ahead(struct storage *storage, const struct constants *constants,
+                          struct request request)
+{
+    int64_t first = first_stripe(constants, &request), end = end_stripe(constants, &request);
+    int64_t asked = end - first < constants->servers ? end - first : constants->servers;
+
+    request.writing = false; /* so that it takes no wider lock */
+    double held = storage_lock(storage, constants, &request);
+    for (int64_t stripe = first; stripe < end; stripe++)
+        *lock_ahead_of(storage, request.file, stripe) =
+            (struct lock){request.file, request.node, .held = true};
+    return held + (double)asked * constants->latency;
 }
 
 void storage_hold_until(struct storage *storage, const struct constants *constants,

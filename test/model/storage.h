@@ -8,7 +8,8 @@
  *   latency + its turn on each server that holds one of its stripes
  *
  * A request for a lock unit that another node wrote last first holds that server up for a
- * revocation.  Readers hold no locks.  cache.h puts a client's cache in front of this.
+ * revocation.  Readers hold no locks.  A lock taken ahead covers only its own stripes.
+ *  cache.h puts a client's cache in front of this.
  */
 #ifndef MODEL_STORAGE_H
 #define MODEL_STORAGE_H
@@ -50,7 +51,7 @@ struct storage {
         int node;
         bool held;
         double stored; /* when its holder's data is */
-    } locks[STORAGE_LOCKS];
+    } locks[STORAGE_LOCKS], locks_ahead[STORAGE_LOCKS];
     double node_stored[STORAGE_MOST_NODES];
     struct page {
         uint64_t file;
@@ -84,6 +85,10 @@ double storage_lock(struct storage *storage, const struct constants *constants,
                     const struct request *request);
 double storage_move(struct storage *storage, const struct constants *constants,
                     const struct request *request);
+
+/* Lustre's lockahead. It asks one server after another. */
+double storage_lock_ahead(struct storage *storage, const struct constants *constants,
+                          struct request request);
 
 /* Keeps a write's locks with its node until then. */
 void storage_hold_until(struct storage *storage, const struct constants *constants,

@@ -33,6 +33,7 @@ static struct {
     long read_back;  /* after each write */
     long own_files;  /* one for each process */
     long no_memfd;   /* so that ranks cannot share memory */
+    long paired; /* only MPI touches the file: a run that reads checks an earlier one's writes */
 } the = {.piece = 47008, .pieces = 100, .per_call = 1, .passes = 1};
 
 int memfd_create(const char *name, unsigned flags)
@@ -54,7 +55,7 @@ static void parse(const char *word)
     } keys[] = {KEY(reading),   KEY(collective), KEY(atomic),     KEY(both_ways), KEY(piece),
                 KEY(gap),       KEY(pieces),     KEY(per_call),   KEY(passes),    KEY(apart),
                 KEY(scattered), KEY(shift),      KEY(sync_every), KEY(read_back), KEY(own_files),
-                KEY(no_memfd),  KEY(exists)};
+                KEY(no_memfd),  KEY(exists),     KEY(paired)};
 
     for (int i = 0; i < LENGTH(keys); i++) {
         if (strncmp(word, keys[i].start, strlen(keys[i].start)) == 0) {
@@ -170,12 +171,13 @@ int main(int argc, char **argv)
         parse(argv[i]);
     REQUIRE(the.pieces % (the.passes * the.per_call) == 0);
     FORMAT(path, "%s.%d", argv[1], the.own_files ? rank : 0);
-    FORMAT(name, "oceanfs:%s", path);
+    const char *prefix = getenv("TEST_PREFIX");
+    FORMAT(name, "%s%s", prefix ? prefix : "oceanfs:", path);
 
     MPI_Aint *offsets = place_pieces();
     char *wanted = make_data(offsets), *got = make_data(offsets);
     memset(got, 0, (size_t)(the.pieces * the.piece));
-    if (the.reading || the.exists)
+    if ((the.reading || the.exists) && !the.paired)
         copy_plainly(path, offsets, the.reading ? wanted : got, true);
 
     barrier();
@@ -185,9 +187,10 @@ int main(int argc, char **argv)
     if (rank == 0)
         printf("%.6f\n", MPI_Wtime() - began);
 
-    if (!the.reading)
+    if (!the.reading && !the.paired)
         copy_plainly(path, offsets, got, false);
-    EXPECT(memcmp(got, wanted, (size_t)(the.pieces * the.piece)), 0);
+    if (the.reading || !the.paired)
+        EXPECT(memcmp(got, wanted, (size_t)(the.pieces * the.piece)), 0);
     bool failed = anyone_failed();
     free(got);
     free(wanted);

@@ -22,6 +22,7 @@
 #define LUSTRE_SET_LAYOUT 0x4008669AUL
 #define LUSTRE_LAYOUT_BY_NAME 0xC0086915UL
 #define LUSTRE_DEVICE_NAME 0x8080667FUL
+#define LUSTRE_ADVISE 0x802066FAUL
 #define BEEGFS_STRIPE_INFO 0x800C6619UL
 #define BEEGFS_CREATE 0x4018661BUL
 
@@ -318,7 +319,10 @@ static int lustre_set_layout(int fd, unsigned char *request)
     if (part.bytes % 65536 || part.extra >= servers())
         return fail(EINVAL);
     part.bytes = part.bytes ? part.bytes : fallback.bytes;
-    part.count = granted(part.count ? part.count : fallback.count);
+    if (pattern != 0x201)
+        part.count = granted(part.count ? part.count : fallback.count);
+    else if (part.count >= 0xffe0)
+        part.count = (0x10000 - part.count) * servers();
     /* The real call writes over the request too. */
     memset(request, 0xee, magic == 0x0BD30BD0 ? 48 : 32);
     return record(fd, part);
@@ -331,6 +335,17 @@ static int lustre_layout_by_name(int fd, char *request)
     INSIST(!strchr(request, '/') && fstatat(fd, request, &facts, 0) == 0 && S_ISDIR(facts.st_mode));
     return reply_packed(request, BLOB_BYTES, variable("STRIPED_DIRECTORY", NULL), false) < 0 ? -1
                                                                                              : 0;
+}
+
+/* One advice: whether to expand locks, or to lock a range ahead for writing. */
+static int lustre_advise(const unsigned char *request)
+{
+    long kind = get(request + 32, 2), mode = get(request + 34, 2), flags = get(request + 36, 4);
+    INSIST(get(request, 4) == 0x1ADF1CE0 && get(request + 4, 4) == 1 && get(request + 8, 8) == 0);
+    INSIST(kind == 3 ? (flags & ~2) == 0
+                     : kind == 4 && mode == 2 && flags == 0 &&
+                           get(request + 40, 8) < get(request + 48, 8));
+    return *variable("STRIPED_LOCKAHEAD", "") ? 0 : fail(EOPNOTSUPP);
 }
 
 static int open_configured_count(void)
@@ -461,6 +476,19 @@ ssize_t fgetxattr(int fd, const char *name, void *to, size_t room)
                            : reply_packed(to, room, layout_of(fd, text), true);
 }
 
+ssize_t getxattr(const char *path, const char *name, void *to, size_t room)
+{
+    if (strcmp(name, "lustre.lov") != 0 || !in_mount(path))
+        return NEXT(getxattr)(path, name, to, room);
+    int fd = NEXT(openat)(AT_FDCWD, path, O_RDONLY);
+    INSIST(fd >= 0);
+    ssize_t result = fgetxattr(fd, name, to, room);
+    int number = errno;
+    INSIST(close(fd) == 0);
+    errno = number;
+    return result;
+}
+
 int fsetxattr(int fd, const char *name, const void *value, size_t bytes, int flags)
 {
     if (strcmp(name, "ceph.file.layout") != 0 || !kind_is("ceph") || !descriptor_in_mount(fd))
@@ -482,6 +510,8 @@ static int answer_ioctl(int fd, unsigned long command, void *request)
             return lustre_set_layout(fd, request);
         case LUSTRE_LAYOUT_BY_NAME:
             return lustre_layout_by_name(fd, request);
+        case LUSTRE_ADVISE:
+            return lustre_advise(request);
         case LUSTRE_DEVICE_NAME:
             memcpy(request, LUSTRE_DEVICE, sizeof LUSTRE_DEVICE);
             return 0;

@@ -8,6 +8,7 @@
  *   STRIPED_DIRECTORY   a LAYOUT that is set on every directory
  *   STRIPED_ROOT        a LAYOUT that is set on the root of the file system
  *   STRIPED_CONFIGURED  the LAYOUT that applies without either; 1048576:1 by default
+ *   STRIPED_LOCKAHEAD   if not empty, Lustre can lock ahead
  *   STRIPED_REFUSE      an errno with which every attempt to set a layout fails
  *
  * A LAYOUT is BYTES:COUNT[:POOL], where a COUNT of -1 means all servers.  A progressive one is a

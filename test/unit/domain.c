@@ -138,6 +138,30 @@ static void spreads(void)
     for_seeds(2000, spread_trial);
 }
 
+static void writers_of_a_narrow_file(void)
+{
+    struct ofs_domain_rule rule = {K, 40, .striping = ofs_plain_striping(K, 2), .most_a_stripe = 1};
+    const struct ofs_range large = {100, 100 + 16 * K}, modest = {100, 15 * K};
+    struct ofs_domains domains;
+
+    ofs_choose_domains(&domains, large, OFS_FILLING, &rule);
+    EXPECT(ofs_are_cyclic(&domains) && domains.count == 2, true);
+    ofs_choose_domains(&domains, large, OFS_READING, &rule);
+    EXPECT(domains.count, 40);
+
+    rule.most_sharing = 8;
+    ofs_choose_domains(&domains, large, OFS_FILLING, &rule);
+    EXPECT(!ofs_are_cyclic(&domains) && domains.locks_ahead && domains.count == 16, true);
+    ofs_choose_domains(&domains, modest, OFS_FILLING, &rule);
+    EXPECT(ofs_are_cyclic(&domains) && !domains.locks_ahead && domains.count == 2, true);
+
+    rule.direct_bytes = 2 * K;
+    ofs_choose_domains(&domains, large, OFS_FILLING, &rule);
+    EXPECT(!domains.locks_ahead && domains.block_bytes.value == 2 * K && domains.count == 9, true);
+    ofs_choose_domains(&domains, large, OFS_LEAVING_HOLES, &rule);
+    EXPECT(domains.locks_ahead, true);
+}
+
 CU_TestInfo domain_tests[] = {
     {"a last byte that starts a block counts as a block", last_byte_starts_a_block},
     {"one byte on a boundary has one owner", one_byte_on_a_boundary},
@@ -146,6 +170,8 @@ CU_TestInfo domain_tests[] = {
     {"the owner after a clipped domain", owner_after_a_clipped_domain},
     {"random requests are cut evenly, on blocks", partitions},
     {"quotients by a stored inverse are exact", quotients},
+    {"a large write to few stripes takes more writers, if the client allows",
+     writers_of_a_narrow_file},
     {"cb_config_list", config_lists},
     {"aggregators are spread evenly within quotas", spreads},
     CU_TEST_INFO_NULL,

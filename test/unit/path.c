@@ -1,6 +1,7 @@
 /* The descriptors of directories that a process's files share. */
 #define _GNU_SOURCE
 #include "storage/path.h"
+#include "storage/directory.h"
 #include "unit.h"
 
 #include <errno.h>

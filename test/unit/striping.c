@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define WISH(bytes, stripes, first, suggested)                                                     \
-    ((struct ofs_striping_wish){bytes, stripes, first, suggested})
+    ((struct ofs_striping_wish){bytes, stripes, first, suggested, 0})
 /* Creates the file, and checks the refusal and the layout that the stand-in recorded. */
 #define CREATES(wish, layout, refusal) creates(wish, layout, refusal, __LINE__)
 #define READS(...) reads((const struct ofs_component[]){__VA_ARGS__, {0}}, __LINE__)
@@ -352,6 +352,17 @@ static void lustre_wishes(void)
     CREATES(WISH(2 * MIB, 0, -1, 0), "2097152:8:disk", 0);
 }
 
+static void overstriping(void)
+{
+    struct ofs_striping_wish wish = WISH(0, 0, -1, 6);
+
+    use(OFS_STRIPING_LUSTRE);
+    wish.overstriping = 3;
+    CREATES(wish, "1048576:24", 0);
+    wish.stripes = 10;
+    CREATES(wish, "1048576:10", 0);
+}
+
 static void lustre_refusals(void)
 {
     use(OFS_STRIPING_LUSTRE);
@@ -500,6 +511,7 @@ static int run_tests(void)
         {"CephFS layouts", ceph_layouts, false},
         {"BeeGFS layouts, and none", other_layouts, false},
         {"Lustre keeps what a wish leaves open", lustre_wishes, false},
+        {"overstriping, with and without a count", overstriping, false},
         {"a bad value on Lustre loses no other", lustre_refusals, false},
         {"the suggested count yields to any choice", suggested_count, false},
         {"wishes on CephFS", ceph_wishes, false},

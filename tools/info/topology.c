@@ -85,7 +85,7 @@ void print_topology(struct ofs_topology *topology, const struct site *site, stru
     if (topology->rank == 0) {
         struct ofs_domain_rule rule =
             ofs_domain_rule(&site->hints, filesystem_of(site), &site->striping, topology);
-        ofs_choose_domains(&domains, range, false, &rule);
+        ofs_choose_domains(&domains, range, OFS_FILLING, &rule);
         print_domains(&domains, topology->aggregators);
     }
 }

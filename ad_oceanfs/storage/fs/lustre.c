@@ -9,6 +9,7 @@
  * The attribute of a directory gives 1 or 2 without saying which. Asking its parent about it by
  * name gives 1 only. A site that sets one stripe on the root or in the configuration cannot be told
  * from a site that never thought about it, so neither counts as a choice. */
+#include "lustre_client.h"
 #include "lustre_layout.h"
 #include "new_file.h"
 
@@ -22,32 +23,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    DEVICE_NAME_BYTES = 128
-};
-
 /* Creates a file without a layout. Its first ordinary open for writing gives it the default. */
 #define O_LOV_DELAY_CREATE (O_NOCTTY | O_ASYNC)
 #define LL_IOC_LOV_SETSTRIPE _IOW('f', 154, long)
 #define IOC_MDC_GETFILESTRIPE _IOWR('i', 21, void *)
-#define OBD_IOC_GETDTNAME _IOR('f', 127, char[DEVICE_NAME_BYTES])
-#define OBD_IOC_GETNAME _IOWR('f', 131, long) /* the same, in Lustre 2.12 */
-
-static bool configured_for_one_stripe(int directory)
-{
-    char device[DEVICE_NAME_BYTES + 1] = "", path[sizeof device + 40], count[8];
-
-    if (TEMP_FAILURE_RETRY(ioctl(directory, OBD_IOC_GETDTNAME, device)) != 0 &&
-        TEMP_FAILURE_RETRY(ioctl(directory, OBD_IOC_GETNAME, device)) != 0)
-        return false;
-    snprintf(path, sizeof path, "/sys/fs/lustre/lov/%s/stripecount", device);
-
-    int fd = (int)TEMP_FAILURE_RETRY(openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC, 0));
-    bool one = fd >= 0 && TEMP_FAILURE_RETRY(read(fd, count, sizeof count)) == 2 &&
-               (count[0] == '0' || count[0] == '1');
-    ofs_close_unwritten(fd);
-    return one;
-}
 
 /* Leaves the directory's name within its parent at the start of `name`. */
 static bool find_name(int directory, char name[PATH_MAX])
@@ -90,14 +69,26 @@ static bool has_no_layout_of_its_own(int directory)
     return none;
 }
 
-static bool is_unchosen_single_stripe(int directory, const struct ofs_lustre_layout *layout)
+static bool shows_a_choice(const struct ofs_lustre_layout *layout)
 {
     const struct ofs_lov *lov = &layout->last;
 
-    if (layout->composite || lov->magic == OFS_LOV_MAGIC_SPECIFIC || lov->pool[0] ||
-        lov->pattern & ~OFS_LOV_RAID0 || lov->stripes > 1)
-        return false;
-    return (lov->stripes == 1 || configured_for_one_stripe(directory)) &&
+    return layout->composite || lov->magic == OFS_LOV_MAGIC_SPECIFIC || lov->pool[0] ||
+           lov->pattern & ~OFS_LOV_RAID0 || lov->stripes > 1;
+}
+
+bool ofs_lustre_keeps_default(const char *directory)
+{
+    struct ofs_lustre_layout layout;
+    int number = ofs_lustre_get_layout(-1, directory, &layout);
+
+    return number == 0 ? shows_a_choice(&layout) : number != ENODATA;
+}
+
+static bool is_unchosen_single_stripe(int directory, const struct ofs_lustre_layout *layout)
+{
+    return !shows_a_choice(layout) &&
+           (layout->last.stripes == 1 || ofs_lustre_defaults_to_one_stripe(directory)) &&
            has_no_layout_of_its_own(directory);
 }
 
@@ -129,12 +120,12 @@ static struct ofs_lov default_request(struct ofs_new_file *file)
     if (directory < 0)
         return request;
 
-    int number = ofs_lustre_get_layout(directory, &layout);
+    int number = ofs_lustre_get_layout(directory, NULL, &layout);
     if (number == 0)
         inherit(&request, &layout.last);
-    if (!wish->stripes && wish->suggested_stripes &&
+    if (!wish->stripes && !wish->overstriping && wish->suggested_stripes &&
         (number == 0 ? is_unchosen_single_stripe(directory, &layout)
-                     : number == ENODATA && configured_for_one_stripe(directory)))
+                     : number == ENODATA && ofs_lustre_defaults_to_one_stripe(directory)))
         wish->stripes = wish->suggested_stripes;
     ofs_close_unwritten(directory);
     return request;
@@ -158,14 +149,18 @@ static bool set_wished_layout(struct ofs_new_file *file, int fd, struct ofs_lov 
     if (wish->stripes) {
         request.stripes = (uint16_t)wish->stripes;
         request.pattern = OFS_LOV_RAID0;
+    } else if (wish->overstriping) {
+        request.stripes = (uint16_t)-wish->overstriping; /* so many on every server */
     }
+    if (wish->overstriping)
+        request.pattern = OFS_LOV_RAID0 | OFS_LOV_OVERSTRIPING;
     if (wish->first_server >= 0) {
         struct ofs_lov placed = request;
         placed.first_server = (uint16_t)wish->first_server;
         if (set_layout(file, fd, placed))
             return true;
         /* That server may not exist or may be outside the pool, and the rest be fine. */
-        if (errno != EINVAL || !(wish->stripe_bytes || wish->stripes))
+        if (errno != EINVAL || !(wish->stripe_bytes || wish->stripes || wish->overstriping))
             return false;
     }
     return set_layout(file, fd, request);
@@ -175,7 +170,7 @@ int ofs_lustre_create(struct ofs_new_file *file)
 {
     struct ofs_lov request = default_request(file);
 
-    if (!file->wish.stripe_bytes && !file->wish.stripes && file->wish.first_server < 0)
+    if (!ofs_asks_for_layout(&file->wish))
         return ofs_new_file_open(file, O_CREAT | O_EXCL);
 
     int fd = ofs_new_file_open(file, O_CREAT | O_EXCL | O_LOV_DELAY_CREATE);

@@ -1,4 +1,5 @@
 #include "lustre_layout.h"
+#include "lustre_client.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -133,13 +134,15 @@ static bool decode(const char *blob, size_t bytes, struct ofs_lustre_layout *lay
     return true;
 }
 
-int ofs_lustre_get_layout(int fd, struct ofs_lustre_layout *layout)
+int ofs_lustre_get_layout(int fd, const char *path, struct ofs_lustre_layout *layout)
 {
     char *blob = malloc(OFS_LOV_MOST_BYTES);
 
     if (!blob)
         return ENOMEM;
-    ssize_t bytes = TEMP_FAILURE_RETRY(fgetxattr(fd, "lustre.lov", blob, OFS_LOV_MOST_BYTES));
+    ssize_t bytes =
+        TEMP_FAILURE_RETRY(path ? getxattr(path, "lustre.lov", blob, OFS_LOV_MOST_BYTES)
+                                : fgetxattr(fd, "lustre.lov", blob, OFS_LOV_MOST_BYTES));
     int number = bytes < 0 ? errno : decode(blob, (size_t)bytes, layout) ? 0 : EPROTO;
     free(blob);
     return number;
@@ -149,5 +152,9 @@ struct ofs_striping ofs_lustre_read(int fd)
 {
     struct ofs_lustre_layout layout = {0};
 
-    return ofs_lustre_get_layout(fd, &layout) == 0 ? layout.striping : (struct ofs_striping){0};
+    if (ofs_lustre_get_layout(fd, NULL, &layout) != 0)
+        return (struct ofs_striping){0};
+    layout.striping.locks_ahead = ofs_lustre_lock_as_usual(fd);
+    layout.striping.direct_bytes = ofs_lustre_direct_bytes(fd);
+    return layout.striping;
 }

@@ -40,10 +40,13 @@ struct ofs_lustre_layout {
     bool composite;
 };
 
-/* Gets a file's layout or a directory's default. Returns 0 or an errno: ENODATA if there is none,
- * and EPROTO if it is foreign or damaged. */
-int ofs_lustre_get_layout(int fd, struct ofs_lustre_layout *layout);
+/* Gets a file's layout or a directory's default, by `path` unless that is NULL. Returns 0 or an
+ * errno: ENODATA if there is none, and EPROTO if it is foreign or damaged. */
+int ofs_lustre_get_layout(int fd, const char *path, struct ofs_lustre_layout *layout);
 
 struct ofs_striping ofs_lustre_read(int fd);
+
+/* Whether a glance at a directory's default shows that a suggested count would not replace it. */
+bool ofs_lustre_keeps_default(const char *directory);
 
 #endif

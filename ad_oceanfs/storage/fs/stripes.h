@@ -2,6 +2,7 @@
 #ifndef OFS_STRIPES_H
 #define OFS_STRIPES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* All three file systems stripe in multiples of this. */
@@ -35,6 +36,10 @@ struct ofs_striping {
         int64_t stripe_bytes; /* a positive multiple of 64 KiB, not always a power of two */
         int stripes;          /* 0 if unknown, as for "all" before the component is first written */
     } components[OFS_MOST_COMPONENTS];
+
+    /* Two ways for several hosts to write one stripe. See lustre_client.h. */
+    bool locks_ahead;
+    int64_t direct_bytes;
 };
 
 /* A count above what the file system has is cut down, so INT_MAX asks for all servers. */
@@ -45,11 +50,19 @@ struct ofs_striping_wish {
     /* Used if `stripes` is not asked, in a Lustre directory whose default is one stripe that nobody
      * chose for it. 0: none. */
     int suggested_stripes;
+    /* Above 0, a Lustre server may hold several stripes: this many, if `stripes` is not asked. */
+    int overstriping;
 };
+
+static inline bool ofs_asks_for_layout(const struct ofs_striping_wish *wish)
+{
+    return wish->stripe_bytes > 0 || wish->stripes > 0 || wish->first_server >= 0 ||
+           wish->overstriping > 0;
+}
 
 static inline struct ofs_striping ofs_plain_striping(int64_t stripe_bytes, int stripes)
 {
-    return (struct ofs_striping){1, {{INT64_MAX, stripe_bytes, stripes}}};
+    return (struct ofs_striping){.count = 1, .components = {{INT64_MAX, stripe_bytes, stripes}}};
 }
 
 #endif

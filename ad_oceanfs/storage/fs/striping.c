@@ -60,13 +60,11 @@ static void take_wish(struct ofs_new_file *file, const struct file_system *syste
         ofs_new_file_refuse(file, system->most_first_server < 0 ? EOPNOTSUPP : EINVAL);
     else if (wish.first_server >= 0)
         file->wish.first_server = wish.first_server;
-    if (system == &file_systems[OFS_STRIPING_LUSTRE] && wish.suggested_stripes > 1)
+    if (system != &file_systems[OFS_STRIPING_LUSTRE])
+        return;
+    file->wish.overstriping = wish.overstriping;
+    if (wish.suggested_stripes > 1)
         file->wish.suggested_stripes = usable_count(system, wish.suggested_stripes);
-}
-
-static bool is_empty(struct ofs_striping_wish wish)
-{
-    return !wish.stripe_bytes && !wish.stripes && wish.first_server < 0 && !wish.suggested_stripes;
 }
 
 static bool remove_permissions(int fd, mode_t bits)
@@ -102,8 +100,9 @@ int ofs_striping_create(enum ofs_striping_kind kind, int directory, const char *
 
     if (kind != OFS_STRIPING_NONE)
         take_wish(&file, &file_systems[kind], wish);
-    int fd = is_empty(file.wish) ? ofs_new_file_open(&file, O_CREAT | O_EXCL)
-                                 : create_striped(&file, &file_systems[kind]);
+    int fd = ofs_asks_for_layout(&file.wish) || file.wish.suggested_stripes
+                 ? create_striped(&file, &file_systems[kind])
+                 : ofs_new_file_open(&file, O_CREAT | O_EXCL);
     *refusal = fd < 0 ? 0 : file.refusal;
     return fd;
 }

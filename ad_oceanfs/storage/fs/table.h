@@ -15,6 +15,13 @@ enum ofs_caching {
     OFS_WRITE_BEHIND, /* a writer has to flush, and a reader to drop what it cached */
 };
 
+/* The cheapest call that gets a client's writes to the servers, and reports their loss. */
+enum ofs_flush {
+    OFS_BY_FSYNC,
+    OFS_BY_CLOSE,      /* of any descriptor */
+    OFS_BY_WRITE_BACK, /* which the client starts by itself, as soon as a request is full */
+};
+
 struct ofs_filesystem {
     const char *name; /* also its value of oceanfs_file_system */
     int64_t statfs_types[3];
@@ -22,7 +29,8 @@ struct ofs_filesystem {
     bool widens;              /* the client may write back a whole page for one changed byte */
     bool maps;                /* a shared mapping is coherent with every other writer of the file */
     bool copies_side_by_side; /* several threads' writes to one file do not take turns */
-    bool flush_by_close; /* closing any descriptor empties the client's buffer, with no disk wait */
+    enum ofs_flush flush;
+    bool reads_ahead_by_descriptor; /* and takes several threads' reads on one for a pattern */
     bool buffers_by_descriptor; /* only a new descriptor is sure to read afresh, as on MooseFS */
     bool locks_trusted;         /* to hold wherever the file can be written, without a trial */
     bool oceanfs;               /* it has the calls of oceanfs.h */
