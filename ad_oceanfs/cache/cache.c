@@ -42,7 +42,7 @@ static bool may_read_ahead(const struct ofs_cache *cache, const struct ofs_op *o
 static void pass_on(struct ofs_cache *cache, struct ofs_op *op)
 {
     if (cache->behind.budget && op->collective && op->awaited != OFS_QUEUED)
-        op->error = ofs_first_error(op->error, ofs_write_behind_share(&cache->behind, false));
+        op->error = ofs_first_error(op->error, ofs_write_behind_share(&cache->behind, OFS_IN_CALL));
     if (cache->behind.budget)
         ofs_write_behind_order(&cache->behind, op);
     ofs_sched_submit(cache->sched, op);
@@ -154,10 +154,11 @@ void ofs_cache_drain(struct ofs_cache *cache)
 {
     /* After a failure each rank stores its own. */
     if (cache->behind.budget && cache->comm->topology->size > 1)
-        (void)ofs_write_behind_share(&cache->behind, false);
+        (void)ofs_write_behind_share(&cache->behind, OFS_TO_DRAIN);
     else
         ofs_cache_settle(cache, false, false);
     ofs_sched_drain(cache->sched);
+    ofs_cache_release(cache);
     ofs_read_ahead_drop(&cache->ahead);
 }
 
@@ -191,7 +192,8 @@ bool ofs_cache_wants_to_share(struct ofs_cache *cache)
 
 void ofs_cache_share(struct ofs_cache *cache)
 {
-    if (!ofs_write_behind_share(&cache->behind, true) && !ofs_always_progresses(cache->sched))
+    if (!ofs_write_behind_share(&cache->behind, OFS_IN_MEETING) &&
+        !ofs_always_progresses(cache->sched))
         ofs_write_behind_store(&cache->behind);
 }
 

@@ -266,8 +266,8 @@ bool ofs_write_behind(struct ofs_write_behind *behind, struct ofs_op *op)
 /* What the ranks tell each other at a collective call. */
 struct news {
     struct ofs_range range; /* of all writes that are not stored, with the call's own */
-    bool gathered;          /* or on their way in an independent operation */
-    bool large, hurries, more;
+    int holders; /* ranks with writes that are gathered, or in an independent operation */
+    bool large, lends, hurries, more;
 };
 
 static void add_news(void *to, const void *from, bool unused)
@@ -276,9 +276,9 @@ static void add_news(void *to, const void *from, bool unused)
     const struct news *other = from;
 
     (void)unused;
-    *sum = (struct news){ofs_hull(sum->range, other->range), sum->gathered || other->gathered,
-                         sum->large || other->large, sum->hurries || other->hurries,
-                         sum->more || other->more};
+    *sum = (struct news){ofs_hull(sum->range, other->range), sum->holders + other->holders,
+                         sum->large || other->large,         sum->lends || other->lends,
+                         sum->hurries || other->hurries,     sum->more || other->more};
 }
 
 /* With the mutex. */
@@ -292,10 +292,11 @@ static void submit_shared(struct ofs_write_behind *behind, struct ofs_op *op,
     submit(behind, op);
 }
 
-/* Tells the news, and makes the ranks' gathered writes one collective operation if there are any.
- * They stay in place until all ranks have come, since another thread may have to release them.
- * end_sharing must follow. */
-static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct news *news)
+/* Tells the news, and makes the ranks' gathered writes one collective operation if at least so many
+ * have any. They stay in place until all ranks have come, since another thread may have to release
+ * them. end_sharing must follow. */
+static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct news *news,
+                       int least_holders)
 {
     struct ofs_op *empty = new_record(behind);
 
@@ -307,21 +308,22 @@ static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct 
     pthread_mutex_unlock(&behind->mutex);
 
     news->range = ofs_hull(news->range, range);
-    news->gathered = !ofs_is_empty(range);
+    news->holders = !ofs_is_empty(range);
     error = ofs_allreduce(behind->comm, empty ? error : ofs_fail(OFS_E_MEMORY),
                           OFS_VALUES(news, add_news));
 
+    bool alone = error || (news->holders > 0 && news->holders < least_holders);
     pthread_mutex_lock(&behind->mutex);
-    if (error || behind->gathered > 1 || behind->kept_alone != told)
+    if (alone || behind->gathered > 1 || behind->kept_alone != told)
         submit_gathered(behind);
-    if (!error && empty && news->gathered) {
+    if (!alone && empty && news->holders > 0) {
         struct ofs_op *op = behind->gathered ? take_gathered(behind) : empty;
         empty = op == empty ? NULL : empty;
         submit_shared(behind, op, news, true);
     }
-    if (!error && behind->kept_alone == told)
+    if (!alone && behind->kept_alone == told)
         behind->own = (struct ofs_range){0};
-    behind->told = error ? 0 : told;
+    behind->told = alone ? 0 : told;
     behind->is_sharing = true;
     pthread_mutex_unlock(&behind->mutex);
     free_record(empty);
@@ -343,12 +345,14 @@ static ofs_error end_sharing(struct ofs_write_behind *behind, bool others_may_lo
     return error;
 }
 
-ofs_error ofs_write_behind_share(struct ofs_write_behind *behind, bool is_only_caller)
+ofs_error ofs_write_behind_share(struct ofs_write_behind *behind, enum ofs_occasion occasion)
 {
     struct news news = {0};
-    ofs_error error = share(behind, OFS_OK, &news);
+    int least_holders = occasion == OFS_TO_DRAIN ? 2 : 1;
+    ofs_error error = share(behind, OFS_OK, &news, least_holders);
 
-    return ofs_first_error(error, end_sharing(behind, !error && news.gathered && !is_only_caller));
+    return ofs_first_error(error, end_sharing(behind, !error && news.holders >= least_holders &&
+                                                          occasion != OFS_IN_MEETING));
 }
 
 /* Data that is about to be copied to the aggregators need not be copied twice. */
@@ -368,12 +372,12 @@ bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
     struct ofs_op *record = new_record(behind);
     bool lent = is_better_lent(behind, op, weight);
     int64_t half = behind->budget / 2, cost = behind->cost;
-    struct news news = {ofs_op_range(op), .large = weight.large || lent, .more = op->more,
-                        .hurries = !fits(behind, weight.cost) ||
-                                   (cost <= half && cost + weight.cost > half)};
+    struct news news = {
+        ofs_op_range(op), .large = weight.large || lent, .lends = lent, .more = op->more,
+        .hurries = !fits(behind, weight.cost) || (cost <= half && cost + weight.cost > half)};
     ofs_error error = ofs_first_error(op->error, ofs_sched_late_error(sched));
 
-    op->error = share(behind, record ? error : ofs_fail(OFS_E_MEMORY), &news);
+    op->error = share(behind, record ? error : ofs_fail(OFS_E_MEMORY), &news, 1);
     op->more = news.more;
     if ((op->refused = op->error != OFS_OK) || !record) {
         (void)end_sharing(behind, false);
@@ -386,6 +390,9 @@ bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
         ofs_sched_wait_until(sched, has_room, &(struct room){behind, weight.cost});
     lent = !take_data(record, op, weight.cost, !lent);
     record->holds = 1;
+    /* If no rank waits for its buffer, whole blocks need not pass through the aggregators'. */
+    if (news.large && !news.lends && behind->facts->threads_exchange)
+        record->awaited = OFS_QUEUED;
     pthread_mutex_lock(&behind->mutex);
     submit_shared(behind, record, &news, !news.large);
     pthread_mutex_unlock(&behind->mutex);

@@ -50,9 +50,14 @@ void ofs_write_behind_free(struct ofs_write_behind *behind);
 bool ofs_write_behind(struct ofs_write_behind *behind, struct ofs_op *op);
 bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op);
 
-/* Collective. Afterwards any rank's collective operation follows all ranks' earlier writes.
- * `is_only_caller` says that no rank's other threads use the file meanwhile. */
-ofs_error ofs_write_behind_share(struct ofs_write_behind *behind, bool is_only_caller);
+enum ofs_occasion {
+    OFS_IN_CALL,
+    OFS_IN_MEETING, /* where no rank's other threads use the file */
+    OFS_TO_DRAIN,   /* so a rank that is alone in having writes may as well store them itself */
+};
+
+/* Collective. Afterwards any rank's collective operation follows all ranks' earlier writes. */
+ofs_error ofs_write_behind_share(struct ofs_write_behind *behind, enum ofs_occasion occasion);
 
 /* Before an operation is submitted: puts it in order with this rank's writes. */
 void ofs_write_behind_order(struct ofs_write_behind *behind, struct ofs_op *op);

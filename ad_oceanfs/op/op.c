@@ -1,5 +1,6 @@
 #include "op.h"
 #include "../layout/merge.h"
+#include "../util/pages.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -30,7 +31,7 @@ bool ofs_op_copy_data(struct ofs_op *op)
 {
     int64_t bytes = ofs_op_bytes(op);
 
-    if (!(op->copy = malloc((size_t)bytes + 1)))
+    if (!(op->copy = bytes < OFS_HUGE_BYTES ? malloc((size_t)bytes + 1) : ofs_bulk(bytes, 1)))
         return false;
     if (bytes > 0)
         ofs_copy_packed(&op->transfer, (struct ofs_range){0, bytes}, op->copy);

@@ -21,7 +21,7 @@ void *ofs_bulk(int64_t count, size_t bytes)
     char *array = calloc((size_t)count + 1, bytes);
 
     /* Faulting in small pages would take a third of a call with millions of pieces. */
-    if (array && count * (int64_t)bytes >= 4 << 20)
+    if (array && count * (int64_t)bytes >= OFS_HUGE_BYTES)
         (void)ofs_advise_pages(array, count * (int64_t)bytes, MADV_HUGEPAGE);
     return array;
 }

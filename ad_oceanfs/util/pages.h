@@ -15,6 +15,9 @@ int64_t ofs_page_bytes(void);
 /* madvise for the whole pages among these bytes. Returns false if that is refused. */
 bool ofs_advise_pages(void *first, int64_t bytes, int advice);
 
+/* From this size on, ofs_bulk asks for huge pages. */
+#define OFS_HUGE_BYTES (4 << 20)
+
 /* calloc with a spare element, so that an empty array is no failure. */
 void *ofs_bulk(int64_t count, size_t bytes);
 

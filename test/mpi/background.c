@@ -360,6 +360,24 @@ static void small_writes_are_gathered(void)
     }
 }
 
+/* Each rank has whole blocks, and shares one with the next. A later call overwrites the first. */
+static void large_writes_keep_their_order(void)
+{
+    enum {
+        LARGE = 1100000
+    };
+    int *zeros = allocate(LARGE, sizeof *zeros);
+    struct slots slots = {(rank + 1) % ranks * LARGE, 1, LARGE};
+    MPI_File fh = open_watched(LARGE, SHARED BEHIND "striping_unit=1M");
+    CHECK(MPI_File_write_at_all(fh, INTS(rank * LARGE), zeros, LARGE, MPI_INT, MPI_STATUS_IGNORE));
+    way = &ways[AT_ALL];
+    CHECK(try_write(fh, INTS(slots.first), slots));
+    way = &ways[AT];
+    CHECK(try_read(fh, INTS(rank * LARGE), (struct slots){rank * LARGE, 1, LARGE}, new_value));
+    free(zeros);
+    close_and_check(&fh);
+}
+
 static void small_reads_are_read_ahead(void)
 {
     for (int turn = 0; turn < 4; turn++) {
@@ -763,6 +781,7 @@ int main(int argc, char **argv)
         CASE(converted_write_outlives_its_call, ONCE, 1),
         CASE(progress_without_threads, ON_REQUEST, 2),
         CASE(small_writes_are_gathered, ONCE, 1),
+        CASE(large_writes_keep_their_order, ONCE, 2),
         CASE(small_reads_are_read_ahead, ONCE, 1),
         CASE(read_ahead_is_dropped, ONCE, 1),
         CASE(communication_gives_order, ONCE, 2),
