@@ -143,6 +143,15 @@ static bool prefetch_blocks(const struct ofs_exchange *exchange)
                topology->node.aggregators);
 }
 
+/* Handing less to a thread would take longer than copying it from or to the cache, or than adding
+ * it to a request. */
+static int64_t least_slice_bytes(const struct ofs_exchange *exchange)
+{
+    if (direction_of(exchange) == OFS_READ)
+        return prefetch_blocks(exchange) ? OFS_SMALL_CALL_BYTES : OFS_MIB;
+    return exchange->target.facts->copies_side_by_side ? OFS_SMALL_CALL_BYTES : 0;
+}
+
 static void start_exchange(struct ofs_exchange *exchange)
 {
     const struct ofs_facts *facts = exchange->target.facts;
@@ -154,8 +163,7 @@ static void start_exchange(struct ofs_exchange *exchange)
         .blocking = awaited == OFS_STORED && !exchange->direct.under_way,
         .exchange_first =
             awaited != OFS_STORED && (awaited != OFS_QUEUED || !facts->threads_exchange),
-        .shares_out = direction_of(exchange) == OFS_READ ? prefetch_blocks(exchange)
-                                                         : facts->copies_side_by_side,
+        .slice_bytes = least_slice_bytes(exchange),
         .spread = !facts->local};
     int64_t bytes = domains->request.end - domains->request.first;
 

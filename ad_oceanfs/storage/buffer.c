@@ -132,17 +132,14 @@ static struct ofs_range cut_evenly(const struct ofs_task *task, struct ofs_range
     return slice;
 }
 
-/* Handing less to a thread would take longer than copying it. */
 static void share_out(struct ofs_buffer_task *own)
 {
     int64_t bytes = own->task.range.end - own->task.range.first;
-    int64_t slice_bytes = ofs_round_up(bytes / ofs_max(own->ways, 1) + 1, OFS_SMALL_CALL_BYTES);
+    bool is_direct = own->policy->direct_bytes && bytes >= own->policy->direct_bytes;
 
-    if (own->policy->direct_bytes && bytes >= own->policy->direct_bytes)
-        return;
-    if (bytes >= 2 * (int64_t)OFS_SMALL_CALL_BYTES && slice_bytes < bytes) {
+    if (own->ways > 1 && bytes >= 2 * own->least_slice_bytes && !is_direct) {
         own->task.cut = cut_evenly;
-        own->slice_bytes = ofs_divisor(slice_bytes);
+        own->slice_bytes = ofs_divisor(ofs_round_up(bytes / own->ways + 1, own->least_slice_bytes));
     }
 }
 

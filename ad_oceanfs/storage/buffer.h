@@ -18,7 +18,8 @@ struct ofs_buffer_task {
     struct ofs_task task;
     struct ofs_buffer buffer;
     const struct ofs_policy *policy;
-    int ways;                   /* so many threads may share the copying */
+    int ways; /* so many threads may share the copying */
+    int64_t least_slice_bytes;
     struct ofs_covered covered; /* of a write, in offsets of the file */
     struct ofs_divisor slice_bytes;
 };

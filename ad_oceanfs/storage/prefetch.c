@@ -30,26 +30,27 @@ void ofs_prefetch_free(struct ofs_prefetch *prefetch)
     ofs_queue_free(&prefetch->queue);
 }
 
-static double time_to_read(struct ofs_io *io, struct ofs_range range)
+static double time_to_read(struct ofs_io *io, int64_t byte)
 {
     double began = ofs_now();
 
-    ofs_io_fill_cache(io, range);
+    ofs_io_fill_cache(io, (struct ofs_range){byte, byte + 1});
     return ofs_now() - began;
 }
 
-/* Reading ahead helps if bytes come much sooner the second time. One of two tries may be held up.
- */
+/* Reading ahead helps if a byte comes much sooner the second time. Any one read may be held up. */
 static void try_cache(struct ofs_prefetch *prefetch, struct ofs_io *io, struct ofs_range range)
 {
-    struct ofs_range byte = {range.first, range.first + 1};
-    double first = time_to_read(
-        io,
-        (struct ofs_range){range.first, ofs_min(range.end, range.first + OFS_SMALL_CALL_BYTES)});
+    double first = time_to_read(io, range.first);
     bool helps = false;
 
+    if (range.end - range.first > REGION_BYTES) {
+        double other = time_to_read(io, range.end - 1);
+        first = other < first ? other : first;
+    }
     for (int tries = 0; tries < 2 && !helps; tries++)
-        helps = 8 * time_to_read(io, byte) < first;
+        helps = 8 * time_to_read(io, range.first) < first;
+    prefetch->was_useless = !helps;
     prefetch->verdict = helps ? OFS_HELPS : OFS_USELESS;
 }
 
@@ -61,7 +62,7 @@ static ofs_error fetch(const struct ofs_task *task, struct ofs_range *slice, str
 
     if (io->is_worker && atomic_compare_exchange_strong(&prefetch->verdict, &untried, OFS_TRYING))
         try_cache(prefetch, io, *slice);
-    if (!io->is_worker || guess->is_withdrawn || prefetch->verdict == OFS_USELESS ||
+    if (!io->is_worker || guess->is_withdrawn || prefetch->was_useless ||
         !ofs_io_fill_cache(io, *slice))
         slice->end = slice->first;
     return OFS_OK;

@@ -45,6 +45,7 @@ struct ofs_prefetch {
     int next_region, credit;
 
     atomic_int verdict;
+    atomic_bool was_useless; /* so nothing is fetched until the next trial is over */
     int64_t rest, next_rest; /* in reads */
 };
 

@@ -83,7 +83,8 @@ static void submit(struct ofs_aggregator *aggregator, struct ofs_context *contex
     int depth = ofs_queue_depth(aggregator->buffering.queue, &aggregator->batch);
 
     /* With few buffers, one thread would copy while the rest of the node waits. */
-    state->io.ways = aggregator->buffering.shares_out && aggregator->chunks < depth ? depth : 1;
+    state->io.ways = aggregator->buffering.slice_bytes && aggregator->chunks < depth ? depth : 1;
+    state->io.least_slice_bytes = aggregator->buffering.slice_bytes;
     ofs_buffer_submit(aggregator->buffering.queue, &aggregator->batch, &state->io,
                       aggregator->chunks > 1 || !aggregator->buffering.blocking);
     reap(aggregator, context);

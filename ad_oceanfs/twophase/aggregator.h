@@ -13,9 +13,9 @@
 struct ofs_buffering {
     struct ofs_queue *queue;
     const struct ofs_policy *policy;
+    int64_t slice_bytes; /* the least that is worth a thread, if several share a buffer; or 0 */
     bool blocking;       /* the program waits for the storage, and has nothing else to do */
     bool exchange_first; /* it goes on once the aggregators have its data */
-    bool shares_out;     /* the client has the data in its cache, or takes it there */
     bool spread;         /* over the servers; the same on all ranks */
 };
 

@@ -40,10 +40,10 @@ row() {
         { [ -z "$rival" ] || theirs=$(requests "$rival" workload "$directory/theirs" "${keys[@]}"); }
     check "$1: $(summary "$ours")${theirs:+, against $(summary "$theirs")}" within "${ours:-flocks 1}" flocks=0 syncs=0 "${@:3}"
 
-    # Requests hold a quarter of a stripe at least, on average.
+    # Requests hold 32 KiB at least, on average.
     local kib=$(($(stat -c %s "$directory/ours.0") / 1024))
     check "$1: read back in $(sed -n 's/^reads //p' <<<"$read_back") requests" \
-        within "${read_back:-flocks 1}" flocks=0 read_kib=$((kib + kib / 10)) reads=$((kib / 256 + 16))
+        within "${read_back:-flocks 1}" flocks=0 read_kib=$((kib + kib / 10)) reads=$((kib / 32))
     rm -r "$directory"
 }
 

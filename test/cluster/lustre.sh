@@ -39,6 +39,12 @@ survives_eviction() {
         lctl get_param -n "osc.*-osc-${instance:7:16}.state" | grep EVICTED
 }
 
+# close_fails COMMAND UNDO: between the write and the close, the command makes the servers fail.
+close_fails() {
+    TEST_BEFORE=$1 TEST_AFTER=$2 run_cases 2/2 servers loss_before_close &&
+        grep -x 'the close failed on 2 of 2 ranks' "$workdir/cases.out"
+}
+
 is_accepted() {
     local launch=("$mpiexec")
     [ "$face" != preload ] || export OCEANFS_LIBRARY=$TEST_PRELOAD
@@ -66,4 +72,8 @@ sieved=$(OCEANFS_HINTS='*:romio_ds_write=enable' requests_for_holes)
 check "a collective write with holes: ${exact:-failed} requests, against ${sieved:-failed} with sieving" \
     at_most_twice "$exact" "$sieved"
 check "oceanfs-accept passes" is_accepted
+check "when the servers are full, the close fails on all ranks" \
+    close_fails 'lctl set_param fail_loc=0x215' 'lctl set_param fail_loc=0'
+check "so it does when one is gone" \
+    close_fails "lctl set_param 'osc.*OST0001-osc-[^M]*.active=0'" "lctl set_param 'osc.*OST0001-osc-[^M]*.active=1'"
 check "after an eviction nothing is lost, or the close fails on all ranks" survives_eviction
