@@ -7,7 +7,7 @@
 #   PROFILES     of group, gpfs and lustre
 #   SHAPES       nodes x ranks of each (default: 4x4 4x1)
 #   PATTERNS     oceanfs-bench's, each with a size if it has its own, as in calls47008:16M
-#   DRIVERS      of ours, stock and tuned
+#   DRIVERS      of ours, stock, tuned and own, which is ROMIO's lustre: or gpfs: if the MPICH has it
 #   CONSTANTS    changes to the profiles in model.sh
 #   SIZE         of the file (default: 256M)
 #   REPETITIONS  of which the best counts (default: 2)
@@ -45,7 +45,7 @@ refuse() {
 check_choices() {
     local word
     for word in "${drivers[@]}"; do
-        [[ $word =~ ^(ours|stock|tuned)$ ]] || refuse "unknown driver '$word'; there are ours, stock and tuned"
+        [[ $word =~ ^(ours|stock|tuned|own)$ ]] || refuse "unknown driver '$word'; there are ours, stock, tuned and own"
     done
     for word in ${SHAPES//,/ }; do
         [[ $word =~ ^[1-9][0-9]*x[1-9][0-9]*$ ]] || refuse "a shape is NODESxRANKS, not '$word'"
@@ -70,6 +70,7 @@ measure() {
     ours) options=(-d oceanfs "${our_hints[@]/#/--hint=}") ;;
     stock) options=(-d ufs) ;;
     tuned) options=(-d ufs "${tuned_hints[@]/#/--hint=}") ;;
+    own) own_driver "$1" >/dev/null && options=(-d plain) || return ;;
     esac
     local bench=("$builddir/tools/oceanfs-bench" "${options[@]}" -p "${3%:*}" -s "$size"
         -r "$REPETITIONS" --file new --close --cold --quiet -f csv)
