@@ -94,7 +94,8 @@ void set_context(const char *format, ...)
     vsnprintf(context, sizeof context, format, arguments);
     va_end(arguments);
     REQUIRE(signal(SIGALRM, report_hang) != SIG_ERR);
-    alarm(WATCHDOG_SECONDS);
+    const char *seconds = getenv("TEST_WATCHDOG");
+    alarm(seconds ? (unsigned)strtoul(seconds, NULL, 10) : WATCHDOG_SECONDS);
 }
 
 bool anyone_failed(void)
