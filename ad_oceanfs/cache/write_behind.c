@@ -91,8 +91,10 @@ static bool take_data(struct ofs_op *op, const struct ofs_op *write, int64_t cos
 /* The functions from here to `gather` need the mutex. */
 static void forget_what_is_stored(struct ofs_write_behind *behind)
 {
-    if (behind->submitted == 0)
-        behind->own = behind->shared = (struct ofs_range){0};
+    if (behind->submitted > 0)
+        return;
+    behind->own = behind->shared = (struct ofs_range){0};
+    behind->shared_bytes = behind->hurried_bytes = 0;
 }
 
 static void submit(struct ofs_write_behind *behind, struct ofs_op *op)
@@ -266,6 +268,7 @@ bool ofs_write_behind(struct ofs_write_behind *behind, struct ofs_op *op)
 /* What the ranks tell each other at a collective call. */
 struct news {
     struct ofs_range range; /* of all writes that are not stored, with the call's own */
+    int64_t bytes;          /* that are about to be shared */
     int holders; /* ranks with writes that are gathered, or in an independent operation */
     bool large, lends, hurries, more;
 };
@@ -276,20 +279,41 @@ static void add_news(void *to, const void *from, bool unused)
     const struct news *other = from;
 
     (void)unused;
-    *sum = (struct news){ofs_hull(sum->range, other->range), sum->holders + other->holders,
-                         sum->large || other->large,         sum->lends || other->lends,
-                         sum->hurries || other->hurries,     sum->more || other->more};
+    *sum = (struct news){ofs_hull(sum->range, other->range),
+                         ofs_sum(sum->bytes, other->bytes),
+                         sum->holders + other->holders,
+                         sum->large || other->large,
+                         sum->lends || other->lends,
+                         sum->hurries || other->hurries,
+                         sum->more || other->more};
+}
+
+/* Once each aggregator would get a buffer with few holes, waiting for more only leaves the storage
+ * idle. */
+static bool is_worth_storing(const struct ofs_write_behind *behind)
+{
+    const struct ofs_facts *facts = behind->facts;
+
+    return behind->shared_bytes - behind->hurried_bytes >=
+               facts->buffer_bytes * facts->domains.aggregators &&
+           behind->shared_bytes >= (behind->shared.end - behind->shared.first) / 8 * 7;
 }
 
 /* With the mutex. */
-static void submit_shared(struct ofs_write_behind *behind, struct ofs_op *op,
-                          const struct news *news, bool mergeable)
+static void submit_shared(struct ofs_write_behind *behind, struct ofs_op *op, struct news *news,
+                          bool mergeable)
 {
     op->collective = op->among_others = true;
     op->mergeable = mergeable && behind->facts->aggregates[OFS_WRITE] != OFS_DISABLE;
     forget_what_is_stored(behind);
     behind->shared = ofs_hull(behind->shared, news->range);
+    behind->shared_bytes = ofs_sum(behind->shared_bytes, news->bytes);
+    news->bytes = 0;
     submit(behind, op);
+    if (is_worth_storing(behind)) {
+        behind->hurried_bytes = behind->shared_bytes;
+        ofs_sched_hurry(behind->sched, false);
+    }
 }
 
 /* Tells the news, and makes the ranks' gathered writes one collective operation if at least so many
@@ -305,6 +329,7 @@ static ofs_error share(struct ofs_write_behind *behind, ofs_error error, struct 
     forget_what_is_stored(behind);
     struct ofs_range range = ofs_hull(behind->own, behind->gathered_range);
     uint64_t told = behind->kept_alone;
+    news->bytes += behind->gathered_bytes;
     pthread_mutex_unlock(&behind->mutex);
 
     news->range = ofs_hull(news->range, range);
@@ -372,9 +397,13 @@ bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
     struct ofs_op *record = new_record(behind);
     bool lent = is_better_lent(behind, op, weight);
     int64_t half = behind->budget / 2, cost = behind->cost;
-    struct news news = {
-        ofs_op_range(op), .large = weight.large || lent, .lends = lent, .more = op->more,
-        .hurries = !fits(behind, weight.cost) || (cost <= half && cost + weight.cost > half)};
+    struct news news = {ofs_op_range(op),
+                        ofs_op_bytes(op),
+                        .large = weight.large || lent,
+                        .lends = lent,
+                        .more = op->more,
+                        .hurries = !fits(behind, weight.cost) ||
+                                   (cost <= half && cost + weight.cost > half)};
     ofs_error error = ofs_first_error(op->error, ofs_sched_late_error(sched));
 
     op->error = share(behind, record ? error : ofs_fail(OFS_E_MEMORY), &news, 1);

@@ -31,8 +31,9 @@ struct ofs_write_behind {
     int gathered;
     int64_t gathered_bytes;
     struct ofs_range gathered_range;
-    struct ofs_range own, shared; /* where this rank's independent operations, and all ranks'
-                                     collective ones, may have writes that are not stored */
+    struct ofs_range own, shared;        /* where this rank's independent operations, and all ranks'
+                                            collective ones, may have writes that are not stored */
+    int64_t shared_bytes, hurried_bytes; /* of the latter; of those, that wait for no more */
 };
 
 /* So many files have independent writes that another rank could miss. */
