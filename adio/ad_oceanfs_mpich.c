@@ -1,6 +1,7 @@
 /* What the engine needs of MPICH beyond MPI: error codes with a message, and progress. */
 #include "ad_oceanfs.h"
 #include "adio_extern.h"
+#include "mpir_before_finalize.h"
 #include "mpir_err_raised.h"
 
 #include <pthread.h>
@@ -66,11 +67,12 @@ static int on_vci_progress(int vci, int *made_progress)
 }
 #endif
 
-static void register_hook(void)
+static void register_hooks(void)
 {
     int level = MPI_THREAD_SINGLE;
 
     is_threaded = PMPI_Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
+    MPIR_Before_finalize = ofs_before_finalize;
 #if HOOKS_TAKE_VCI
     is_hooked = MPIR_Progress_hook_register(-1, on_vci_progress, &hook_id) == MPI_SUCCESS;
 #else
@@ -83,7 +85,7 @@ static bool keep_moving(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    pthread_once(&once, register_hook);
+    pthread_once(&once, register_hooks);
     return is_hooked && MPIR_Progress_hook_activate(hook_id) == MPI_SUCCESS && !is_threaded;
 }
 

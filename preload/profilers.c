@@ -20,25 +20,12 @@
 #define OFS_COUNTS(name, ...) OFS_CALL(name, ) OFS_CALL(name##_c, )
 #define FACE_CALL(name, ...) "MPI_" #name,
 
-static const char *const calls[] = {"MPI_Init",
-                                    "MPI_Init_thread",
-                                    "MPI_Wait",
-                                    "MPI_Waitall",
-                                    "MPI_Waitany",
-                                    "MPI_Waitsome",
-                                    "MPI_Test",
-                                    "MPI_Testall",
-                                    "MPI_Testany",
-                                    "MPI_Testsome",
-                                    "MPI_File_open",
-                                    "MPI_File_close",
-                                    "MPI_File_delete",
-                                    "MPI_Barrier",
-                                    "MPI_Bcast",
-                                    "MPI_Bcast_c",
-                                    "MPI_Abort",
-                                    "MPI_Query_thread",
-                                    OFS_FILE_CALLS FACE_COMMUNICATION};
+static const char *const calls[] = {
+    "MPI_Init",        "MPI_Init_thread",  "MPI_Wait",      "MPI_Waitall",
+    "MPI_Waitany",     "MPI_Waitsome",     "MPI_Test",      "MPI_Testall",
+    "MPI_Testany",     "MPI_Testsome",     "MPI_File_open", "MPI_File_close",
+    "MPI_File_delete", "MPI_Barrier",      "MPI_Bcast",     "MPI_Bcast_c",
+    "MPI_Abort",       "MPI_Query_thread", "MPI_Finalize",  OFS_FILE_CALLS FACE_COMMUNICATION};
 
 static const struct link_map *library_of(const void *address)
 {

@@ -13,6 +13,7 @@
 FACE_WRAPS(MPI_Init)
 FACE_WRAPS(MPI_Init_thread)
 FACE_WRAPS(MPI_Query_thread)
+FACE_WRAPS(MPI_Finalize)
 
 /* The program is told only of what it asked for, so it calls MPI as it would without us. */
 static int programs_level = MPI_THREAD_MULTIPLE;
@@ -107,6 +108,12 @@ int PMPI_Query_thread(int *provided)
     if (code == MPI_SUCCESS && *provided > programs_level)
         *provided = programs_level;
     return code;
+}
+
+int PMPI_Finalize(void)
+{
+    ofs_before_finalize();
+    return host_PMPI_Finalize()();
 }
 
 bool face_adds_threads(void)

@@ -84,6 +84,18 @@ void ofs_linger(void)
     ofs_write_behind_linger();
 }
 
+static void settle_for_good(struct ofs_file *file, const struct ofs_file *unused)
+{
+    (void)unused;
+    ofs_cache_settle(&file->cache, false, true);
+}
+
+void ofs_before_finalize(void)
+{
+    visit_files(settle_for_good, NULL);
+    ofs_keep_threads_out_of_mpi();
+}
+
 static void store_at_end(struct ofs_file *file, const struct ofs_file *unused)
 {
     char cause[OFS_MESSAGE_BYTES], text[OFS_MESSAGE_BYTES + 64];
@@ -91,7 +103,7 @@ static void store_at_end(struct ofs_file *file, const struct ofs_file *unused)
     (void)unused;
     if (!ofs_cache_is_on(&file->cache))
         return;
-    ofs_cache_settle(&file->cache, false, true);
+    settle_for_good(file, NULL);
     ofs_sched_take_turn(&file->sched);
 
     ofs_error error =

@@ -123,4 +123,7 @@ void ofs_share(struct ofs_file *file);
 /* Before MPI_Abort. */
 void ofs_linger(void);
 
+/* Before MPI_Finalize, in which MPICH stops taking its locks before it calls anyone back. */
+void ofs_before_finalize(void);
+
 #endif

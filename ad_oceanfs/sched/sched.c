@@ -10,11 +10,23 @@ enum taker {
     WAITING, /* the program, which has nothing better to do */
 };
 
+static atomic_bool mpi_is_ending;
+
+void ofs_keep_threads_out_of_mpi(void)
+{
+    mpi_is_ending = true;
+}
+
+static bool threads_call_mpi(const struct ofs_sched *sched)
+{
+    return sched->mpi_allows_threads && !mpi_is_ending;
+}
+
 /* A thread of the driver does the I/O. It does the exchange too if that takes no MPI, as on one
  * node, or if MPI allows threads. Otherwise the exchange moves while the program is in MPI. */
 static struct ofs_may powers_of(const struct ofs_sched *sched, enum taker taker)
 {
-    bool by_thread = sched->mpi_allows_threads || sched->in_memory;
+    bool by_thread = threads_call_mpi(sched) || sched->in_memory;
     bool unaided = !ofs_background_has_thread();
 
     if (taker == THREAD)
@@ -38,7 +50,7 @@ static bool take_turn(struct ofs_sched *sched, enum taker taker, double *waiting
     }
     if (moved && would_block)
         ofs_background_wake(&sched->work, true);
-    if (taker != THREAD || sched->mpi_allows_threads)
+    if (taker != THREAD || threads_call_mpi(sched))
         ofs_dispose_stored(sched);
     return moved;
 }
@@ -217,7 +229,7 @@ uint64_t ofs_sched_find_limits(struct ofs_sched *sched, bool defers, bool adds_t
 
     sched->keep_moving = keep_moving;
     bool several = PMPI_Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
-    sched->mpi_allows_threads = several || adds_threads;
+    sched->mpi_allows_threads = (several || adds_threads) && !mpi_is_ending;
 
     uint64_t limits = (sched->mpi_allows_threads ? 0 : OFS_ONE_MPI_THREAD) |
                       (defers ? 0 : OFS_NO_DEFERRING) | (several ? OFS_SEVERAL_CALLERS : 0);

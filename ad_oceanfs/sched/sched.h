@@ -104,6 +104,9 @@ bool ofs_always_progresses(const struct ofs_sched *sched);
 bool ofs_may_defer_together(const struct ofs_sched *sched);
 bool ofs_has_several_callers(const struct ofs_sched *sched);
 
+/* From now on, for all files. */
+void ofs_keep_threads_out_of_mpi(void);
+
 /* After a drain, or an open that failed. */
 void ofs_sched_end(struct ofs_sched *sched);
 

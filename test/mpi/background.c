@@ -744,6 +744,27 @@ static void left_open(void)
     CHECK(MPI_File_write_at(fh, ranks + rank, &letters[1], 1, MPI_CHAR, MPI_STATUS_IGNORE));
 }
 
+static int expect_stored(MPI_Comm comm, int key, void *value, void *path)
+{
+    char letter = 0;
+    int fd = open(path, O_RDONLY);
+    (void)comm, (void)key, (void)value;
+    REQUIRE(pread(fd, &letter, 1, ranks + rank) == 1 && letter == 'A' + rank && close(fd) == 0);
+    return MPI_SUCCESS;
+}
+
+/* MPICH takes no locks by the time that it calls back, so no thread may have work left. */
+static void left_open_with_threads(void)
+{
+    static char path[PATH_MAX];
+    int key;
+    left_open();
+    FORMAT(path, "%.*sleft-open", (int)(strlen(posix_path) - strlen(file_name())), posix_path);
+    CHECK(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, expect_stored, &key, path));
+    CHECK(MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL));
+    CHECK(MPI_Comm_free_keyval(&key));
+}
+
 /* The others compute, until the launcher kills them. */
 static void die(bool by_abort)
 {
@@ -796,6 +817,7 @@ int main(int argc, char **argv)
         CASE(late_failure_is_returned, EACH_WAY, 1),
         CASE(atomic_mode_stores_at_once, ONCE, 1),
         CASE(left_open, ON_REQUEST, 1),
+        CASE(left_open_with_threads, ON_REQUEST, 1),
         CASE(aborts, ON_REQUEST, 1),
         CASE(exits, ON_REQUEST, 1),
     };
