@@ -11,7 +11,7 @@
  */
 struct ofs_facts {
     int rank, ranks, nodes, node_ranks;
-    bool local, atomic;
+    bool local, atomic, grouped;
     bool prefetches, copies_side_by_side;
     bool threads_exchange; /* while the program computes */
     enum ofs_switch aggregates[2];

@@ -1,10 +1,18 @@
 #include "route.h"
 
+/* Under a group lock no lock moves, and an aggregated write must be flushed at once. So one piece a
+ * rank gains nothing from the others, unless it is tiny. */
+static bool is_better_alone(const struct ofs_facts *facts, int64_t pieces, int64_t bytes)
+{
+    return facts->grouped && bytes >= pieces * 16 * OFS_KIB;
+}
+
 static bool has_large_pieces(const struct ofs_transfer *transfer, const struct ofs_facts *facts)
 {
     int64_t pieces = ofs_pattern_pieces(&transfer->file);
 
-    return (pieces == 1 && transfer->direction == OFS_READ) ||
+    return (pieces == 1 &&
+            (transfer->direction == OFS_READ || is_better_alone(facts, 1, transfer->file.bytes))) ||
            ofs_are_large(facts, pieces, transfer->file.bytes);
 }
 
@@ -129,6 +137,8 @@ static enum ofs_counter choose_path(const struct ofs_summary *all, const struct 
         return OFS_N_PATH_SMALL;
     if (ofs_is_cyclic(&facts->domains))
         return OFS_N_PATH_STRIPES;
+    if (all->pieces <= facts->ranks && is_better_alone(facts, all->pieces, all->bytes))
+        return OFS_N_PATH_LARGE;
     return all->flags & OFS_SHARED_BLOCK && all->flags & OFS_UNALIGNED ? OFS_N_PATH_SHARED_BLOCKS
                                                                        : OFS_N_PATH_LARGE;
 }

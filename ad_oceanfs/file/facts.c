@@ -80,6 +80,7 @@ void ofs_update_facts(struct ofs_file *file)
         .node_ranks = topology->node_size,
         .local = file->filesystem->caching == OFS_LOCAL,
         .atomic = atomic,
+        .grouped = file->grouped,
         .prefetches = is_cached(file, OFS_READ) && values[OFS_PREFETCH] != OFS_DISABLE &&
                       !file->grouped && !atomic,
         .copies_side_by_side = is_cached(file, OFS_WRITE) && file->filesystem->copies_side_by_side,

@@ -106,6 +106,18 @@ static void large_pieces(void)
     EXPECT_ROUTE(first_route(&job), OFS_N_PATH_ATOMIC, OFS_WHOLE_PART, OFS_SUMMARISE);
 }
 
+static void one_piece_in_a_group(void)
+{
+    struct job job = job_of(OFS_WRITE, 20000, 1);
+
+    job.facts.ranks = RANKS;
+    EXPECT_ROUTE(route_of(&job, 0, false), OFS_N_PATH_SMALL, OFS_NO_PART, OFS_EXCHANGE);
+    job.facts.grouped = true;
+    EXPECT_ROUTE(route_of(&job, 0, false), OFS_N_PATH_LARGE, OFS_WHOLE_PART, OFS_AGREE);
+    job.bytes = 1000;
+    EXPECT_ROUTE(route_of(&job, 0, false), OFS_N_PATH_SMALL, OFS_NO_PART, OFS_EXCHANGE);
+}
+
 static void sparse_pieces(void)
 {
     struct job job = job_of(OFS_WRITE, 8, 10);
@@ -203,6 +215,7 @@ static void edges(void)
 }
 
 CU_TestInfo route_tests[] = {
+    {"under a group lock, a rank writes one modest piece itself", one_piece_in_a_group},
     {"small pieces are aggregated, unless a hint forbids it", small_pieces},
     {"large pieces go directly, but for the blocks that nodes share", large_pieces},
     {"far pieces go directly, unless the ranks' are close to each other", sparse_pieces},
