@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -115,14 +116,18 @@ void ofs_store_ask_direct(struct ofs_store *store, bool reads, bool writes)
  * or takes them for random and fetches a page at a time. */
 int ofs_store_reading_fd(struct ofs_store *store, bool for_worker)
 {
-    int fd = store->fresh_fd, none = -1;
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    int fd = store->fresh_fd;
 
-    if (fd < 0 && for_worker && store->filesystem->reads_ahead_by_descriptor) {
-        if (store->workers_fd < 0 && (fd = reopen(store, 0)) >= 0 &&
-            (posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM) != 0 ||
-             !atomic_compare_exchange_strong(&store->workers_fd, &none, fd)))
-            close(fd);
-        fd = store->workers_fd;
+    if (fd < 0 && for_worker && store->filesystem->reads_ahead_by_descriptor &&
+        (fd = store->workers_fd) < 0) {
+        /* Only one opens it, since closing a spare would drop the program's own fcntl locks. */
+        pthread_mutex_lock(&mutex);
+        if ((fd = store->workers_fd) < 0 && (fd = reopen(store, 0)) >= 0) {
+            (void)posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+            store->workers_fd = fd;
+        }
+        pthread_mutex_unlock(&mutex);
     }
     return fd < 0 ? store->fd : fd;
 }
