@@ -1,7 +1,7 @@
 EXTRA_DIST += test/run test/support/lib.sh test/support/yield.c test/support/project.sh \
     test/support/arm.sh test/support/cluster.sh test/support/cephcluster test/support/minicluster \
     test/support/nfscluster test/support/lustrecluster test/support/machine.sh test/support/nap.c \
-    test/support/late.c test/support/spack-steps.py \
+    test/support/late.c \
     test/cluster test/extra test/package test/suites
 
 test_environment = TEST_BUILDDIR='$(abs_builddir)' TEST_MPICC='$(MPICC)' TEST_MPIEXEC='$(MPIEXEC)' \
