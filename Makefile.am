@@ -74,7 +74,7 @@ module_libdir = $(prefix)/lib
 module_usage = This is MPICH with the driver in it. Select files with OCEANFS_FILES='*.nc,*.h5'.
 else
 uninstall-local: preload/liboceanfs.la
-	rm -f '$(copy_for_host)'
+	rm -f '$(copy_for_host)' '$(DESTDIR)$(libdir)/liboceanfs.so.$(VERSION)'
 
 module_libdir = $(libdir)
 module_usage = Load that MPI too. Then: mpiexec -n 4 oceanfs-run --files '*.nc,*.h5' ./program

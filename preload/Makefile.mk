@@ -20,7 +20,11 @@ host_library = $(shell $(OBJDUMP) -p preload/.libs/liboceanfs.so | \
     awk '$$1 == "NEEDED" && $$2 ~ /^libmpi(ch|_abi)?[.]so/ { print $$2; exit }')
 copy_for_host = $(DESTDIR)$(pkglibdir)/for-$(or $(host_library),other)
 
+# The file is named after the release. Its interface is MPI's, so the soname stays, and programs that
+# are linked to it need no rebuilding.
 install-exec-hook:
+	cd '$(DESTDIR)$(libdir)' && mv -f liboceanfs.so.0.0.0 liboceanfs.so.$(VERSION) && \
+	    ln -sf liboceanfs.so.$(VERSION) liboceanfs.so.0 && ln -sf liboceanfs.so.$(VERSION) liboceanfs.so
 	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
 	$(INSTALL_PROGRAM) preload/.libs/liboceanfs.so '$(copy_for_host)'
 endif
