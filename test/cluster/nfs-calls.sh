@@ -51,11 +51,14 @@ no_more_calls() {
 
 # compare DIRECTORY LABEL
 compare() {
-    local scratch=$1 pattern ours stock
+    local scratch=$1 pattern sieving ours stock
     for pattern in $patterns; do
-        ours=$(count oceanfs "$pattern")
+        # nfs: rewrites the holes. Unless it may do so too, the driver needs a call for each piece.
+        sieving=
+        [ "$pattern" != strided64 ] || sieving=enable
+        ours=$(OCEANFS_DS_WRITE=$sieving count oceanfs "$pattern")
         stock=$(ROMIO_FSTYPE_FORCE=nfs: count plain "$pattern")
-        check "$pattern, $2: ${ours:-failed} calls, against ${stock:-failed} with nfs:" \
+        check "$pattern${sieving:+ with romio_ds_write=enable}, $2: ${ours:-failed} calls, against ${stock:-failed} with nfs:" \
             no_more_calls "$ours" "$stock"
     done
 }
