@@ -50,6 +50,8 @@ void ofs_report_file(struct ofs_file *file, bool closing)
                                 .shared_memory = !topology->by_messages,
                                 .grouped = file->grouped,
                                 .shared_storage = file->filesystem->caching != OFS_LOCAL,
+                                .locks_move = file->filesystem->caching == OFS_COHERENT &&
+                                              !file->grouped && topology->node.count > 1,
                                 .prospects = prospects_of(file),
                                 .hints = &file->hints,
                                 .filesystem = file->filesystem->name,

@@ -28,13 +28,17 @@ void ofs_at_finalize(MPI_Comm comm, MPI_Comm_delete_attr_function *last_step)
     PMPI_Comm_free_keyval(&key);
 }
 
+int ofs_world_size(int *rank)
+{
+    int size = *rank = 0;
+
+    if (has_world() && PMPI_Comm_rank(MPI_COMM_WORLD, rank) == MPI_SUCCESS)
+        PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    return size;
+}
+
 void ofs_warn(int rank, const char *topic, const char *text)
 {
-    int job_size = 0;
-
-    if (rank != 0)
-        return;
-    if (has_world())
-        PMPI_Comm_size(MPI_COMM_WORLD, &job_size);
-    ofs_notice(job_size <= 1, topic, text);
+    if (rank == 0)
+        ofs_notice(ofs_world_size(&(int){0}) <= 1, topic, text);
 }

@@ -11,6 +11,9 @@
  * work then, and does not promise the call: MPICH makes it, and Open MPI 4 does not. */
 void ofs_at_finalize(MPI_Comm comm, MPI_Comm_delete_attr_function *last_step);
 
+/* Gives this process's rank too. Both are 0 in a program that uses only sessions. */
+int ofs_world_size(int *rank);
+
 /* A warning of a file, which only its rank 0 gives. `topic` is as for ofs_notice. */
 void ofs_warn(int rank, const char *topic, const char *text);
 

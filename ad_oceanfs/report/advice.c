@@ -81,6 +81,12 @@ static bool is_dense(const struct side *side)
     return 2 * side->bytes >= side->extent;
 }
 
+/* Libraries read and write their own metadata independently, whatever the program does. */
+static bool is_independent(const struct side *side)
+{
+    return !side->joint && 2 * count_of(side, OFS_N_INDEPENDENT_READ_BYTES) >= side->bytes;
+}
+
 /* Whether most bytes were in small pieces that each rank moved by itself. */
 static bool is_strided(const struct side *side)
 {
@@ -99,6 +105,8 @@ static bool is_interleaved(const struct side *side)
     double span = side->traits[OFS_STRIDED_SPAN] / side->traits[OFS_STRIDED];
     double least = side->writing ? 1.5 : 7;
 
+    if (side->library->opens_alone && side->totals->ranks == 1 && is_independent(side))
+        sharers = side->totals->job.ranks;
     return sharers >= least && spread >= least && spread <= 1.5 * sharers &&
            (side->writing || span >= 16 * MIB);
 }
@@ -125,6 +133,7 @@ static bool on_waiting(const struct side *side)
 {
     bool small = has_small_calls(side, side->writing ? 20 : OFS_MANY,
                                  side->writing ? MIB : 256 * KIB, MIB * side->totals->nodes);
+    bool joins = side->joint && side->library->joins_variables;
 
     /* Reads that found the client's cache filled did not wait. */
     if (!is_setting_unused(side) ||
@@ -135,8 +144,9 @@ static bool on_waiting(const struct side *side)
                add(side->advice, "write_behind",
                    "%.0f writes of %.0f bytes in the mean each waited for the storage. "
                    "OCEANFS_WRITE_BEHIND=enable gathers them, but a killed process loses what "
-                   "it holds.",
-                   side->transfers, side->bytes / side->transfers);
+                   "it holds.%s%s",
+                   side->transfers, side->bytes / side->transfers, joins ? " " : "",
+                   joins ? side->library->join_calls[1] : "");
     return small && side->traits[OFS_PREDICTABLE] >= 0.9 * side->transfers &&
            add(side->advice, "read_ahead",
                "%.0f reads of %.0f bytes in the mean went forward in step, and each waited for the "
@@ -212,11 +222,13 @@ static bool on_piecewise_writes(const struct side *side)
 static bool on_small_calls(const struct side *side)
 {
     const struct ofs_totals *totals = side->totals;
+    bool joins = side->joint && side->library->joins_variables;
     bool small = totals->shared_storage
-                     ? has_small_calls(side, OFS_MANY, 64 * KIB, MIB * totals->nodes)
+                     ? has_small_calls(side, joins ? 20 : OFS_MANY, joins ? MIB : 64 * KIB,
+                                       MIB * totals->nodes)
                      : has_small_calls(side, OFS_MANY, 256, 16 * KIB);
 
-    if (!small || !is_dense(side))
+    if (!small || !is_dense(side) || !(side->joint || is_independent(side) || totals->ranks == 1))
         return false;
     if (side->joint)
         return add(side->advice,
@@ -229,6 +241,20 @@ static bool on_small_calls(const struct side *side)
                "%.0f independent %ss moved %.0f bytes in the mean. %s", side->transfers, side->verb,
                side->bytes / side->transfers,
                (by_rows ? side->library->go_collective : side->library->join_calls)[side->writing]);
+}
+
+/* Each such write waits for another node to give up its lock. */
+static bool on_shared_blocks(const struct side *side)
+{
+    double block = (double)side->totals->hints->values[OFS_STRIPING_UNIT];
+
+    return side->writing && side->totals->locks_move && is_independent(side) && is_dense(side) &&
+           side->traits[OFS_EXTENT] >= 1.5 * side->extent && side->most[OFS_TRANSFERS] >= 10 &&
+           side->bytes < block * side->transfers && may_be_gathered(side) &&
+           add(side->advice, "shared_blocks",
+               "In %.0f independent writes of %.0f bytes in the mean, nodes took the same blocks' "
+               "locks from each other. %s",
+               side->transfers, side->bytes / side->transfers, side->library->go_collective[1]);
 }
 
 /* Holes that stay empty cost a read too, but no other order of calls would spare it. */
@@ -252,7 +278,7 @@ static bool on_alignment(const struct side *side)
     double all_bytes = side->bytes + count(side, OFS_N_INDEPENDENT_READ_BYTES) +
                        count(side, OFS_N_COLLECTIVE_READ_BYTES);
 
-    return side->writing && side->totals->shared_storage &&
+    return side->writing && side->totals->shared_storage && side->library->align &&
            2 * count(side, OFS_N_PATH_SHARED_BLOCKS) > side->transfers &&
            all_bytes >= 2 * block * count(side, OFS_N_PIECES_256K) &&
            side->bytes >= 2 * block * side->transfers &&
@@ -284,8 +310,8 @@ static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, 
     /* Following one changes the figures that the others go by, so the first is enough. */
     if (side.transfers > 0 && side.extent > 0)
         (void)(on_waiting(&side) || on_interleaving(&side) || on_piecewise_reads(&side) ||
-               on_piecewise_writes(&side) || on_small_calls(&side) || on_holes(&side) ||
-               on_alignment(&side));
+               on_piecewise_writes(&side) || on_small_calls(&side) || on_shared_blocks(&side) ||
+               on_holes(&side) || on_alignment(&side));
 }
 
 /* cb_buffer_size bounds a round. Rounds overlap, so a few hundred in a call cost nothing. */

@@ -8,7 +8,8 @@
 /* What is not known is empty. */
 struct ofs_job {
     char id[256], host[256], program[256];
-    char time[24]; /* as in 2025-01-31T23:59:59Z */
+    int rank, ranks; /* in MPI_COMM_WORLD; 0 without one */
+    char time[24];   /* as in 2025-01-31T23:59:59Z */
 };
 
 void ofs_job_now(struct ofs_job *job);

@@ -9,8 +9,10 @@
 struct ofs_library {
     const char *name;
     const char *go_collective[2], *join_calls[2];
-    const char *align;
+    const char *align;        /* NULL if the library has no way that helps */
     bool makes_calls_by_rows; /* of a selection, unless the transfer is collective */
+    bool joins_variables;     /* so a program can join calls without rearranging its data */
+    bool opens_alone;         /* for independent calls, which then have a report of one rank */
 };
 
 enum {

@@ -15,7 +15,7 @@ struct report {
     size_t bytes;
     char path[PATH_MAX]; /* empty for standard error */
     bool path_fits;
-    int job_rank, job_size;
+    int job_size;
     struct report *next;
 };
 
@@ -33,7 +33,7 @@ static bool compose(const struct ofs_totals *totals, struct report *report)
         ofs_totals_json(totals, out);
     /* With a file for each process, whole reports would flood the screen. */
     else if (totals->ranks == 1 && report->job_size > 1 && !*report->path)
-        ofs_totals_line(totals, report->job_rank == 0, out);
+        ofs_totals_line(totals, totals->job.rank == 0, out);
     else
         ofs_totals_text(totals, out);
     bool failed = ferror(out);
@@ -121,14 +121,9 @@ static void withdraw(uint64_t handle)
 void ofs_output(struct ofs_totals *totals)
 {
     struct report report = {.handle = totals->handle};
-    int initialized = false;
 
-    /* A program that uses only sessions has no MPI_COMM_WORLD. */
-    if (PMPI_Initialized(&initialized) == MPI_SUCCESS && initialized) {
-        PMPI_Comm_rank(MPI_COMM_WORLD, &report.job_rank);
-        PMPI_Comm_size(MPI_COMM_WORLD, &report.job_size);
-    }
     ofs_job_now(&totals->job);
+    report.job_size = totals->job.ranks = ofs_world_size(&totals->job.rank);
     report.path_fits =
         ofs_job_expand(&totals->job, totals->hints->report_file, report.path, sizeof report.path);
     bool is_whole = !totals->closed || totals->figures.ranks == totals->ranks;

@@ -25,6 +25,7 @@ struct ofs_totals {
     uint64_t handle;
     int ranks, nodes;
     bool closed, shared_memory, grouped, shared_storage;
+    bool locks_move; /* from node to node, when they write one block in turn */
     struct ofs_prospects prospects;
     const struct ofs_hints *hints;
     const char *filesystem;

@@ -1,10 +1,11 @@
 /*
  * Makes the calls that whole applications do, and prints the seconds from open to close.
  *
- *   PROGRAM SHAPE write|read PATH [SCALE]
+ *   PROGRAM SHAPE write|read PATH [SCALE [CHANGE...]]
  *
  * A read checks every value of the file that a write left. SCALE multiplies each rank's columns.
- * apps.sh says what each shape stands for.
+ * apps.sh says what each shape stands for. A CHANGE follows a piece of the report's advice:
+ * collective, joined, collective_metadata or alignment=BYTES.
  */
 #include "apps.h"
 
@@ -15,6 +16,7 @@
 static struct application application;
 static long file_ints;
 static double scale = 1;
+static bool all_collective;
 
 void demand(bool right, const char *what)
 {
@@ -29,7 +31,10 @@ static void add(int times, struct array array)
 {
     if (!array.common || array.collective)
         array.columns = (long)((double)array.columns * scale);
-    for (; times > 0; times--) {
+    array.collective |= all_collective && !array.common;
+    for (long unit = application.alignment / (long)sizeof(int); times > 0; times--) {
+        if (unit && !array.common)
+            file_ints = (file_ints + unit - 1) / unit * unit;
         array.place = file_ints;
         application.arrays[application.count++] = array;
         file_ints += array.rows * array.columns * (array.common ? 1 : application.ranks);
@@ -56,7 +61,7 @@ static void plan_metadata(void)
 
 static void plan(const char *shape)
 {
-    if (strstr(" vars edges flash rows ", shape))
+    if (strstr(" vars edges flash rows slab ", shape))
         add_common(596);
     for (int i = 0; strcmp(shape, " vars ") == 0 && i < 12; i++) {
         add(7, (struct array){100, 60, .collective = true});
@@ -74,6 +79,8 @@ static void plan(const char *shape)
         add(24, (struct array){1, 82944, .then_meets = true});
     else if (strcmp(shape, " rows ") == 0)
         add(128, (struct array){1, 4000, .collective = false});
+    else if (strcmp(shape, " slab ") == 0)
+        add(1, (struct array){2048, 500, .collective = false});
     else if (strcmp(shape, " table ") == 0)
         add(1, (struct array){1, 4 << 20, .collective = true, .common = true});
     else if (strcmp(shape, " meta ") == 0)
@@ -104,6 +111,22 @@ static void fill_or_check(struct array *array, bool checks)
     }
 }
 
+static void take_change(const char *word)
+{
+    const char *alignment = "alignment=";
+
+    if (strcmp(word, "collective") == 0)
+        all_collective = true;
+    else if (strcmp(word, "joined") == 0)
+        application.joins = true;
+    else if (strcmp(word, "collective_metadata") == 0)
+        application.collective_metadata = true;
+    else if (strncmp(word, alignment, strlen(alignment)) == 0)
+        application.alignment = strtol(word + strlen(alignment), NULL, 10);
+    else
+        demand(false, "there is no such change");
+}
+
 int main(int argc, char **argv)
 {
     char shape[32];
@@ -111,10 +134,12 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &application.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &application.ranks);
-    demand(argc >= 4, "usage: PROGRAM SHAPE write|read PATH [SCALE]");
+    demand(argc >= 4, "usage: PROGRAM SHAPE write|read PATH [SCALE [CHANGE...]]");
     application.writing = strcmp(argv[2], "write") == 0;
     application.path = argv[3];
     scale = argc > 4 ? strtod(argv[4], NULL) : 1;
+    for (int i = 5; i < argc; i++)
+        take_change(argv[i]);
     snprintf(shape, sizeof shape, " %s ", argv[1]);
     plan(shape);
     for (int i = 0; i < application.count; i++)

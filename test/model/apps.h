@@ -19,6 +19,9 @@ struct application {
     const char *path;
     bool writing;
     int rank, ranks, count;
+    long alignment;           /* of each large array, in bytes; or 0 */
+    bool joins;               /* PnetCDF posts all arrays, and waits once */
+    bool collective_metadata; /* HDF5 reads that on one rank */
     struct array arrays[256];
 };
 

@@ -10,6 +10,7 @@
 #   RIVALS    of stock, tuned and own, which is ROMIO's lustre: or gpfs:; may be empty
 #   NODES     nodes x ranks of each (default: 4x2)
 #   SCALE     of each rank's pieces (default: 1)
+#   RUNS      of which the median counts (default: 1)
 #   CONSTANTS changes to the profiles in model.sh, as in slow=80
 #
 #   vars      as WRF: 96 variables cut by columns, each a view and a collective call
@@ -18,35 +19,21 @@
 #   hard      as ior-hard: 100 collective calls of 47,008 bytes a rank
 #   flash     as FLASH: 24 independent calls of 324 KiB a rank, each followed by a barrier
 #   rows      as h5py on a column slab: 128 independent calls of 16,000 bytes a rank
+#   slab      the same in one call, with 2,048 rows of 2,000 bytes
 #   table     every rank reads the same 16 MiB; collective
 #   meta      as HDF5's metadata: every rank reads the same 200 scattered pieces of 512 bytes
 #   open      20 opens, each for one word
 
 # shellcheck source=test/model/model.sh
 . "$(dirname "$0")/model.sh"
-# shellcheck source=test/support/project.sh
-. "$srcdir/test/support/project.sh"
 set -o pipefail
 export LC_ALL=C
 
-shapes='vars edges datasets hard flash rows table meta open'
+shapes='vars edges datasets hard flash rows slab table meta open'
 : "${APPS:=$shapes hdf5:vars hdf5:edges hdf5:datasets hdf5:flash pnetcdf:vars pnetcdf:datasets}"
 : "${PROFILES:=group gpfs lustre}" "${CACHES:=512 0}" "${RIVALS=stock tuned own}" "${NODES:=4x2}"
-: "${SCALE:=1}" "${TEST_TIMEOUT:=1800}"
+: "${SCALE:=1}" "${RUNS:=1}" "${TEST_TIMEOUT:=1800}"
 printf '%s\n' 'cb_config_list *:4' 'cb_nodes 16' 'striping_unit 4194304' >"$workdir/tuned"
-
-# program_for APP: prints its path.
-program_for() {
-    case $1 in
-    hdf5:*) ls "$builddir/test/model/apps_hdf5" ;;
-    pnetcdf:*)
-        [ -e "$workdir/apps_pnetcdf" ] || {
-            use_pnetcdf && "$mpicc" -O2 "$srcdir"/test/model/apps{,_pnetcdf}.c -o "$workdir/apps_pnetcdf" "${pnetcdf_flags[@]}"
-        } >&2 && echo "$workdir/apps_pnetcdf"
-        ;;
-    *) echo "$builddir/test/model/apps" ;;
-    esac
-}
 
 # measure PROGRAM SHAPE PROFILE DRIVER: prints the seconds to write and to read.
 measure() (
@@ -56,9 +43,11 @@ measure() (
     if [ "$4" = own ]; then
         ROMIO_FSTYPE_FORCE=$(own_driver "$3") || { echo - && exit; }
     fi
-    rm -f "$scratch/file"
     for direction in write read; do
-        on_model "$NODES" "$3" "$1" "$2" $direction "$scratch/file" "$SCALE" || exit
+        for ((run = 0; run < RUNS; run++)); do
+            [ $direction = read ] || rm -f "$scratch/file"
+            on_model "$NODES" "$3" "$1" "$2" $direction "$scratch/file" "$SCALE" || exit
+        done | sort -g | sed -n "$(((RUNS + 1) / 2))p" || exit
     done | xargs
 )
 
@@ -86,7 +75,7 @@ rows() {
 }
 
 echo "MODELLED storage: these times come from a model, not from a file system."
-echo "Seconds from open to close on $NODES ranks, one run each. A write includes a sync."
+echo "Seconds from open to close on $NODES ranks, the median of $RUNS. A write includes a sync."
 echo "own is ROMIO's driver for that file system, if this MPICH has it."
 echo "The ratio is the best rival's time over ours. tuned is ufs: with $(xargs <"$workdir/tuned")."
 env | sed -nE 's/^(OCEANFS|ROMIO)_/The environment has &/p'

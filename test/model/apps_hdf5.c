@@ -43,6 +43,10 @@ void run_application(const struct application *application)
     hid_t access = must(H5Pcreate(H5P_FILE_ACCESS));
 
     must(H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
+    if (application->alignment)
+        must(H5Pset_alignment(access, application->alignment, application->alignment));
+    if (application->collective_metadata)
+        must(H5Pset_all_coll_metadata_ops(access, true));
 
     hid_t file =
         must(application->writing ? H5Fcreate(application->path, H5F_ACC_TRUNC, H5P_DEFAULT, access)

@@ -1,4 +1,4 @@
-/* PnetCDF's blocking collective calls, with a variable for each array. */
+/* PnetCDF, with a variable for each array. */
 #include "apps.h"
 
 #include <pnetcdf.h>
@@ -23,6 +23,28 @@ static void define(const struct application *application, int file, int number)
     must(ncmpi_def_var(file, name, NC_INT, 2, dimensions, &(int){0}));
 }
 
+static void move(const struct application *application, int file, int number)
+{
+    const struct array *array = &application->arrays[number];
+    bool writing = application->writing;
+    MPI_Offset start[] = {0, array->common ? 0 : application->rank * array->columns};
+    MPI_Offset own[] = {array->common && writing && application->rank > 0 ? 0 : array->rows,
+                        array->columns};
+
+    if (application->joins) {
+        must(writing ? ncmpi_iput_vara_int(file, number, start, own, array->values, NULL)
+                     : ncmpi_iget_vara_int(file, number, start, own, array->values, NULL));
+    } else if (array->collective || array->common) {
+        must(writing ? ncmpi_put_vara_int_all(file, number, start, own, array->values)
+                     : ncmpi_get_vara_int_all(file, number, start, own, array->values));
+    } else {
+        must(ncmpi_begin_indep_data(file));
+        must(writing ? ncmpi_put_vara_int(file, number, start, own, array->values)
+                     : ncmpi_get_vara_int(file, number, start, own, array->values));
+        must(ncmpi_end_indep_data(file));
+    }
+}
+
 void run_application(const struct application *application)
 {
     bool writing = application->writing;
@@ -34,15 +56,11 @@ void run_application(const struct application *application)
     for (int i = 0; writing && i < application->count; i++)
         define(application, file, i);
     if (writing)
-        must(ncmpi_enddef(file));
-    for (int i = 0; i < application->count; i++) {
-        const struct array *array = &application->arrays[i];
-        MPI_Offset start[] = {0, array->common ? 0 : application->rank * array->columns};
-        MPI_Offset own[] = {array->common && writing && application->rank > 0 ? 0 : array->rows,
-                            array->columns};
-        must(writing ? ncmpi_put_vara_int_all(file, i, start, own, array->values)
-                     : ncmpi_get_vara_int_all(file, i, start, own, array->values));
-    }
+        must(ncmpi__enddef(file, 0, application->alignment, 0, 0));
+    for (int i = 0; i < application->count; i++)
+        move(application, file, i);
+    if (application->joins)
+        must(ncmpi_wait_all(file, NC_REQ_ALL, NULL, NULL));
     if (writing)
         must(ncmpi_sync(file));
     must(ncmpi_close(file));

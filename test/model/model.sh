@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # The storage model's profiles, and how to run a program on it. calls.c describes the model.
 
-# shellcheck source=test/support/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../support/lib.sh"
+# shellcheck source=test/support/project.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../support/project.sh"
 
 # constants PROFILE[,KEY=VALUE...]: prints all of the profile's constants, and then the changes.
 # They are orders of magnitude, not any one machine's. `slow` stretches the storage's time, so that
@@ -33,6 +33,19 @@ limit() {
 own_driver() {
     local name=${1%%,*}
     grep -qsa "ADIOI_${name^^}_" "$libdir/libmpi.so" && echo "$name:"
+}
+
+# program_for APP: prints the path of an application of apps.sh.
+program_for() {
+    case $1 in
+    hdf5:*) ls "$builddir/test/model/apps_hdf5" ;;
+    pnetcdf:*)
+        [ -e "$workdir/apps_pnetcdf" ] || {
+            use_pnetcdf && "$mpicc" -O2 "$srcdir"/test/model/apps{,_pnetcdf}.c -o "$workdir/apps_pnetcdf" "${pnetcdf_flags[@]}"
+        } >&2 && echo "$workdir/apps_pnetcdf"
+        ;;
+    *) echo "$builddir/test/model/apps" ;;
+    esac
 }
 
 # on_model NODESxRANKS PROFILE PROGRAM [ARG...]: runs it with $scratch modelled, from idle.

@@ -11,6 +11,7 @@ unset "${!OCEANFS@}" ROMIO_HINTS
 # An id in brackets must not be drawn, and the case shows what following it would gain.
 # A word in capitals is a variable, and workload.c has the other words. Without any, each rank
 # makes 100 independent writes of 47,008 bytes between those of the others, as in ior-hard.
+# With app=NAME it is an application of apps.sh, and the words are `read` and those of apps.c.
 workloads() {
     local all='group gpfs lustre' threads=MPIR_CVAR_DEFAULT_THREAD_LEVEL=MPI_THREAD_MULTIPLE
     local behind=OCEANFS_WRITE_BEHIND=enable ahead=OCEANFS_READ_AHEAD=enable none_kept=OCEANFS_WRITE_BEHIND=64
@@ -70,6 +71,18 @@ many_syncs|group local|after each call|sync_every=1|sync_every=100
 unaligned|group gpfs|2 blocks a rank|collective=1 piece=8388608 pieces=2 shift=1000|shift=0
 unaligned|group gpfs|4 blocks a rank|collective=1 piece=16777216 pieces=1 shift=1000|shift=0
 (unaligned)|lustre|2 blocks a rank|collective=1 piece=2097152 pieces=4 shift=1000|shift=0
+write_behind|$all|HDF5 as WRF|app=hdf5:vars $threads|$behind
+write_behind|$all|PnetCDF as WRF|app=pnetcdf:vars $threads|$behind
+small_collective_writes|$all|PnetCDF as WRF, nothing kept|app=pnetcdf:vars $none_kept|joined
+small_collective_reads|$all|PnetCDF as WRF|app=pnetcdf:vars read|joined
+(small_independent_reads)|group lustre|HDF5 as WRF: its metadata|app=hdf5:vars read|collective_metadata
+shared_blocks|gpfs lustre|HDF5 as FLASH|app=hdf5:flash $none_kept|collective
+small_independent_writes|group|HDF5, a column slab|app=hdf5:slab $none_kept|collective
+small_independent_reads|group lustre|HDF5, a column slab|app=hdf5:slab read|collective
+strided_independent_writes|group|PnetCDF, a column slab|app=pnetcdf:slab $none_kept|collective
+strided_independent_reads|$all|PnetCDF, a column slab|app=pnetcdf:slab read|collective
+unaligned|group gpfs|HDF5, two arrays cut by rows|app=hdf5:edges|alignment=4194304
+(unaligned)|group gpfs|PnetCDF, two arrays cut by rows|app=pnetcdf:edges|alignment=4194304
 (no_shared_memory)|$all|one wide call|collective=1 $wide no_memfd=1|no_memfd=0
 END
     # Without threads, liboceanfs cannot write collective calls behind. The built-in driver can.
@@ -80,14 +93,24 @@ END
 # The storage is a profile, or the page cache: `local` with 2 ranks, or `local8` with 8.
 report=$workdir/report.json
 workload() {
-    local word command=(env OCEANFS_REPORT=json "OCEANFS_REPORT_FILE=$report") words=()
+    local word app='' direction=write program words=()
+    local command=(env OCEANFS_REPORT=json "OCEANFS_REPORT_FILE=$report")
     for word in "${@:3}"; do
         case $word in
+        app=*) app=${word#app=} ;;
+        read) direction='read' ;;
         [[:upper:]]*) command+=("$word") ;;
         *) words+=("$word") ;;
         esac
     done
-    command+=("$builddir/test/model/workload" "$scratch/file" "${words[@]}")
+    if [ "$app" ]; then
+        program=$(program_for "$app") && rm -f "$scratch/app" || return
+        [ $direction = write ] ||
+            OCEANFS_ALL=1 on_model "$1" "$2,slow=0.001,dirty_mib=512" "$program" "${app#*:}" write "$scratch/app" >/dev/null || return
+        command+=(OCEANFS_ALL=1 "$program" "${app#*:}" "$direction" "$scratch/app" 1 "${words[@]}")
+    else
+        command+=("$builddir/test/model/workload" "$scratch/file" "${words[@]}")
+    fi
     rm -f "$report" "$scratch"/file.*
     case ${2%%,*} in
     local) mpi_run 2 env OCEANFS_FILE_SYSTEM=local "${command[@]}" ;;
