@@ -1,9 +1,9 @@
 #include "write_behind.h"
 #include "../layout/merge.h"
+#include "../util/thread.h"
 
 #include <stddef.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A write of so much is a good request as it is. */
@@ -513,5 +513,5 @@ void ofs_write_behind_linger(void)
 
     while (files > 0 && process == getpid() &&
            ofs_now() - began < (records > 0 ? MOST_LINGER_SECONDS : LEAST_LINGER_SECONDS))
-        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+        ofs_sleep(0.01);
 }

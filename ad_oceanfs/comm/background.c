@@ -17,16 +17,14 @@ enum {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* never held during a turn */
 static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
-static struct ofs_work *first;
+static LIST_HEAD(, ofs_work) works;
 static atomic_int listed, threads;
 static int holds;
 static unsigned wakes;
 
 static void unlist(struct ofs_work *work)
 {
-    *work->link = work->next;
-    if (work->next)
-        work->next->link = work->link;
+    LIST_REMOVE(work, link);
     listed--;
     work->listed = false;
 }
@@ -36,12 +34,12 @@ static bool give_turns(bool by_program)
 {
     bool moved = false;
 
-    for (struct ofs_work *work = first, *next; work; work = next) {
+    for (struct ofs_work *work = LIST_FIRST(&works), *next; work; work = next) {
         work->users++;
         pthread_mutex_unlock(&mutex);
         moved |= work->turn(work, by_program);
         pthread_mutex_lock(&mutex);
-        next = work->next;
+        next = LIST_NEXT(work, link);
         if (--work->users == 0 && work->items == 0)
             unlist(work);
     }
@@ -63,11 +61,11 @@ static void rest(double idle)
 
 static bool await_work(void)
 {
-    while (!first && holds > 0 && threads == 1)
+    while (listed == 0 && holds > 0 && threads == 1)
         pthread_cond_wait(&woken, &mutex);
-    if (!first)
+    if (listed == 0)
         ofs_wait_at_most(&woken, &mutex, LINGER_SECONDS);
-    return first || (holds > 0 && threads == 1);
+    return listed > 0 || (holds > 0 && threads == 1);
 }
 
 static void *serve(void *unused)
@@ -77,7 +75,7 @@ static void *serve(void *unused)
     pthread_mutex_lock(&mutex);
     for (unsigned seen = wakes; await_work();) {
         bool moved = give_turns(false);
-        if (!moved && seen == wakes && first)
+        if (!moved && seen == wakes && listed > 0)
             rest(ofs_now() - busy_at);
         if (moved || seen != wakes)
             busy_at = ofs_now();
@@ -101,11 +99,7 @@ void ofs_background_wake(struct ofs_work *work, bool urgent)
 {
     pthread_mutex_lock(&mutex);
     if (!work->listed) {
-        work->next = first;
-        work->link = &first;
-        if (first)
-            first->link = &work->next;
-        first = work;
+        LIST_INSERT_HEAD(&works, work, link);
         work->listed = true;
         listed++;
         urgent = true;

@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/queue.h>
 
 /* That of one file. All zero at first, but for `turn`. */
 struct ofs_work {
@@ -16,7 +17,7 @@ struct ofs_work {
 
     int users;
     atomic_bool listed; /* until this is false again, the work must stay in memory */
-    struct ofs_work *next, **link;
+    LIST_ENTRY(ofs_work) link;
 };
 
 /* Says that there are new items, or that old ones can go on. Unless that is `urgent`, a thread that

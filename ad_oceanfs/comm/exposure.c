@@ -5,15 +5,16 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 struct ofs_exposure {
     struct ofs_count count;
     MPI_Win window;
-    struct ofs_exposure *next;
+    LIST_ENTRY(ofs_exposure) link;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct ofs_exposure *opened; /* the newest first */
+static LIST_HEAD(, ofs_exposure) opened; /* the newest first */
 
 /* Only a file of all ranks that finds it free on each may use this one. */
 static struct ofs_exposure kept = {.window = MPI_WIN_NULL};
@@ -22,10 +23,7 @@ static atomic_bool is_taken;
 static void destroy(struct ofs_exposure *exposure)
 {
     pthread_mutex_lock(&mutex);
-    struct ofs_exposure **link = &opened;
-    while (*link != exposure)
-        link = &(*link)->next;
-    *link = exposure->next;
+    LIST_REMOVE(exposure, link);
     pthread_mutex_unlock(&mutex);
     PMPI_Win_free(&exposure->window);
 }
@@ -34,8 +32,8 @@ static void destroy(struct ofs_exposure *exposure)
 static int close_all(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)value, (void)state;
-    while (opened)
-        destroy(opened);
+    while (!LIST_EMPTY(&opened))
+        destroy(LIST_FIRST(&opened));
     return MPI_SUCCESS;
 }
 
@@ -56,8 +54,7 @@ static bool create(struct ofs_exposure *exposure, MPI_Comm comm)
     pthread_once(&once, watch_finalize);
     pthread_mutex_lock(&mutex);
     exposure->window = window;
-    exposure->next = opened;
-    opened = exposure;
+    LIST_INSERT_HEAD(&opened, exposure, link);
     pthread_mutex_unlock(&mutex);
     return true;
 }

@@ -235,13 +235,11 @@ static void apply_config_list(struct forming *forming, const char *list)
 static void share_cores(struct forming *forming)
 {
     cpu_set_t cores;
-    MPI_Request request;
 
     if (sched_getaffinity(0, sizeof cores, &cores) != 0)
         CPU_ZERO(&cores);
-    int code = PMPI_Iallreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, forming->node,
-                               &request);
-    check(forming, ofs_finish_request(code, &request));
+    check(forming,
+          ofs_reduce_words(&cores, sizeof cores / sizeof(int64_t), MPI_BOR, forming->node));
     ofs_threads_add_cores(&cores);
 }
 

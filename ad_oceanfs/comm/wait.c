@@ -1,7 +1,5 @@
 #include "wait.h"
-
-#include <sched.h>
-#include <time.h>
+#include "../util/thread.h"
 
 void ofs_idle(MPI_Comm comm)
 {
@@ -30,10 +28,8 @@ static void rest(double idle_since)
     const double long_seconds = 2e-3, longest_nap = 5e-4;
     double idle = ofs_now() - idle_since;
 
-    if (idle > long_seconds) {
-        double nap = idle / 32 < longest_nap ? idle / 32 : longest_nap;
-        nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
-    }
+    if (idle > long_seconds)
+        ofs_sleep(idle / 32 < longest_nap ? idle / 32 : longest_nap);
 }
 
 void ofs_wait(MPI_Comm comm, bool in_memory, enum ofs_poll (*poll)(void *), void *state)

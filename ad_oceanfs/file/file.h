@@ -73,7 +73,7 @@ struct ofs_file {
     struct ofs_stats stats;
 
     struct ofs_handle { /* see handles.h */
-        struct ofs_file *next, **link;
+        LIST_ENTRY(ofs_file) link;
         int visitors;
         atomic_bool has_others;
         _Atomic ofs_error unclaimed;

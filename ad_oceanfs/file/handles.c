@@ -9,15 +9,17 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t left = PTHREAD_COND_INITIALIZER;
-static struct ofs_file *first;
+static LIST_HEAD(, ofs_file) files;
 static int caching; /* so many of them */
 
 /* Calls `visit` for each file, or with `same_as` only for the other handles that have a cache. */
 static void visit_files(void (*visit)(struct ofs_file *, const struct ofs_file *),
                         const struct ofs_file *same_as)
 {
+    struct ofs_file *file;
+
     pthread_mutex_lock(&mutex);
-    for (struct ofs_file *file = first; file; file = file->handle.next) {
+    LIST_FOREACH(file, &files, handle.link) {
         if (same_as &&
             (file == same_as || file->inode != same_as->inode || !ofs_cache_is_on(&file->cache)))
             continue;
@@ -55,12 +57,13 @@ bool ofs_needs_release(void)
 
 void ofs_release(MPI_Comm comm)
 {
+    const struct ofs_file *file;
     bool is_ours = false;
 
     if (!ofs_needs_release())
         return;
     pthread_mutex_lock(&mutex);
-    for (const struct ofs_file *file = first; file; file = file->handle.next)
+    LIST_FOREACH(file, &files, handle.link)
         is_ours |= file->calls.mpi == comm;
     pthread_mutex_unlock(&mutex);
     if (!is_ours)
@@ -152,39 +155,34 @@ static void watch_finalize(void)
 void ofs_handles_add(struct ofs_file *file)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct ofs_file *other;
 
     pthread_once(&once, watch_finalize);
     pthread_mutex_lock(&mutex);
     caching += ofs_cache_is_on(&file->cache);
-    for (struct ofs_file *other = first; other && caching > 0; other = other->handle.next)
+    for (other = LIST_FIRST(&files); other && caching > 0; other = LIST_NEXT(other, handle.link))
         if (other->inode == file->inode)
             other->handle.has_others = file->handle.has_others = true;
-    file->handle.next = first;
-    file->handle.link = &first;
-    if (first)
-        first->handle.link = &file->handle.next;
-    first = file;
+    LIST_INSERT_HEAD(&files, file, handle.link);
     pthread_mutex_unlock(&mutex);
 }
 
 void ofs_handles_remove(struct ofs_file *file)
 {
-    struct ofs_handle *handle = &file->handle;
-
     pthread_mutex_lock(&mutex);
-    while (handle->visitors > 0)
+    while (file->handle.visitors > 0)
         pthread_cond_wait(&left, &mutex);
     caching -= ofs_cache_is_on(&file->cache);
-    *handle->link = handle->next;
-    if (handle->next)
-        handle->next->handle.link = handle->link;
+    LIST_REMOVE(file, handle.link);
     pthread_mutex_unlock(&mutex);
 }
 
 void ofs_leave_unclaimed(uint64_t id, ofs_error error)
 {
+    struct ofs_file *file;
+
     pthread_mutex_lock(&mutex);
-    for (struct ofs_file *file = first; file; file = file->handle.next)
+    LIST_FOREACH(file, &files, handle.link)
         if (file->id == id && !file->handle.unclaimed)
             file->handle.unclaimed = error;
     pthread_mutex_unlock(&mutex);

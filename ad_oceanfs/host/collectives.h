@@ -26,12 +26,18 @@ static inline ofs_error ofs_broadcast(void *data, int bytes, MPI_Comm comm)
     return ofs_mpi(ofs_broadcast_from(0, data, bytes, comm));
 }
 
-static inline int ofs_reduce_in_place(int64_t *value, MPI_Op operation, MPI_Comm comm)
+static inline int ofs_reduce_words(void *words, int count, MPI_Op operation, MPI_Comm comm)
 {
     MPI_Request request;
 
     return ofs_finish_request(
-        PMPI_Iallreduce(MPI_IN_PLACE, value, 1, MPI_INT64_T, operation, comm, &request), &request);
+        PMPI_Iallreduce(MPI_IN_PLACE, words, count, MPI_INT64_T, operation, comm, &request),
+        &request);
+}
+
+static inline int ofs_reduce_in_place(int64_t *value, MPI_Op operation, MPI_Comm comm)
+{
+    return ofs_reduce_words(value, 1, operation, comm);
 }
 
 /* False if MPI fails. */

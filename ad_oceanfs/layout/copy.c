@@ -171,8 +171,7 @@ void ofs_copy_runs(struct ofs_cursor *cursor, const struct ofs_run *runs, int co
     const struct ofs_pattern *memory = &transfer->memory;
 
     if (memory->top.kind == OFS_PIECE) {
-        char *at =
-            ofs_address(transfer->buffer, memory->origin + memory->skipped + cursor->stream.first);
+        char *at = ofs_address(transfer->buffer, ofs_pattern_offset(memory, cursor->stream.first));
         cursor->stream.first +=
             ofs_copy_flat(transfer->direction, at, runs, count, image, origin) - at;
         return;

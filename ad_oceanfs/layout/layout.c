@@ -64,15 +64,6 @@ static enum ofs_order order_after(const struct ofs_node *node, int64_t distance)
                                                                      : node->order;
 }
 
-struct ofs_node ofs_piece_node(int64_t bytes)
-{
-    return (struct ofs_node){.kind = OFS_PIECE,
-                             .bytes = ofs_divisor(bytes),
-                             .pieces = 1,
-                             .span = {0, bytes},
-                             .grain = (uint64_t)bytes};
-}
-
 bool ofs_repeat_node(struct ofs_node *node, const struct ofs_node *child, int64_t count,
                      int64_t stride)
 {

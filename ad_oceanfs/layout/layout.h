@@ -101,8 +101,17 @@ void ofs_list_add_pieces(struct ofs_list *list, const struct ofs_piece *pieces, 
 void ofs_list_add(struct ofs_list *list, struct ofs_shape shape);
 struct ofs_shape ofs_list_end(struct ofs_list *list);
 
-/* Nodes that the caller stores, for the top of one request. False if past the limit. */
-struct ofs_node ofs_piece_node(int64_t bytes);
+/* Nodes that the caller stores, for the top of one request. */
+static inline struct ofs_node ofs_piece_node(int64_t bytes)
+{
+    return (struct ofs_node){.kind = OFS_PIECE,
+                             .bytes = ofs_divisor(bytes),
+                             .pieces = 1,
+                             .span = {0, bytes},
+                             .grain = (uint64_t)bytes};
+}
+
+/* False if past the limit. */
 bool ofs_repeat_node(struct ofs_node *node, const struct ofs_node *child, int64_t count,
                      int64_t stride);
 

@@ -26,7 +26,7 @@ static bool next_piece(struct reader *reader, struct ofs_range *piece)
     while (run->count == 0 && ofs_is_empty(reader->stream)) {
         if (reader->writes_left == 1)
             return false;
-        *reader = reader_of(reader->write->next, reader->writes_left - 1);
+        *reader = reader_of(reader->write + 1, reader->writes_left - 1);
     }
     if (run->count == 0)
         ofs_pattern_walk(&reader->write->file, &reader->stream, run, 1);
@@ -85,9 +85,9 @@ static ofs_error select_union(struct reader reader, struct ofs_packed *merged)
                          : ofs_pattern_tile(&merged->file, layout, 0, (struct ofs_range){0, bytes});
 }
 
-ofs_error ofs_merge(const struct ofs_packed *first, int64_t count, struct ofs_packed *merged)
+ofs_error ofs_merge(const struct ofs_packed *writes, int64_t count, struct ofs_packed *merged)
 {
-    struct reader reader = reader_of(first, count);
+    struct reader reader = reader_of(writes, count);
 
     *merged = (struct ofs_packed){.layout = ofs_layout_new()};
 

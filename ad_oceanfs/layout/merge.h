@@ -9,7 +9,6 @@ struct ofs_packed {
     struct ofs_pattern file;
     struct ofs_layout *layout; /* holds the nodes of `file`, or is NULL */
     char *data;
-    struct ofs_packed *next;
 };
 
 /* What merging takes for each piece, beside a second copy of the data. */
@@ -17,8 +16,8 @@ enum {
     OFS_MERGE_PIECE_BYTES = 32
 };
 
-/* Merges `count` writes from `first` on. Even after an error, the caller must release the result's
+/* Even after an error, the caller must release the result's
  * layout and free its data. */
-ofs_error ofs_merge(const struct ofs_packed *first, int64_t count, struct ofs_packed *merged);
+ofs_error ofs_merge(const struct ofs_packed *writes, int64_t count, struct ofs_packed *merged);
 
 #endif

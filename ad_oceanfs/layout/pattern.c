@@ -2,7 +2,10 @@
 
 void ofs_pattern_flat(struct ofs_pattern *pattern, int64_t offset, int64_t bytes)
 {
-    *pattern = (struct ofs_pattern){ofs_piece_node(bytes), offset, 0, bytes};
+    pattern->top = ofs_piece_node(bytes);
+    pattern->origin = offset;
+    pattern->skipped = 0;
+    pattern->bytes = bytes;
 }
 
 static bool fits(const struct ofs_pattern *pattern)

@@ -118,6 +118,8 @@ int64_t ofs_pattern_offset(const struct ofs_pattern *pattern, int64_t position)
 {
     struct ofs_run run = {0};
 
+    if (pattern->top.kind == OFS_PIECE)
+        return pattern->origin + pattern->skipped + position;
     ofs_pattern_walk(pattern, &(struct ofs_range){position, position + 1}, &run, 1);
     return run.offset;
 }

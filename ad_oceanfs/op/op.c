@@ -47,7 +47,7 @@ ofs_error ofs_op_merge(struct ofs_op *merged, const struct ofs_op *first, int co
 
     /* The last one's link may be changing. */
     for (int i = 0; are_packed && i < count; first = ++i < count ? first->next : NULL) {
-        writes[i] = (struct ofs_packed){first->transfer.file, NULL, first->copy, writes + i + 1};
+        writes[i] = (struct ofs_packed){first->transfer.file, NULL, first->copy};
         are_packed = first->copy || ofs_op_bytes(first) == 0;
     }
     if (!are_packed) {

@@ -1,9 +1,9 @@
 #include "report.h"
+#include "../util/thread.h"
 #include "output.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* MPI_Finalize waits for a late rank anyway, so this costs time only where it ends a deadlock. */
 #define PATIENCE_SECONDS 20.0
@@ -37,7 +37,7 @@ static bool wait_a_little(void)
     if (has_given_up)
         return false;
     ofs_progress();
-    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    ofs_sleep(1e-4);
     return true;
 }
 

@@ -86,12 +86,10 @@ static ofs_error write_covered(const struct ofs_task *task, struct ofs_range *sl
         return write_mapped(&own->buffer, *slice, io);
     if (method == OFS_SIEVED)
         return write_sieved(&own->buffer, *slice, io);
-    if (method == OFS_PIECEWISE_CACHED &&
-        !ofs_fills_pages((uint64_t)1 << own->buffer.coverage.shift)) {
+    if (ofs_needs_old_pages(method, (uint64_t)1 << own->buffer.coverage.shift)) {
         struct ofs_range span = count_covered(&own->buffer, *slice).span;
-        ofs_error error = ofs_io_prepare_pages(
-            io, span,
-            own->policy->method == OFS_MAPPED ? image_at(&own->buffer, span.end - 1) : NULL);
+        ofs_error error =
+            ofs_prepare_pieces(io, own->policy, span, *image_at(&own->buffer, span.end - 1));
         if (error)
             return error;
     }

@@ -1,13 +1,13 @@
 #include "lock.h"
 #include "../util/notice.h"
 #include "../util/stats.h"
+#include "../util/thread.h"
 #include "path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #define PATIENCE_SECONDS 10
@@ -61,8 +61,7 @@ static void nap(int fd, struct ofs_range range, double since)
 
     if (now - since > PATIENCE_SECONDS)
         tell_of_waiting(fd, range);
-    most = most < LONGEST_NAP_SECONDS ? most : LONGEST_NAP_SECONDS;
-    nanosleep(&(struct timespec){.tv_nsec = (long)(chance * most * 1e9)}, NULL);
+    ofs_sleep(chance * (most < LONGEST_NAP_SECONDS ? most : LONGEST_NAP_SECONDS));
 }
 
 ofs_error ofs_lock_wait(int fd, struct ofs_range range, bool exclusive)

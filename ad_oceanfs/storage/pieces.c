@@ -174,11 +174,9 @@ static ofs_error move_stretch(struct job *job, const struct stretch *stretch)
 
     if (method == OFS_MAPPED && ascends)
         return write_mapped(job, stretch);
-    if (method == OFS_PIECEWISE_CACHED && ascends &&
-        !ofs_fills_pages(ofs_pattern_grain(&transfer->file))) {
-        char last = last_byte_of(job, stretch);
-        ofs_error error = ofs_io_prepare_pages(job->io, stretch->span,
-                                               job->policy->method == OFS_MAPPED ? &last : NULL);
+    if (ascends && ofs_needs_old_pages(method, ofs_pattern_grain(&transfer->file))) {
+        ofs_error error =
+            ofs_prepare_pieces(job->io, job->policy, stretch->span, last_byte_of(job, stretch));
         if (error)
             return error;
     }
@@ -195,12 +193,10 @@ ofs_error ofs_move_pieces(struct ofs_io *io, const struct ofs_policy *policy,
     struct job job = {io, policy, transfer, stream->first, stream->end, OFS_KIB};
     ofs_error error = OFS_OK;
 
-    if (ofs_is_one_piece(transfer)) {
-        const struct ofs_pattern *file = &transfer->file, *memory = &transfer->memory;
-        error =
-            move_flat(&job, file->origin + file->skipped + job.done, job.end - job.done,
-                      ofs_address(transfer->buffer, memory->origin + memory->skipped + job.done));
-    }
+    if (ofs_is_one_piece(transfer))
+        error = move_flat(
+            &job, ofs_pattern_offset(&transfer->file, job.done), job.end - job.done,
+            ofs_address(transfer->buffer, ofs_pattern_offset(&transfer->memory, job.done)));
     while (!error && job.done < job.end) {
         struct stretch stretch = next_stretch(&job);
         error = move_stretch(&job, &stretch);

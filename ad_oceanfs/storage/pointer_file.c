@@ -1,11 +1,11 @@
 #include "pointer_file.h"
+#include "../util/thread.h"
 #include "io.h"
 #include "path.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 /* How long a rank waits for the one that is making the file. */
 #define PATIENCE_SECONDS 60
@@ -121,7 +121,7 @@ ofs_error ofs_pointer_file_advance(struct ofs_pointer_file *file, int host, stru
     file->is_used = true;
     while (ofs_error_errno(error = try_to_advance(file, host, step)) == EINPROGRESS &&
            ofs_now() < deadline)
-        nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+        ofs_sleep(2e-3);
     return ofs_error_errno(error) ? ofs_fail_errno(OFS_E_SHARED_POINTER, ofs_error_errno(error))
                                   : error;
 }

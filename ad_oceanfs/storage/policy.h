@@ -3,7 +3,7 @@
 #define OFS_POLICY_H
 
 #include "../util/pages.h"
-#include "store.h"
+#include "io.h"
 
 /* For small pieces with holes between them. Only sieving rewrites the holes. */
 enum ofs_method {
@@ -50,10 +50,17 @@ static inline bool ofs_waits_for_pieces(const struct ofs_store *store,
            (policy->method == OFS_MAPPED ? OFS_PIECEWISE_CACHED : OFS_MAPPED);
 }
 
-/* Pieces of this grain replace whole pages, so the client needs none of their old bytes. */
-static inline bool ofs_fills_pages(uint64_t grain)
+/* Whether ofs_prepare_pieces must come first. Pieces whose grain is the page replace whole pages,
+ * so the client needs none of their old bytes. */
+static inline bool ofs_needs_old_pages(enum ofs_method method, uint64_t grain)
 {
-    return (grain & (uint64_t)(ofs_page_bytes() - 1)) == 0;
+    return method == OFS_PIECEWISE_CACHED && grain & (uint64_t)(ofs_page_bytes() - 1);
+}
+
+static inline ofs_error ofs_prepare_pieces(struct ofs_io *io, const struct ofs_policy *policy,
+                                           struct ofs_range span, char last_byte)
+{
+    return ofs_io_prepare_pages(io, span, policy->method == OFS_MAPPED ? &last_byte : NULL);
 }
 
 /* Into how many bytes of the file to cut a transfer that makes a system call for each piece, so

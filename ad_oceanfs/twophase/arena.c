@@ -18,7 +18,7 @@
 
 /* The arenas of this process that are in two-phase I/O, or waiting to be. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct ofs_arena *entered;
+static LIST_HEAD(, ofs_arena) entered;
 
 static int64_t stride_of(int64_t buffer_bytes)
 {
@@ -153,16 +153,16 @@ static bool reserve_at_least(struct ofs_topology *topology, int64_t bytes, bool 
  * form. A call does not count as first at once, since others may be about to enter. */
 bool ofs_arena_enter(struct ofs_arena *arena, struct ofs_topology *topology, int64_t call_bytes)
 {
+    const struct ofs_arena *other;
     bool is_first = arena->order != 0;
 
     pthread_mutex_lock(&mutex);
     if (!arena->order) {
         arena->order = topology->id;
-        arena->next = entered;
-        entered = arena;
+        LIST_INSERT_HEAD(&entered, arena, link);
     }
-    for (const struct ofs_arena *other = entered; other && is_first; other = other->next)
-        is_first = other->order >= arena->order;
+    LIST_FOREACH(other, &entered, link)
+        is_first &= other->order >= arena->order;
     pthread_mutex_unlock(&mutex);
     return reserve_at_least(
         topology, ofs_min(own_bytes(arena, topology, 2 * arena->round_chunks), 2 * call_bytes),
@@ -171,12 +171,8 @@ bool ofs_arena_enter(struct ofs_arena *arena, struct ofs_topology *topology, int
 
 void ofs_arena_leave(struct ofs_arena *arena)
 {
-    struct ofs_arena **link = &entered;
-
     pthread_mutex_lock(&mutex);
-    while (*link != arena)
-        link = &(*link)->next;
-    *link = arena->next;
+    LIST_REMOVE(arena, link);
     arena->order = 0;
     pthread_mutex_unlock(&mutex);
 }

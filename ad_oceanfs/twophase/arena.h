@@ -10,6 +10,8 @@
 #include "../storage/buffer.h"
 #include "packet.h"
 
+#include <sys/queue.h>
+
 enum {
     OFS_RECEIVES = 4 /* messages that an aggregator receives at once */
 };
@@ -62,7 +64,7 @@ struct ofs_arena {
     int64_t bytes;
 
     uint64_t order; /* among those that have entered; else 0 */
-    struct ofs_arena *next;
+    LIST_ENTRY(ofs_arena) link;
 };
 
 void ofs_arena_init(struct ofs_arena *arena, const struct ofs_topology *topology);

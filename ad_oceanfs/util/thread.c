@@ -94,6 +94,11 @@ void ofs_thread_end(void)
     pthread_mutex_unlock(&counting);
 }
 
+void ofs_sleep(double seconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+}
+
 bool ofs_wait_at_most(pthread_cond_t *condition, pthread_mutex_t *mutex, double seconds)
 {
     struct timespec until = {0};

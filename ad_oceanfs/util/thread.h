@@ -16,6 +16,9 @@ void ofs_threads_add_cores(const cpu_set_t *more);
 bool ofs_thread_start(void *(*run)(void *), void *state, int own);
 void ofs_thread_end(void);
 
+/* Less than a second. A signal may end it early. */
+void ofs_sleep(double seconds);
+
 /* Returns false if the time ran out. */
 bool ofs_wait_at_most(pthread_cond_t *condition, pthread_mutex_t *mutex, double seconds);
 

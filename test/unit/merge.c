@@ -38,12 +38,12 @@ static void check_merged(const struct ofs_packed *writes, int count,
 
 static void merge_trial(void)
 {
-    struct ofs_packed writes[MOST_WRITES + 1], merged;
+    struct ofs_packed writes[MOST_WRITES], merged;
     int count = (int)between(1, MOST_WRITES);
 
     for (int w = 0; w < count; w++) {
         random_model(&models[w], between(0, 3), between(1, 300), 1);
-        writes[w] = (struct ofs_packed){models[w].pattern, NULL, data[w], &writes[w + 1]};
+        writes[w] = (struct ofs_packed){models[w].pattern, NULL, data[w]};
         if (between(0, 5) == 0)
             ofs_pattern_flat(&writes[w].file, 0, 0);
         for (int64_t i = 0; i < writes[w].file.bytes; i++)

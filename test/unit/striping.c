@@ -462,17 +462,6 @@ static void file_exists(void)
     }
 }
 
-static void read_only_mode(void)
-{
-    struct stat status;
-
-    EXPECT(create(WISH(2 * MIB, 4, -1, 0), 0466), 0);
-    EXPECT(fstat(file, &status), 0);
-    EXPECT(status.st_mode & ALLPERMS, 0444);
-    EXPECT(pwrite(file, "x", 1, 0), 1);
-    READS({END, 2 * MIB, 4});
-}
-
 static void interruptions(void)
 {
     striped.interrupt = true;
@@ -519,7 +508,6 @@ static int run_tests(void)
         {"no wish costs one open", no_wish, true},
         {"a refused layout leaves the default", server_refuses, true},
         {"an existing file is left alone", file_exists, true},
-        {"a read-only mode still gets its layout", read_only_mode, true},
         {"interrupted calls are made again", interruptions, true},
     };
     int failed = 0;

@@ -10,21 +10,15 @@ int ofs_new_file_open(const struct ofs_new_file *file, int more_flags)
         openat(file->directory, file->name, file->flags | more_flags, file->mode));
 }
 
-int ofs_new_file_abandon(const struct ofs_new_file *file)
-{
-    int number = errno;
-
-    (void)TEMP_FAILURE_RETRY(unlinkat(file->directory, file->name, 0));
-    errno = number;
-    return -1;
-}
-
 int ofs_new_file_reopen(const struct ofs_new_file *file)
 {
     /* O_CREAT gets past a client that remembers the name as missing. */
-    int fd = ofs_new_file_open(file, O_CREAT);
+    int fd = ofs_new_file_open(file, O_CREAT), number = errno;
 
-    return fd < 0 ? ofs_new_file_abandon(file) : fd;
+    if (fd < 0)
+        (void)TEMP_FAILURE_RETRY(unlinkat(file->directory, file->name, 0));
+    errno = number;
+    return fd;
 }
 
 int ofs_open_directory(int directory, const char *name)

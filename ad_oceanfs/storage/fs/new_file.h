@@ -17,8 +17,6 @@ struct ofs_new_file {
 };
 
 int ofs_new_file_open(const struct ofs_new_file *file, int more_flags);
-/* Removes it, since the caller is told that nothing was created. Returns -1, and keeps errno. */
-int ofs_new_file_abandon(const struct ofs_new_file *file);
 /* Opens a file that has been created, and removes it if that fails. */
 int ofs_new_file_reopen(const struct ofs_new_file *file);
 /* Attributes and ioctls need more than an O_PATH descriptor. */

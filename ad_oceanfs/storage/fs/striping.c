@@ -4,8 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const struct file_system {
     struct ofs_striping (*read)(int fd);
@@ -67,28 +65,6 @@ static void take_wish(struct ofs_new_file *file, const struct file_system *syste
         file->wish.suggested_stripes = usable_count(system, wish.suggested_stripes);
 }
 
-static bool remove_permissions(int fd, mode_t bits)
-{
-    struct stat status;
-
-    return TEMP_FAILURE_RETRY(fstat(fd, &status)) == 0 &&
-           TEMP_FAILURE_RETRY(fchmod(fd, status.st_mode & ALLPERMS & ~bits)) == 0;
-}
-
-/* Only the call that creates a file may ignore its mode. Setting a layout takes further calls, so
- * the owner may read and write until they are done. */
-static int create_striped(struct ofs_new_file *file, const struct file_system *system)
-{
-    mode_t lent = (S_IRUSR | S_IWUSR) & ~file->mode;
-
-    file->mode |= lent;
-    int fd = system->create(file);
-    if (fd < 0 || !lent || remove_permissions(fd, lent))
-        return fd;
-    ofs_close_unwritten(fd);
-    return ofs_new_file_abandon(file);
-}
-
 int ofs_striping_create(enum ofs_striping_kind kind, int directory, const char *name, int flags,
                         mode_t mode, struct ofs_striping_wish wish, int *refusal)
 {
@@ -101,7 +77,7 @@ int ofs_striping_create(enum ofs_striping_kind kind, int directory, const char *
     if (kind != OFS_STRIPING_NONE)
         take_wish(&file, &file_systems[kind], wish);
     int fd = ofs_asks_for_layout(&file.wish) || file.wish.suggested_stripes
-                 ? create_striped(&file, &file_systems[kind])
+                 ? file_systems[kind].create(&file)
                  : ofs_new_file_open(&file, O_CREAT | O_EXCL);
     *refusal = fd < 0 ? 0 : file.refusal;
     return fd;
