@@ -270,23 +270,26 @@ static bool has_reduced(struct ofs_exchange *exchange, struct ofs_may may)
            ofs_allreduce_poll(&exchange->reduction, exchange->comm, &exchange->error);
 }
 
-static void start_broadcast(struct ofs_exchange *exchange)
-{
-    const struct ofs_transfer *transfer = &exchange->op->transfer;
-
-    exchange->error =
-        ofs_mpi(PMPI_Ibcast(ofs_address(transfer->buffer, ofs_pattern_offset(&transfer->memory, 0)),
-                            (int)ofs_pattern_position(&transfer->file, exchange->outcome.eof),
-                            MPI_BYTE, 0, exchange->comm->mpi, &exchange->broadcast));
-    exchange->state = OFS_BROADCASTING;
-}
-
+/* The data goes in parts, so that waiting ranks see it move. They would take one long broadcast
+ * for the storage's delay, and hold it up with naps. */
 static bool has_broadcast(struct ofs_exchange *exchange, struct ofs_may may)
 {
+    const struct ofs_transfer *transfer = &exchange->op->transfer;
+    int64_t bytes = ofs_pattern_position(&transfer->file, exchange->outcome.eof);
     int done = false;
 
-    if (!exchange->error && may.exchange)
+    while (may.exchange && !exchange->error) {
+        int64_t at = exchange->broadcast_bytes, part = ofs_min(bytes - at, OFS_MIB);
+
         exchange->error = ofs_mpi(PMPI_Test(&exchange->broadcast, &done, MPI_STATUS_IGNORE));
+        if (exchange->error || !done || part == 0)
+            break;
+        exchange->error = ofs_mpi(
+            PMPI_Ibcast(ofs_address(transfer->buffer, ofs_pattern_offset(&transfer->memory, at)),
+                        (int)part, MPI_BYTE, 0, exchange->comm->mpi, &exchange->broadcast));
+        exchange->broadcast_bytes += part;
+        exchange->comm->activity++;
+    }
     return done || exchange->error;
 }
 
@@ -333,7 +336,9 @@ enum ofs_progress ofs_exchange_advance(struct ofs_exchange *exchange, struct ofs
                     return OFS_WAITS;
                 if (exchange->error || exchange->route.then != OFS_BROADCAST)
                     return end(exchange);
-                start_broadcast(exchange);
+                exchange->broadcast = MPI_REQUEST_NULL;
+                exchange->broadcast_bytes = 0;
+                exchange->state = OFS_BROADCASTING;
                 break;
             case OFS_BROADCASTING:
                 return has_broadcast(exchange, may) ? end(exchange) : OFS_WAITS;

@@ -55,6 +55,7 @@ struct ofs_exchange {
     } outcome;
     struct ofs_reduction reduction;
     MPI_Request broadcast;
+    int64_t broadcast_bytes; /* that have been started */
     struct ofs_twophase twophase;
 };
 

@@ -73,7 +73,7 @@ static void ragged_pieces(void)
 static void common_read(void)
 {
     enum {
-        N = 100000
+        N = 600000 /* for several broadcasts, and a short last one */
     };
     int *values = allocate(N, sizeof *values);
     MPI_Status status;
