@@ -133,7 +133,6 @@ static bool on_waiting(const struct side *side)
 {
     bool small = has_small_calls(side, side->writing ? 20 : OFS_MANY,
                                  side->writing ? MIB : 256 * KIB, MIB * side->totals->nodes);
-    bool joins = side->joint && side->library->joins_variables;
 
     /* Reads that found the client's cache filled did not wait. */
     if (!is_setting_unused(side) ||
@@ -144,9 +143,8 @@ static bool on_waiting(const struct side *side)
                add(side->advice, "write_behind",
                    "%.0f writes of %.0f bytes in the mean each waited for the storage. "
                    "OCEANFS_WRITE_BEHIND=enable gathers them, but a killed process loses what "
-                   "it holds.%s%s",
-                   side->transfers, side->bytes / side->transfers, joins ? " " : "",
-                   joins ? side->library->join_calls[1] : "");
+                   "it holds.",
+                   side->transfers, side->bytes / side->transfers);
     return small && side->traits[OFS_PREDICTABLE] >= 0.9 * side->transfers &&
            add(side->advice, "read_ahead",
                "%.0f reads of %.0f bytes in the mean went forward in step, and each waited for the "
@@ -307,11 +305,15 @@ static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, 
 
     side.bytes = count_of(&side, OFS_N_INDEPENDENT_READ_BYTES) +
                  count_of(&side, OFS_N_COLLECTIVE_READ_BYTES);
+    if (side.transfers <= 0 || side.extent <= 0)
+        return;
+    /* A library's own remedy takes a line or two and holds no data, so it comes beside a switch. */
+    if (on_waiting(&side) && side.library->is_mpi_io)
+        return;
     /* Following one changes the figures that the others go by, so the first is enough. */
-    if (side.transfers > 0 && side.extent > 0)
-        (void)(on_waiting(&side) || on_interleaving(&side) || on_piecewise_reads(&side) ||
-               on_piecewise_writes(&side) || on_small_calls(&side) || on_shared_blocks(&side) ||
-               on_holes(&side) || on_alignment(&side));
+    (void)(on_interleaving(&side) || on_piecewise_reads(&side) || on_piecewise_writes(&side) ||
+           on_small_calls(&side) || on_shared_blocks(&side) || on_holes(&side) ||
+           on_alignment(&side));
 }
 
 /* cb_buffer_size bounds a round. Rounds overlap, so a few hundred in a call cost nothing. */

@@ -192,8 +192,12 @@ static void text_speed(const struct ofs_totals *totals, FILE *out)
     }
     if (figures->seconds <= 0)
         return;
-    fprintf(out, "\n  %-13s %.0f MiB/s through %s, over ", "speed",
-            bytes / OFS_MIB / figures->seconds, ofs_library(totals)->name);
+    double speed = bytes / figures->seconds;
+    bool is_slow = speed < 10.0 * OFS_MIB;
+
+    fprintf(out, "\n  %-13s %.0f %s/s through %s, over ", "speed",
+            speed / (is_slow ? OFS_KIB : OFS_MIB), is_slow ? "KiB" : "MiB",
+            ofs_library(totals)->name);
     put_seconds(out, "%s s", figures->seconds);
     fprintf(out, " in the driver; %.0f%% of the time went to %s", 100 * figures->total[most] / all,
             phases[most]);

@@ -9,7 +9,8 @@ static const struct ofs_library mpi_io = {
      "Make them collective, with MPI_File_write_all on all ranks."},
     {"Put a hundred or more in one view, and read that in one collective call.",
      "Put a hundred or more in one view, and write that in one collective call."},
-    .align = "Have each piece start and end at such a multiple."};
+    .align = "Have each piece start and end at such a multiple.",
+    .is_mpi_io = true};
 
 static const struct ofs_library hdf5 = {
     "HDF5",

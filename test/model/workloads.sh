@@ -73,13 +73,13 @@ unaligned|group gpfs|4 blocks a rank|collective=1 piece=16777216 pieces=1 shift=
 (unaligned)|lustre|2 blocks a rank|collective=1 piece=2097152 pieces=4 shift=1000|shift=0
 write_behind|$all|HDF5 as WRF|app=hdf5:vars $threads|$behind
 write_behind|$all|PnetCDF as WRF|app=pnetcdf:vars $threads|$behind
-small_collective_writes|$all|PnetCDF as WRF, nothing kept|app=pnetcdf:vars $none_kept|joined
+small_collective_writes|$all|PnetCDF as WRF|app=pnetcdf:vars|joined
 small_collective_reads|$all|PnetCDF as WRF|app=pnetcdf:vars read|joined
 (small_independent_reads)|group lustre|HDF5 as WRF: its metadata|app=hdf5:vars read|collective_metadata
-shared_blocks|gpfs lustre|HDF5 as FLASH|app=hdf5:flash $none_kept|collective
-small_independent_writes|group|HDF5, a column slab|app=hdf5:slab $none_kept|collective
+shared_blocks|gpfs lustre|HDF5 as FLASH|app=hdf5:flash|collective
+small_independent_writes|group|HDF5, a column slab|app=hdf5:slab|collective
 small_independent_reads|group lustre|HDF5, a column slab|app=hdf5:slab read|collective
-strided_independent_writes|group|PnetCDF, a column slab|app=pnetcdf:slab $none_kept|collective
+strided_independent_writes|group|PnetCDF, a column slab|app=pnetcdf:slab|collective
 strided_independent_reads|$all|PnetCDF, a column slab|app=pnetcdf:slab read|collective
 unaligned|group gpfs|HDF5, two arrays cut by rows|app=hdf5:edges|alignment=4194304
 (unaligned)|group gpfs|PnetCDF, two arrays cut by rows|app=pnetcdf:edges|alignment=4194304

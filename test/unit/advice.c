@@ -161,6 +161,8 @@ static void libraries(void)
     EXPECT(says("\211HDF", "a.h5", "python3.11", "with dataset.collective"), true);
     EXPECT(says("\211HDF", "a.nc", "model", "nc_var_par_access"), true);
     EXPECT(says("CDF\5", "a.nc", "model", "ncmpi_iput"), true);
+    totals.prospects.writes_behind_alone = true;
+    EXPECT(draws("write_behind small_independent_writes "), true);
 }
 
 static void settings(void)
