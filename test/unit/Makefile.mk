@@ -3,7 +3,8 @@ EXTRA_DIST += test/unit/unit.test
 ## Each layer's suites. NAME.c defines NAME_tests, and naming the file here is all that it needs.
 util_suites = test/unit/pages.c test/unit/text.c
 layout_suites = test/unit/copy.c test/unit/coverage.c test/unit/layout.c test/unit/merge.c
-storage_suites = test/unit/independent.c test/unit/path.c test/unit/prefetch.c test/unit/queue.c
+storage_suites = test/unit/independent.c test/unit/path.c test/unit/prefetch.c test/unit/queue.c \
+    test/unit/store.c
 hints_suites = test/unit/hints.c
 twophase_suites = test/unit/arena.c test/unit/domain.c test/unit/handover.c test/unit/plan.c
 collective_suites = test/unit/route.c
