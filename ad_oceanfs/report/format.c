@@ -196,7 +196,7 @@ static void text_speed(const struct ofs_totals *totals, FILE *out)
     bool is_slow = speed < 10.0 * OFS_MIB;
 
     fprintf(out, "\n  %-13s %.0f %s/s through %s, over ", "speed",
-            speed / (is_slow ? OFS_KIB : OFS_MIB), is_slow ? "KiB" : "MiB",
+            is_slow ? speed / OFS_KIB : speed / OFS_MIB, is_slow ? "KiB" : "MiB",
             ofs_library(totals)->name);
     put_seconds(out, "%s s", figures->seconds);
     fprintf(out, " in the driver; %.0f%% of the time went to %s", 100 * figures->total[most] / all,
