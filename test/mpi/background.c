@@ -160,14 +160,18 @@ enum manner {
 /* With small pieces, which are aggregated, and with large ones, which are not. */
 static void collective_write_goes_on(enum manner manner)
 {
+    /* The collective call of a single rank is an independent one. */
+    int mode = ranks == 1 ? gathering_mode() : MPI_MODE_RDWR;
+    const char *hints = manner == WRITTEN_BEHIND ? SHARED
+                            "striping_unit=1000;oceanfs_write_behind=400K"
+                                                 : SHARED "striping_unit=1000";
+
     for (int aggregated = 0; aggregated < 2; aggregated++) {
         struct slots slots = aggregated ? cyclic(ranks, N) : (struct slots){rank * N, 1, N};
         MPI_Offset offset = aggregated ? 0 : INTS(slots.first);
         int *values = new_values(slots);
         MPI_Request request = MPI_REQUEST_NULL;
-        MPI_File fh = open_watched(N, manner == WRITTEN_BEHIND ? SHARED
-                                          "striping_unit=1000;oceanfs_write_behind=400K"
-                                                               : SHARED "striping_unit=1000");
+        MPI_File fh = open_watched_as(mode, N, hints);
         if (aggregated)
             set_cyclic_view(fh, ranks);
         shut = true;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_SLOTS = 1 << 22
+    MOST_SLOTS = 1 << 23
 };
 
 static MPI_Offset base_bytes;
