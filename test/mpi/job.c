@@ -84,7 +84,12 @@ static void use_file(const char *name, const struct options *options)
     else
         FORMAT(path, "%s", name);
     set_context("%s", path);
-    REQUIRE(CHECK(MPI_File_open(alone ? MPI_COMM_SELF : MPI_COMM_WORLD, path, mode, info, &fh)));
+    int code = MPI_File_open(alone ? MPI_COMM_SELF : MPI_COMM_WORLD, path, mode, info, &fh);
+    if (info != MPI_INFO_NULL)
+        CHECK(MPI_Info_free(&info));
+    /* A launcher may drop what was printed just before an abort. */
+    if (!CHECK(code))
+        return;
     EXPECT(is_ours(fh), !options->other_driver);
     write_and_read(fh, options, alone ? 0 : rank, alone ? 1 : ranks);
     for (int i = 0; i < options->key_count; i++) {
@@ -93,8 +98,6 @@ static void use_file(const char *name, const struct options *options)
             printf("%s=%s\n", options->keys[i], value);
     }
     CHECK(MPI_File_close(&fh));
-    if (info != MPI_INFO_NULL)
-        CHECK(MPI_Info_free(&info));
 }
 
 int main(int argc, char **argv)
