@@ -97,17 +97,32 @@ static void end_of_file(void)
     close_and_check(&fh);
 }
 
-/* Rank 0 makes system calls under every tuning. */
+/* The last that makes a system call, which depends on who aggregates. The file stays as it is. */
+static int transferring_rank(MPI_File fh, enum direction direction, enum call call)
+{
+    struct slots own = block(LARGE);
+    int *values = placed(own, 0);
+
+    for (int i = 0; i < own.count; i++)
+        values[i] = old_value(own.first + i);
+    spy_reset();
+    CHECK(transfer(direction, fh, own.first, values, own.count, MPI_INT, MPI_STATUS_IGNORE));
+    return (int)over_ranks(MPI_MAX, spy_count(call) > 0 ? rank : -1);
+}
+
 static void one_rank_fails(void)
 {
     struct slots own = block(LARGE);
     MPI_File fh = open_warm(LARGE * ranks);
 
     for (enum direction direction = READ; direction <= WRITE; direction++) {
+        enum call call = direction == WRITE ? CALL_WRITE : CALL_READ;
+        int victim = transferring_rank(fh, direction, call);
+        REQUIRE(victim >= 0);
         spy_reset();
-        if (rank == 0)
-            spy_fail(direction == WRITE ? CALL_WRITE : CALL_READ, 0, 1, EIO);
-        bool told = rank == 0 || errors_are_agreed();
+        if (rank == victim)
+            spy_fail(call, 0, 1, EIO);
+        bool told = rank == victim || errors_are_agreed();
         EXPECT_CLASS(try_block(fh, direction, own), told ? MPI_ERR_IO : MPI_SUCCESS);
         if (!way->nonblocking)
             expect_pointer(fh, own.first + (told ? 0 : own.count));
