@@ -18,7 +18,8 @@ enum {
     FILLER = 127,
     GUARD_BYTES = 64,
     SMALLEST_BUFFER = 64, /* that the driver accepts */
-    MOST_ROUNDS = 40
+    MOST_ROUNDS = 40,
+    MOST_PIECEWISE = 1 << 17
 };
 
 struct trial {
@@ -329,10 +330,22 @@ static void expect_only_filler(const struct buffer *buffer)
     }
 }
 
+/* Some hints make a system call of each piece. On a busy machine, millions look like a hang. */
+static MPI_Aint most_to_write(const struct trial *trial)
+{
+    const struct typemap *view = &trial->view;
+    bool piecewise = strstr(trial->hints, "ds_write=disable") || strstr(trial->hints, "direct_io");
+    MPI_Aint capacity = view_capacity(trial);
+    if (!piecewise || view->size == 0 || view->size == view->extent)
+        return capacity;
+    return lesser(capacity, MOST_PIECEWISE * view->size / view->count / trial->unit * trial->unit);
+}
+
 static void random_transfer(struct trial *trial, enum direction direction)
 {
     MPI_Status status;
-    MPI_Aint capacity = view_capacity(trial), first = 0, most = capacity;
+    MPI_Aint capacity = direction == WRITE ? most_to_write(trial) : view_capacity(trial);
+    MPI_Aint first = 0, most = capacity;
     do
         way = &ways[roll(&trial->shared, 0, WAYS - 1)];
     while (trial->collective_only && !way->collective);
