@@ -53,8 +53,10 @@ summary() {
 
 [ -n "$rival" ] || skip "counts beside lustre:" "this MPICH was built without Lustre's header"
 lctl set_param -n 'osc.*.idle_timeout=0' 'llite.*.hybrid_io=0' || exit
+# In a slow run the kernel's timed write-back would add requests and syncs that are not the driver's.
+echo 0 >/proc/sys/vm/dirty_writeback_centisecs || exit
 
-# The client's periodic write-back may send one request that is not full for each stripe.
+# Each stripe may take one request that is not full.
 layout=(--stripe-count 4 --stripe-size 1M)
 few=(locks=4 revocations=4 reads=0 glimpses=4)
 plain=("${few[@]}" metadata=rival)

@@ -68,9 +68,9 @@ holes|gpfs lustre local|a call for each of 2 fields|$fields passes=2 per_call=20
 small_window|$all|32 KiB, for 128 MiB|$fields $more OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
 (small_window)|group gpfs|32 KiB, for 32 MiB|$fields per_call=4096 OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
 many_syncs|group local|after each call|sync_every=1|sync_every=100
-unaligned|group gpfs|2 blocks a rank|collective=1 piece=8388608 pieces=2 shift=1000|shift=0
-unaligned|group gpfs|4 blocks a rank|collective=1 piece=16777216 pieces=1 shift=1000|shift=0
-(unaligned)|lustre|2 blocks a rank|collective=1 piece=2097152 pieces=4 shift=1000|shift=0
+unaligned|gpfs|2 blocks a rank|collective=1 piece=8388608 pieces=2 shift=1000|shift=0
+unaligned|gpfs|4 blocks a rank|collective=1 piece=16777216 pieces=1 shift=1000|shift=0
+(unaligned)|group lustre|2 blocks a rank|collective=1 piece=2097152 pieces=4 shift=1000|shift=0
 write_behind|$all|HDF5 as WRF|app=hdf5:vars $threads|$behind
 write_behind|$all|PnetCDF as WRF|app=pnetcdf:vars $threads|$behind
 small_collective_writes|$all|PnetCDF as WRF|app=pnetcdf:vars|joined
