@@ -55,12 +55,23 @@ is_accepted() {
         grep -E '^  ok +shared mappings agree between hosts, and the driver uses them' "$workdir/accepted"
 }
 
+# With plain calls, and none of the driver's.
+truncation_drops_data() {
+    echo data >"$scratch/cut" && sh -c "$drop_caches" && truncate -s 1 "$scratch/cut" &&
+        truncate -s 5 "$scratch/cut" && sh -c "$drop_caches" || exit
+    [ "$(tr -d '\0' <"$scratch/cut")" = d ]
+}
+
 check "the second host has Lustre mounted" "$CLUSTER_SSH" node2 findmnt --types lustre --target "$scratch"
 TEST_VISIBLE=all cases 2/2 hosts
 cases 2/2 safety
 cases 2/2 safety writer_between_the_calls holes_stay_cheap_beside_a_handle truncated_meanwhile
 TEST_TRIALS=$((long ? 100 : 10)) cases 2/2 random small
-TEST_TRIALS=$((long ? 30 : 6)) cases 2/2 sequences
+if truncation_drops_data; then
+    TEST_TRIALS=$((long ? 30 : 6)) cases 2/2 sequences
+else
+    skip sequences "these servers keep what a truncation cuts off, as osd-wbcfs of Lustre 2.17.57 does"
+fi
 if [ -x "$programs/hdf5" ]; then
     cases 2/2 hdf5
 else
