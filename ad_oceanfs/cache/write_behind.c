@@ -434,16 +434,25 @@ bool ofs_write_behind_all(struct ofs_write_behind *behind, struct ofs_op *op)
     return true;
 }
 
+/* A read also depends on writes further on, since they decide where the file ends. */
+static bool depends_on(struct ofs_range written, enum ofs_direction direction,
+                       struct ofs_range range)
+{
+    if (direction == OFS_READ && !ofs_is_empty(written))
+        written.first = 0;
+    return ofs_overlap(written, range);
+}
+
 void ofs_write_behind_order(struct ofs_write_behind *behind, struct ofs_op *op)
 {
     enum ofs_direction direction = op->transfer.direction;
     struct ofs_range range = ofs_op_range(op);
 
     pthread_mutex_lock(&behind->mutex);
-    if (op->collective || ofs_depends_on(behind->gathered_range, direction, range))
+    if (op->collective || depends_on(behind->gathered_range, direction, range))
         submit_gathered(behind);
     forget_what_is_stored(behind);
-    op->follows_writes = ofs_depends_on(behind->shared, direction, range);
+    op->follows_writes = depends_on(behind->shared, direction, range);
     pthread_mutex_unlock(&behind->mutex);
 }
 

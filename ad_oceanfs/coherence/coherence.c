@@ -43,12 +43,12 @@ ofs_error ofs_coherence_before(struct ofs_coherence *coherence, const struct ofs
     return error;
 }
 
-/* What a failed write left in this host's cache would land later, on top of another's retry. */
+/* What stays in this host's cache lands later, on top of another host's retry or newer data. HDF5,
+ * whose handles are all readable, has only a barrier between its fill values and the data. */
 static bool must_flush(const struct ofs_coherence *coherence, const struct ofs_access *access,
                        ofs_error error)
 {
-    return error || access->locks || access->aggregated || ofs_is_visible_at_once(coherence) ||
-           (coherence->readable && !ofs_is_empty(access->all));
+    return error || access->locks || access->aggregated || coherence->readable;
 }
 
 ofs_error ofs_coherence_after(struct ofs_coherence *coherence, const struct ofs_access *access,
@@ -92,12 +92,11 @@ ofs_error ofs_coherence_size(struct ofs_coherence *coherence, int64_t *bytes)
 }
 
 struct ofs_unflushed ofs_coherence_unflushed(const struct ofs_coherence *coherence,
-                                             enum ofs_direction direction, struct ofs_range range)
+                                             struct ofs_range range)
 {
     struct ofs_range reach = ofs_hull(coherence->own, range);
 
     return (struct ofs_unflushed){ofs_is_empty(reach) ? OFS_NO_BOUNDS : reach,
-                                  !ofs_is_empty(coherence->own),
-                                  ofs_depends_on(coherence->own, direction, range),
-                                  ofs_depends_on(coherence->collective, direction, range)};
+                                  !ofs_is_empty(coherence->own), ofs_overlap(coherence->own, range),
+                                  ofs_overlap(coherence->collective, range)};
 }

@@ -3,8 +3,8 @@
  *
  * A store is weak where hosts do not see each other's writes at once: on clients that write behind,
  * and under a group lock. Reads there do not come from the cache, so the only danger is a write
- * that has not been flushed. It may stay so only while no independent call of another rank can
- * depend on it, since that could not ask for a flush. All of this is for the store's owner. */
+ * that has not been flushed. Only a write-only handle leaves one so, until a collective call
+ * depends on it. All of this is for the store's owner. */
 #ifndef OFS_COHERENCE_H
 #define OFS_COHERENCE_H
 
@@ -65,7 +65,7 @@ ofs_error ofs_coherence_size(struct ofs_coherence *coherence, int64_t *bytes);
 
 /* These two only tell. The second is whether a write is seen on all hosts once it has returned. */
 struct ofs_unflushed ofs_coherence_unflushed(const struct ofs_coherence *coherence,
-                                             enum ofs_direction direction, struct ofs_range range);
+                                             struct ofs_range range);
 bool ofs_is_visible_at_once(const struct ofs_coherence *coherence);
 
 /* A client that writes behind may hold on to the size that its own last write gave. */

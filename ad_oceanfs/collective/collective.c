@@ -68,7 +68,7 @@ static void summarise(struct ofs_exchange *exchange)
 
     *own = ofs_summarise(exchange->rest, exchange->target.facts);
     struct ofs_unflushed unflushed =
-        ofs_coherence_unflushed(exchange->target.coherence, direction_of(exchange), own->range);
+        ofs_coherence_unflushed(exchange->target.coherence, own->range);
     own->reach = unflushed.reach;
     own->flags |= (op->error ? OFS_REFUSES : 0) | (op->more ? OFS_HAS_MORE : 0) |
                   (unflushed.exists ? OFS_UNFLUSHED : 0) |

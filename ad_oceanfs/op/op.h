@@ -73,13 +73,4 @@ static inline struct ofs_range ofs_op_range(const struct ofs_op *op)
     return ofs_op_bytes(op) > 0 ? ofs_pattern_bounds(&op->transfer.file) : (struct ofs_range){0};
 }
 
-/* A read also depends on writes further on, since they decide where the file ends. */
-static inline bool ofs_depends_on(struct ofs_range written, enum ofs_direction direction,
-                                  struct ofs_range range)
-{
-    if (direction == OFS_READ && !ofs_is_empty(written))
-        written.first = 0;
-    return ofs_overlap(written, range);
-}
-
 #endif

@@ -123,6 +123,20 @@ static void sync_publishes(void)
     close_and_check(&fh);
 }
 
+/* With only a barrier after it, as between HDF5's fill values and another rank's data. */
+static void write_cannot_land_late(void)
+{
+    static const char *const hints[] = {"oceanfs_group_lock=enable", "romio_no_indep_rw=true"};
+    for (int i = 0; i < LENGTH(hints); i++) {
+        MPI_File fh = open_seeded(0, N * ranks, MPI_MODE_RDWR, hints[i]);
+        set_cyclic_view(fh, ranks);
+        CHECK(try_write(fh, 0, cyclic(ranks, N)));
+        EXPECT(over_ranks(MPI_MAX, client->members), 1);
+        expect_file();
+        close_and_check(&fh);
+    }
+}
+
 static void never_reads_to_write(void)
 {
     MPI_File fh = open_seeded(0, N * (ranks + 1), MPI_MODE_RDWR, "oceanfs_group_lock=enable");
@@ -398,6 +412,7 @@ int main(int argc, char **argv)
         CASE(group_outlives_its_hint, ONCE, 2),
         CASE(atomic_mode_is_coherent, ONCE, 2),
         CASE(sync_publishes, EACH_WAY, 2),
+        CASE(write_cannot_land_late, EACH_WAY, 2),
         CASE(never_reads_to_write, EACH_WAY, 2),
         CASE(late_openers_join, ONCE, 2),
         CASE(shared_pointer_stays_outside, ONCE, 2),
