@@ -77,13 +77,21 @@ static void expect_outcome(struct fault fault, int code, bool agreed)
     EXPECT_MESSAGE(code, strerror(fault.cause));
 }
 
-static MPI_File open_watched(int stride, const char *hints)
+static MPI_File open_watched(int mode, int stride, const char *hints)
 {
     seed_file(0, 2 * N * stride);
     spy_watch(posix_path);
-    MPI_File fh = open_file(MPI_MODE_RDWR, hints);
+    MPI_File fh = open_file(mode, hints);
     set_cyclic_view(fh, stride);
     return fh;
+}
+
+static bool skipped_on_stand_in(void)
+{
+    bool skipped = getenv("STANDIN_MOUNT") != NULL;
+    if (skipped)
+        skip_case("on OceanFS a read before a write fills the cache, and is no sieving");
+    return skipped;
 }
 
 /* ---- Transfers ---- */
@@ -104,7 +112,7 @@ static int try_job(MPI_File fh, struct job job, int half)
 /* Returns how many calls of the fault's kind this rank made. */
 static long run_job(struct job job, struct fault fault)
 {
-    MPI_File fh = open_watched(job.stride, "");
+    MPI_File fh = open_watched(MPI_MODE_RDWR, job.stride, "");
     if (job.atomic)
         CHECK(MPI_File_set_atomicity(fh, 1));
     /* Locks that never worked are another matter, so let some work first. */
@@ -158,6 +166,8 @@ static void strike_sieving(enum call call, int cause)
 
 static void read_fails_inside_a_write(void)
 {
+    if (skipped_on_stand_in())
+        return;
     strike_sieving(CALL_READ, EIO);
 }
 
@@ -171,14 +181,17 @@ static void unlock_fails(void)
     strike_sieving(CALL_UNLOCK, EIO);
 }
 
-/* Whatever the kernel will not copy into a mapping is written piece by piece. */
+/* Whatever the kernel will not copy into a mapping is written piece by piece.  routes.test checks
+ * that a mapping is used where it may be. */
 static void mapping_fails(void)
 {
-    MPI_File fh = open_watched(ranks + 1, "");
+    MPI_File fh = open_watched(MPI_MODE_RDWR, ranks + 1, "");
     spy_fail(CALL_MAP, 0, INT_MAX, ENODEV);
     CHECK(try_write(fh, 0, cyclic(ranks + 1, N)));
-    EXPECT(over_ranks(MPI_SUM, spy_failures()) > 0, true);
-    EXPECT(over_ranks(MPI_SUM, spy_count(CALL_WRITE)) >= N, true);
+    if (over_ranks(MPI_SUM, spy_failures()) > 0)
+        EXPECT(over_ranks(MPI_SUM, spy_count(CALL_WRITE)) >= N, true);
+    else
+        skip_case("files are not mapped on this file system");
     close_and_check(&fh);
 }
 
@@ -197,6 +210,8 @@ static void lock_fails_in_atomic_mode(void)
 /* If any rank cannot lock, none may read, modify and write. */
 static void locks_never_work(void)
 {
+    if (skipped_on_stand_in())
+        return;
     seed_file(0, N * (ranks + 1));
     spy_watch(posix_path);
     if (rank == ranks - 1 || way->moves_pointer) {
@@ -213,7 +228,7 @@ static void locks_never_work(void)
 static void short_and_interrupted(void)
 {
     int stride = next_stride();
-    MPI_File fh = open_watched(stride, "");
+    MPI_File fh = open_watched(MPI_MODE_RDWR, stride, "");
     spy_stutter(331);
     spy_fail(CALL_LOCK, 0, 1, EINTR);
     CHECK(try_job(fh, (struct job){READ, stride, false}, 0));
@@ -248,7 +263,7 @@ static void error_reaches_its_request(void)
         struct slots slots[2] = {cyclic(ranks, N), {N * ranks + rank, ranks, N}};
         int *values[2] = {new_values(slots[0]), new_values(slots[1])};
         MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-        MPI_File fh = open_watched(ranks, "cb_nodes=1");
+        MPI_File fh = open_watched(MPI_MODE_RDWR, ranks, "cb_nodes=1");
         spy_fail(CALL_WRITE, 0, 1, cause);
         int code = MPI_File_iwrite_at_all(fh, 0, values[0], N, MPI_INT, &requests[0]);
         CHECK(MPI_File_iwrite_at_all(fh, N, values[1], N, MPI_INT, &requests[1]));
@@ -294,7 +309,7 @@ static void late_open_fails(void)
     struct fault fault = {CALL_OPEN, ranks - 1, 0, EACCES};
     for (int stride = 1; stride < 3; stride++) {
         struct job job = {WRITE, stride, false};
-        MPI_File fh = open_watched(stride, "romio_no_indep_rw=true;cb_nodes=1");
+        MPI_File fh = open_watched(MPI_MODE_RDWR, stride, "romio_no_indep_rw=true;cb_nodes=1");
         way = &ways[stride == 1 ? AT : I_POINTER];
         arm(fault);
         expect_outcome(fault, try_job(fh, job, 0), false);
@@ -323,8 +338,8 @@ static void strike_whole_file_call(enum call call, int victims)
     for (int turn = 0; turn < 2 * victims; turn++) {
         bool interrupt = turn % 2 && call != CALL_CLOSE;
         struct fault fault = {call, turn / 2, 0, interrupt ? EINTR : next_cause()};
-        /* A write under a lock may be synchronised at once, so this view has no holes. */
-        MPI_File fh = open_watched(ranks, "");
+        /* A write may be synchronised at once under a lock, or if the handle can also read. */
+        MPI_File fh = open_watched(MPI_MODE_WRONLY, ranks, "");
         CHECK(try_view(fh, 0, int_run(1)));
         CHECK(try_write(fh, rank * N, (struct slots){rank * N, 1, N}));
         if (call == CALL_ALLOCATE || call == CALL_TRUNCATE)
@@ -424,7 +439,7 @@ static void killed(void)
 {
     if (rank == 0)
         print_shared_mappings("before");
-    MPI_File fh = open_watched(ranks, "romio_cb_write=enable;cb_nodes=1");
+    MPI_File fh = open_watched(MPI_MODE_RDWR, ranks, "romio_cb_write=enable;cb_nodes=1");
     spy_on_write(die);
     CHECK(try_write(fh, 0, cyclic(ranks, N)));
     FAIL("the job is still alive");

@@ -156,6 +156,12 @@ static void shared_pointer_needs_no_file(void)
     CHECK(MPI_File_close(&fh));
     ONCE_FOR_ALL(chmod(".", 0555));
     obey_modes(true);
+    if (over_ranks(MPI_MAX, rank == 0 && make_decoy("decoy") == 0)) {
+        skip_case("this file system lets root write in any directory");
+        ONCE_FOR_ALL(unlink("decoy"));
+        leave("data");
+        return;
+    }
 
     /* The second open gets the window of the first, and the third needs its own. */
     fh = read_through_shared_pointer();
