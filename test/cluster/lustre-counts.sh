@@ -54,7 +54,8 @@ summary() {
 [ -n "$rival" ] || skip "counts beside lustre:" "this MPICH was built without Lustre's header"
 lctl set_param -n 'osc.*.idle_timeout=0' 'llite.*.hybrid_io=0' || exit
 # In a slow run the kernel's timed write-back would add requests and syncs that are not the driver's.
-echo 0 >/proc/sys/vm/dirty_writeback_centisecs || exit
+timer=/proc/sys/vm/dirty_writeback_centisecs
+period=$(<$timer) && echo 0 >$timer || exit
 
 # Each stripe may take one request that is not full.
 layout=(--stripe-count 4 --stripe-size 1M)
@@ -101,3 +102,5 @@ overstripes() {
 }
 check "overstriping_ratio puts so many stripes on each server" overstripes overstriping_ratio=3 12
 check "or lets striping_factor exceed the servers" overstripes overstriping_ratio=2:striping_factor=6 6
+
+echo "$period" >$timer

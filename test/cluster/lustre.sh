@@ -67,11 +67,13 @@ TEST_VISIBLE=all cases 2/2 hosts
 cases 2/2 safety
 cases 2/2 safety writer_between_the_calls holes_stay_cheap_beside_a_handle truncated_meanwhile
 TEST_TRIALS=$((long ? 100 : 10)) cases 2/2 random small
-if truncation_drops_data; then
-    TEST_TRIALS=$((long ? 30 : 6)) cases 2/2 sequences
-else
-    skip sequences "these servers keep what a truncation cuts off, as osd-wbcfs of Lustre 2.17.57 does"
+shrinks=1
+if ! truncation_drops_data; then
+    shrinks=0
+    skip "sequences that shrink the file" \
+        "these servers keep what a truncation cuts off, as osd-wbcfs of Lustre 2.17.57 does"
 fi
+TEST_SHRINKS=$shrinks TEST_TRIALS=$((long ? 30 : 6)) cases 2/2 sequences
 if [ -x "$programs/hdf5" ]; then
     cases 2/2 hdf5
 else

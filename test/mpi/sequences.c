@@ -8,7 +8,8 @@
  * The file is open several times at once: twice by all ranks, and once by each rank alone.  Each
  * handle is dealt grains of its own, so it writes into the others' holes with no sync in between.
  *
- * TEST_SEED=N TEST_TRIALS=1 repeats the trial that a failure names.
+ * TEST_SEED=N TEST_TRIALS=1 repeats the trial that a failure names.  With TEST_SHRINKS=0 a resize
+ * only extends the file.
  */
 #include "slots.h"
 #include "typemap.h"
@@ -267,7 +268,7 @@ static void resize(void)
     /* A handle answers only for its own earlier writes. */
     if (trial.handles > 1)
         publish();
-    trial.size = roll(&trial.dice, 0, room());
+    trial.size = roll(&trial.dice, setting("TEST_SHRINKS", 1) ? 0 : trial.size, room());
     memset(trial.bytes + trial.size, 0, (size_t)(room() - trial.size));
     CHECK(MPI_File_set_size(trial.fh[0], trial.size));
     publish();
