@@ -54,8 +54,9 @@ summary() {
 [ -n "$rival" ] || skip "counts beside lustre:" "this MPICH was built without Lustre's header"
 lctl set_param -n 'osc.*.idle_timeout=0' 'llite.*.hybrid_io=0' || exit
 # In a slow run the kernel's timed write-back would add requests and syncs that are not the driver's.
+# So it waits an hour. With 0 the first dirty page would wake it at once.
 timer=/proc/sys/vm/dirty_writeback_centisecs
-period=$(<$timer) && echo 0 >$timer || exit
+period=$(<$timer) && echo 360000 >$timer || exit
 
 # Each stripe may take one request that is not full.
 layout=(--stripe-count 4 --stripe-size 1M)
