@@ -94,10 +94,10 @@ static bool is_strided(const struct side *side)
 }
 
 /* Whether ranks also filled each other's holes, so that two-phase I/O would have less to do. It
- * takes more ranks in a read, where holes are cheap. Writes to the page cache gain nothing. */
+ * takes more ranks in a read, where holes are cheap. The page cache gains nothing. */
 static bool is_interleaved(const struct side *side)
 {
-    if (!is_strided(side) || (side->writing && !side->totals->shared_storage))
+    if (!is_strided(side) || !side->totals->shared_storage)
         return false;
 
     double sharers = side->traits[OFS_EXTENT] / side->extent;
@@ -269,24 +269,6 @@ static bool on_holes(const struct side *side)
                side->most[OFS_JOINT], passes);
 }
 
-/* The blocks that ranks fill in part take a second trip, which counts only in a short call. */
-static bool on_alignment(const struct side *side)
-{
-    double block = (double)side->totals->hints->values[OFS_STRIPING_UNIT];
-    double all_bytes = side->bytes + count(side, OFS_N_INDEPENDENT_READ_BYTES) +
-                       count(side, OFS_N_COLLECTIVE_READ_BYTES);
-
-    return side->writing && side->totals->shared_storage && side->library->align &&
-           2 * count(side, OFS_N_PATH_SHARED_BLOCKS) > side->transfers &&
-           all_bytes >= 2 * block * count(side, OFS_N_PIECES_256K) &&
-           side->bytes >= 2 * block * side->transfers &&
-           side->bytes <= 4 * block * side->transfers &&
-           add(side->advice, "unaligned",
-               "Large pieces shared blocks between nodes, which took a second trip. Ranks write "
-               "multiples of %.0f bytes directly. %s",
-               block, side->library->align);
-}
-
 static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, bool writing)
 {
     const struct ofs_figures *figures = &totals->figures;
@@ -312,22 +294,7 @@ static void on_side(const struct ofs_totals *totals, struct ofs_advice *advice, 
         return;
     /* Following one changes the figures that the others go by, so the first is enough. */
     (void)(on_interleaving(&side) || on_piecewise_reads(&side) || on_piecewise_writes(&side) ||
-           on_small_calls(&side) || on_shared_blocks(&side) || on_holes(&side) ||
-           on_alignment(&side));
-}
-
-/* cb_buffer_size bounds a round. Rounds overlap, so a few hundred in a call cost nothing. */
-static void on_rounds(const struct ofs_totals *totals, struct ofs_advice *advice)
-{
-    const int64_t *counts = totals->figures.counts;
-    int64_t bytes = totals->hints->values[OFS_CB_BUFFER_SIZE];
-    int64_t calls = counts[OFS_N_COLLECTIVE_READS] + counts[OFS_N_COLLECTIVE_WRITES];
-
-    if (totals->shared_storage && bytes <= 32 * OFS_KIB && calls > 0 &&
-        counts[OFS_N_ROUNDS] / 1000 >= ofs_max(calls / totals->ranks, 1))
-        add(advice, "small_window",
-            "%.0f rounds used a buffer of only %.0f bytes. Set OCEANFS_CB_BUFFER_SIZE=16M.",
-            (double)counts[OFS_N_ROUNDS], (double)bytes);
+           on_small_calls(&side) || on_shared_blocks(&side) || on_holes(&side));
 }
 
 /* After large writes, one sync would take as long as all of them did. */
@@ -356,6 +323,5 @@ void ofs_advise(const struct ofs_totals *totals, struct ofs_advice *advice)
         return;
     on_side(totals, advice, true);
     on_side(totals, advice, false);
-    on_rounds(totals, advice);
     on_syncs(totals, advice);
 }

@@ -9,7 +9,6 @@ static const struct ofs_library mpi_io = {
      "Make them collective, with MPI_File_write_all on all ranks."},
     {"Put a hundred or more in one view, and read that in one collective call.",
      "Put a hundred or more in one view, and write that in one collective call."},
-    .align = "Have each piece start and end at such a multiple.",
     .is_mpi_io = true};
 
 static const struct ofs_library hdf5 = {
@@ -17,7 +16,6 @@ static const struct ofs_library hdf5 = {
     {"Give H5Dread a list with H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE), on all ranks.",
      "Give H5Dwrite a list with H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE), on all ranks."},
     {"Select more in each H5Dread.", "Select more in each H5Dwrite."},
-    "Give that to H5Pset_alignment, as both threshold and alignment.",
     .makes_calls_by_rows = true};
 
 static const struct ofs_library h5py = {
@@ -25,7 +23,6 @@ static const struct ofs_library h5py = {
     {"Call dataset.read_direct inside `with dataset.collective:`, on all ranks.",
      "Write inside `with dataset.collective:`, on all ranks."},
     {"Read larger slices.", "Write larger slices."},
-    "Give that to h5py.File, as alignment_threshold and alignment_interval.",
     .makes_calls_by_rows = true};
 
 static const struct ofs_library netcdf4 = {
@@ -33,7 +30,6 @@ static const struct ofs_library netcdf4 = {
     {"Call nc_var_par_access with NC_COLLECTIVE, on all ranks.",
      "Call nc_var_par_access with NC_COLLECTIVE, on all ranks."},
     {"Get more values in each call.", "Put more values in each call."},
-    "Give that to nc_set_alignment, as both threshold and alignment.",
     .makes_calls_by_rows = true};
 
 static const struct ofs_library pnetcdf = {

@@ -9,7 +9,6 @@
 struct ofs_library {
     const char *name;
     const char *go_collective[2], *join_calls[2];
-    const char *align;        /* NULL if the library has no way that helps */
     bool is_mpi_io;           /* the program makes the calls itself */
     bool makes_calls_by_rows; /* of a selection, unless the transfer is collective */
     bool joins_variables;     /* so a program can join calls without rearranging its data */

@@ -47,13 +47,13 @@ small_collective_reads|group|scattered|reading=1 collective=1 scattered=1|scatte
 strided_independent_writes|$all|nothing kept|$none_kept $strided|collective=1
 (strided_independent_writes)|local8 local|64-byte pieces|$fine|collective=1
 strided_independent_reads|$all|one wide call|reading=1 $wide|collective=1
-strided_independent_reads|local8|64-byte pieces|reading=1 $fine|collective=1
+(strided_independent_reads)|local8|64-byte pieces|reading=1 $fine|collective=1
 (strided_independent_reads)|group|narrow calls|reading=1 piece=1024 pieces=4096 per_call=128|collective=1
 (strided_independent_reads)|group|a region for each rank|reading=1 $wide gap=1024 apart=1|collective=1
 aggregation_disabled|$all|writes|collective=1 $strided OCEANFS_CB_WRITE=disable|OCEANFS_CB_WRITE=automatic
 (aggregation_disabled)|local8|writes|collective=1 $fine OCEANFS_CB_WRITE=disable|OCEANFS_CB_WRITE=automatic
 aggregation_disabled|group|reads|reading=1 collective=1 $wide OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
-aggregation_disabled|local8|reads|reading=1 collective=1 $fine OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
+(aggregation_disabled)|local8|reads|reading=1 collective=1 $fine OCEANFS_CB_READ=disable|OCEANFS_CB_READ=automatic
 atomic_mode|$all|interleaved writes|collective=1 atomic=1 $strided|atomic=0
 (atomic_mode)|local8|interleaved writes|collective=1 atomic=1 $fine|atomic=0
 piecewise_writes|gpfs|close pieces|$sieved|OCEANFS_DS_WRITE=enable
@@ -65,12 +65,8 @@ piecewise_reads|$all|close pieces|reading=1 $sieved OCEANFS_DS_READ=disable|OCEA
 piecewise_reads|local|close pieces|reading=1 $sieved $more OCEANFS_DS_READ=disable|OCEANFS_DS_READ=automatic
 holes|gpfs lustre local|a call for each of 2 fields|$fields passes=2 per_call=2048 OCEANFS_DS_WRITE=enable|passes=1 per_call=4096
 (holes)|gpfs|E3SM: a call for each record, with holes|$fields gap=512 per_call=2048|per_call=4096
-small_window|$all|32 KiB, for 128 MiB|$fields $more OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
-(small_window)|group gpfs|32 KiB, for 32 MiB|$fields per_call=4096 OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
+(small_window)|$all|32 KiB, for 128 MiB|$fields $more OCEANFS_CB_BUFFER_SIZE=32K|OCEANFS_CB_BUFFER_SIZE=16M
 many_syncs|group local|after each call|sync_every=1|sync_every=100
-unaligned|gpfs|2 blocks a rank|collective=1 piece=8388608 pieces=2 shift=1000|shift=0
-unaligned|gpfs|4 blocks a rank|collective=1 piece=16777216 pieces=1 shift=1000|shift=0
-(unaligned)|group lustre|2 blocks a rank|collective=1 piece=2097152 pieces=4 shift=1000|shift=0
 write_behind|$all|HDF5 as WRF|app=hdf5:vars $threads|$behind
 write_behind|$all|PnetCDF as WRF|app=pnetcdf:vars $threads|$behind
 small_collective_writes|$all|PnetCDF as WRF|app=pnetcdf:vars|joined
@@ -81,7 +77,7 @@ small_independent_writes|group|HDF5, a column slab|app=hdf5:slab|collective
 small_independent_reads|group lustre|HDF5, a column slab|app=hdf5:slab read|collective
 strided_independent_writes|group|PnetCDF, a column slab|app=pnetcdf:slab|collective
 strided_independent_reads|$all|PnetCDF, a column slab|app=pnetcdf:slab read|collective
-unaligned|group gpfs|HDF5, two arrays cut by rows|app=hdf5:edges|alignment=4194304
+(unaligned)|group gpfs|HDF5, two arrays cut by rows|app=hdf5:edges|alignment=4194304
 (unaligned)|group gpfs|PnetCDF, two arrays cut by rows|app=pnetcdf:edges|alignment=4194304
 (no_shared_memory)|$all|one wide call|collective=1 $wide no_memfd=1|no_memfd=0
 END

@@ -131,6 +131,7 @@ static void small_pieces(void)
     EXPECT(alone_draw(true, calls, ""), true);
     calls.bytes = 8 * OFS_MIB;
     EXPECT(alone_draw(true, calls, "strided_independent_reads "), true);
+    EXPECT(alone_draw(false, calls, ""), true);
     calls.spread = 64;
     EXPECT(alone_draw(true, calls, ""), true);
     calls.spread = 8;
@@ -182,26 +183,6 @@ static void settings(void)
     EXPECT(draws("piecewise_writes "), true);
     totals.prospects.sieves_writes = false;
     EXPECT(draws(""), true);
-
-    begin(true, "cb_buffer_size", "4K");
-    stats[0].counts[OFS_N_COLLECTIVE_WRITES] = RANKS;
-    stats[0].counts[OFS_N_ROUNDS] = 999;
-    EXPECT(draws(""), true);
-    stats[0].counts[OFS_N_ROUNDS] = 1000;
-    EXPECT(draws("small_window "), true);
-    stats[0].counts[OFS_N_COLLECTIVE_WRITES] += RANKS;
-    EXPECT(draws(""), true);
-}
-
-static void alignment(void)
-{
-    for (int64_t blocks = 1; blocks <= 5; blocks++) {
-        begin(true, NULL, NULL);
-        make((struct calls){1, true, true, .bytes = blocks * OFS_MIB, .aggregated = true});
-        EXPECT(draws(""), true);
-        stats[0].counts[OFS_N_PATH_SHARED_BLOCKS] = RANKS;
-        EXPECT(draws(blocks == 1 || blocks == 5 ? "" : "unaligned "), true);
-    }
 }
 
 static void syncs(void)
@@ -222,7 +203,6 @@ CU_TestInfo advice_tests[] = {
     {"small reads draw read-ahead only if it could predict them", small_reads},
     {"small pieces draw advice only if ranks fill each other's holes", small_pieces},
     {"a setting draws advice only where it costs time", settings},
-    {"shared blocks draw advice in calls of a few blocks", alignment},
     {"syncs draw advice only after little data", syncs},
     {"advice names the calls of the library that the file belongs to", libraries},
     CU_TEST_INFO_NULL,
