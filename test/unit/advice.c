@@ -16,7 +16,6 @@ struct calls {
     int64_t pieces, spread; /* of a strided call, which spans so many times its bytes */
     bool apart;             /* each rank has a region of its own */
     bool backwards;
-    bool aggregated;
 };
 
 static struct ofs_stats stats[RANKS];
@@ -53,8 +52,7 @@ static void make(struct calls calls)
 
             ofs_count_call(&stats[rank], calls.joint, calls.writing, pieces, calls.bytes);
             ofs_trace(&stats[rank], calls.joint, calls.writing, span, calls.bytes);
-            if (!calls.aggregated)
-                ofs_trace_own(&stats[rank], calls.writing, span, pieces, calls.bytes);
+            ofs_trace_own(&stats[rank], calls.writing, span, pieces, calls.bytes);
         }
     }
 }
